@@ -1,0 +1,100 @@
+"""Kernels: plain Python loops that Numba compiles when they are first needed.
+
+A kernel is serial, releases the GIL, fills its caller's arrays and returns at most a number.
+Numba's cache sees only the kernel's own file, so a kernel calls helpers from that file alone.
+"""
+
+import functools
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+SMALL_JOB = 5_000
+_lock = threading.RLock()
+
+
+class Helper(Generic[P, R]):
+    """A function that kernels call. Called from Python, it runs as Python."""
+
+    def __init__(self, function: Callable[P, R], **options: Any) -> None:
+        self.plain = function
+        self._options = options
+        functools.update_wrapper(self, function, updated=())
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.plain(*args, **kwargs)
+
+    @functools.cached_property
+    def compiled(self) -> Callable[P, R]:
+        with _lock:
+            jit = functools.partial(_numba().njit, nogil=True, error_model="numpy", **self._options)
+            try:
+                return jit(cache=True)(self.plain)  # type: ignore[no-any-return]
+            except RuntimeError:  # Numba found nowhere to write its cache.
+                return jit()(self.plain)  # type: ignore[no-any-return]
+
+    @property
+    def _numba_type_(self) -> Any:
+        return _numba().typeof(self.compiled)
+
+
+class Kernel(Helper[P, R]):
+    """A function that Python calls, and that runs compiled."""
+
+    patience: ClassVar[float] = 0.2
+    """Seconds that this process may yet spend interpreting small jobs."""
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.compiled(*args, **kwargs)
+
+    def sized(self, size: int) -> Callable[P, R]:
+        """The quickest way to run a job of about `size` steps.
+
+        Loading Numba takes longer than interpreting a few small jobs. Use this only for kernels
+        whose arithmetic is the same either way: no wrapping integers and no `fastmath`.
+        """
+        return self._interpret if size < SMALL_JOB and Kernel.patience > 0 else self.compiled
+
+    def _interpret(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        began = time.perf_counter()
+        value = self.plain(*args, **kwargs)
+        Kernel.patience -= time.perf_counter() - began
+        return value
+
+
+def kernel(**options: Any) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """Mark a function as a kernel. The options go to `numba.njit`."""
+    return lambda function: Kernel(function, **options)
+
+
+def helper(**options: Any) -> Callable[[Callable[P, R]], Helper[P, R]]:
+    """Mark a function that only kernels call. The options go to `numba.njit`."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, **options}
+    return lambda function: Helper(function, **options)
+
+
+@functools.cache
+def _numba() -> Any:
+    import numba
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, compilation: Any) -> None:
+            if compilation.data["dispatcher"].py_func.__module__.startswith("semory."):
+                _announce()
+
+        def on_end(self, compilation: Any) -> None:
+            """Numba requires this method; the end of a compilation needs no word."""
+
+    event.register("numba:compile", Announcer())
+    return numba
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger("semory").warning("Compiling for this machine. Later runs skip this wait.")

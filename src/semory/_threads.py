@@ -1,0 +1,46 @@
+"""Run independent jobs on threads. Kernels release the GIL, so the jobs share the cores."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from semory.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PREFIX = "semory-worker"
+
+
+def worker_count(workers: int | None) -> int:
+    """How many threads to use: by default one for each core, and one inside another job."""
+    if workers is None:
+        if threading.current_thread().name.startswith(_PREFIX):
+            return 1
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    if workers < 1:
+        raise InputError(f"workers must be 1 or more, not {workers}.")
+    return workers
+
+
+def each(job: Callable[[T], R], items: Iterable[T], workers: int | None = None) -> Iterator[R]:
+    """Yield `job(item)` in order. Few jobs run ahead, so memory stays flat and Ctrl-C is quick."""
+    count = worker_count(workers)
+    if count == 1:
+        yield from map(job, items)
+        return
+    pool = ThreadPoolExecutor(count, _PREFIX)
+    running: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(job, item))
+            if len(running) > 2 * count:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

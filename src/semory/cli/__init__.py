@@ -1,0 +1,64 @@
+"""The `semory` command. Each subcommand is the function of that name in the module of that name."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from semory._version import __version__
+from semory.errors import Notice, SemoryError
+
+COMMANDS = {
+    "replicate": "Run both papers' experiments, and compare them with the published figures.",
+    "ask": "Ask a question of your facts.",
+    "infer": "Predict one column of a table of cases from the others.",
+    "learn": "Learn which paths and cases stand in for missing facts.",
+    "evaluate": "Score a network on facts that it has not seen.",
+    "prime": "Spread activation through a word network.",
+    "train": "Train the attractor model on pictures or feature norms.",
+    "name": "Name pictures with a trained model, intact or lesioned.",
+    "lesion": "Run a lesion study.",
+    "fit": "Find the lesion that best fits each patient.",
+    "lab": "Explore both models in the browser.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit code."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", Notice)
+        warnings.showwarning = lambda message, *_, **__: _say(f"Note: {message}")
+        try:
+            command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)
+            command(*bound.args, **bound.kwargs)
+            sys.stdout.flush()
+        except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (SemoryError, CycloptsError, OSError) as error:
+            _say(f"Error: {error}")
+            return 2
+        except KeyboardInterrupt:
+            _say("Stopped.")
+            return 130
+    return 0
+
+
+def _app() -> App:
+    app = App(
+        name="semory",
+        help="Connectionist semantic memory.",
+        help_format="plaintext",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+    )
+    for place, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"semory.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+    return app
+
+
+def _say(message: str) -> None:
+    from semory.cli._terminal import say
+
+    say(message)

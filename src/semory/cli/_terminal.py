@@ -1,0 +1,68 @@
+"""What commands print: results on standard output, progress and notices on standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Format = Literal["table", "csv", "json"]
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: str) -> str:
+    """Text with its control characters spelt out, so that it cannot steer the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    """Print a notice or a word on progress."""
+    print(plain(message), file=sys.stderr)
+
+
+def show(table: "pl.DataFrame", format: Format) -> None:
+    """Print a result. CSV and JSON are UTF-8 at full precision; the table rounds for reading."""
+    from semory.files.export import csv_text, json_text
+
+    if format == "table":
+        print("\n".join(_aligned(table)))
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write((csv_text if format == "csv" else json_text)(table).encode())
+
+
+@contextmanager
+def progress(task: str) -> Iterator[Callable[[int, int], None]]:
+    """A progress bar, and the function that takes the steps done and the steps in all."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        line = bar.add_task(task, total=None)
+        yield lambda done, total: bar.update(line, completed=done, total=total)
+
+
+def _aligned(table: "pl.DataFrame") -> Iterator[str]:
+    from rich.cells import cell_len
+
+    columns = []
+    for column in table:
+        cells = [_cell(value) for value in (column.name, *column)]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "-" * width)
+        pad = str.rjust if column.dtype.is_numeric() else str.ljust
+        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    return ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.5g}"
+    return "" if value is None else plain(str(value)).replace("\n", "\\n")

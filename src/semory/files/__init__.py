@@ -1,0 +1,1 @@
+"""Reading and writing: tables, pictures, RDF and saved models."""

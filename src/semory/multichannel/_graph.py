@@ -1,0 +1,46 @@
+"""Kernels that build and search the sparse storage."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semory._compile import helper, kernel
+
+I32 = NDArray[np.int32]
+I64 = NDArray[np.int64]
+
+
+@helper()
+def _first(values: I32, low: int, high: int, wanted: int) -> int:
+    """The first place in the sorted `values[low:high]` that holds `wanted` or more."""
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@helper()
+def _span(start: I64, kind: I32, node: int, wanted: int) -> tuple[int, int]:
+    """Where a node's links of one kind lie."""
+    low = _first(kind, start[node], start[node + 1], wanted)
+    return low, _first(kind, low, start[node + 1], wanted + 1)
+
+
+@kernel()
+def spans(start: I64, kind: I32, nodes: I32, kinds: I32, low: I64, high: I64) -> None:
+    """For each node and kind, the range of places that its links take."""
+    for i in range(len(nodes)):
+        low[i], high[i] = _span(start, kind, nodes[i], kinds[i])
+
+
+@kernel()
+def locate(
+    start: I64, kind: I32, other: I32, nodes: I32, kinds: I32, others: I32, places: I64
+) -> None:
+    """Each link's place; for one that is absent, the complement (~) of where it would go."""
+    for i in range(len(nodes)):
+        low, high = _span(start, kind, nodes[i], kinds[i])
+        place = _first(other, low, high, others[i])
+        places[i] = place if place < high and other[place] == others[i] else ~place

@@ -1,0 +1,115 @@
+"""Names and their numbers. Names are sorted before they are numbered, so row order is nothing."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from semory._stored import stored
+from semory.errors import InputError, QueryError, listing, suggestion
+
+Ids = NDArray[np.int32]
+
+HIDDEN = "\0"
+"""Starts the name of each node or relation that Semory makes, such as a proposition node."""
+
+_MOST_IN_DICT = 250_000
+_MOST_COMPARED = 2_000
+
+
+@stored("multichannel.names")
+@dataclass(frozen=True, eq=False)
+class Names:
+    """Distinct names in order. A name's number is its place."""
+
+    text: pl.Series
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __getitem__(self, number: int | np.integer) -> str:
+        return str(self.text[int(number)])
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self.find([name])[0] >= 0)
+
+    @classmethod
+    def number(cls, *columns: pl.Series) -> tuple["Names", list[Ids]]:
+        """The names in some columns of text, and each column as numbers."""
+        text = pl.concat([column.unique().rename("") for column in columns]).unique().sort()
+        numbering = pl.Enum(text)
+        return cls(text), [
+            column.cast(numbering).to_physical().to_numpy().astype(np.int32) for column in columns
+        ]
+
+    @cached_property
+    def hidden(self) -> int:
+        """How many names are hidden. They sort first."""
+        return int(self.text.search_sorted("\1"))
+
+    def find(self, names: Sequence[str] | pl.Series) -> Ids:
+        """Each name's number as it is spelt, or -1."""
+        if len(self) <= _MOST_IN_DICT and not isinstance(names, pl.Series):
+            numbers = self._numbers
+            return np.array([numbers.get(name, -1) for name in names], np.int32)
+        wanted = pl.Series(names, dtype=pl.String)
+        if not len(self) or not len(wanted):
+            return np.full(len(wanted), -1, np.int32)
+        places = self.text.search_sorted(wanted).clip(0, len(self) - 1)
+        same = (self.text.gather(places) == wanted).to_numpy()
+        return np.where(same, places.to_numpy().astype(np.int32), np.int32(-1))
+
+    def resolve(self, names: Sequence[str], what: str = "name") -> Ids:
+        """Each name's number, in any letter case where only one fits. Others are errors."""
+        numbers = self.find(names)
+        for place in np.flatnonzero(numbers < 0):
+            numbers[place] = self._loosely(names[place], what)
+        return numbers
+
+    def merged(self, other: "Names") -> tuple["Names", Ids | None, Ids]:
+        """Both sets of names, and the new numbers of ours (None if unchanged) and of theirs."""
+        fresh = other.text.filter(self.find(other.text) < 0)
+        if not len(fresh):
+            return self, None, self.find(other.text)
+        places = self.text.search_sorted(fresh).to_numpy() + np.arange(len(fresh))
+        ours = np.delete(np.arange(len(self) + len(fresh), dtype=np.int32), places)
+        both = Names(self.text.to_frame("").merge_sorted(fresh.to_frame(""), "").to_series())
+        return both, ours, both.find(other.text)
+
+    def verify(self) -> None:
+        text = self.text
+        if text.dtype != pl.String or text.has_nulls() or not (text[1:] > text[:-1]).all():
+            raise InputError("The names are not distinct and in order.")
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.text.to_list())}
+
+    @cached_property
+    def _folded(self) -> pl.Series:
+        return self.text.str.normalize("NFC").str.to_lowercase()
+
+    def _loosely(self, name: str, what: str) -> int:
+        tidy = unicodedata.normalize("NFC", name.strip())
+        if tidy in self:
+            return int(self.find([tidy])[0])
+        fits = (self._folded == tidy.lower()).arg_true()
+        if len(fits) == 1:
+            return int(fits[0])
+        if len(fits):
+            raise QueryError(f"The {what} {name!r} could be any of {listing(self.text[fits])}.")
+        raise QueryError(f"Unknown {what} {name!r}.{suggestion(name, self._like(tidy.lower()))}")
+
+    def _like(self, word: str) -> list[str]:
+        """The names that share most pairs of letters with a word: few enough to compare closely."""
+        shown, folded = self.text[self.hidden :], self._folded[self.hidden :]
+        if len(shown) <= _MOST_COMPARED:
+            return shown.to_list()
+        pairs = sorted({word[place : place + 2] for place in range(min(len(word), 40))}) or [""]
+        shared = folded.str.find_many(pl.Series([pairs]), overlapping=True).list.len()
+        likeness = shared / (folded.str.len_chars() + len(word))
+        return shown[likeness.arg_sort(descending=True)[:_MOST_COMPARED]].to_list()

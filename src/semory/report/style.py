@@ -1,0 +1,45 @@
+"""One look for every figure."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which stays distinct for colour-blind readers.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#F0E442")
+
+_STYLE: Any = {
+    "text.parse_math": False,  # Users' names may hold dollar signs.
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.size": 10,
+    "legend.frameon": False,
+}
+
+
+class NotebookFigure(Figure):
+    """A figure that shows in a notebook without pyplot."""
+
+    def _repr_svg_(self) -> str:
+        return svg(self)
+
+
+@contextmanager
+def figure(width: float, height: float) -> Iterator[Figure]:
+    """A figure to draw on, in inches. Labels made inside the block are never read as maths."""
+    with mpl.rc_context(_STYLE):
+        yield NotebookFigure(figsize=(width, height), layout="constrained")
+
+
+def svg(drawn: Figure) -> str:
+    """The figure as an `<svg>` element, the same on every run."""
+    text = io.StringIO()
+    with mpl.rc_context({**_STYLE, "svg.hashsalt": "semory", "svg.fonttype": "none"}):
+        drawn.savefig(
+            text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    return "<svg" + text.getvalue().partition("<svg")[2]

@@ -1,0 +1,45 @@
+"""What every result has in common."""
+
+import html
+import importlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from semory._version import __version__
+from semory.errors import require
+
+_NOTEBOOK_ROWS = 30
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """A tidy table, with the settings, seed and version that made it."""
+
+    table: pl.DataFrame
+    settings: Any = None
+    seed: int | None = None
+    version: str = field(default=__version__)
+
+    def to_pandas(self) -> Any:
+        """The table as a pandas data frame."""
+        return require("pandas", "pandas").DataFrame(self.table.to_dict(as_series=False))
+
+    def __repr__(self) -> str:
+        with self._shown():
+            return f"{type(self).__name__}\n{self.table}"
+
+    def _repr_html_(self) -> str:
+        with self._shown():
+            return f"<b>{html.escape(type(self).__name__)}</b>{self.table._repr_html_()}"
+
+    def _shown(self) -> pl.Config:
+        return pl.Config(
+            tbl_rows=_NOTEBOOK_ROWS, tbl_hide_column_data_types=True, fmt_str_lengths=80
+        )
+
+
+def drawing(module: str) -> Any:
+    """A module of `semory.report`, for a result's `plot`: the one import that runs upward."""
+    return importlib.import_module(f"semory.report.{module}")

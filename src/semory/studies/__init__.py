@@ -1,0 +1,1 @@
+"""Experiments on either model, and on both together."""
