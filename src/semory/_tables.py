@@ -1,0 +1,348 @@
+"""A table of text, whatever it came from: its header, its columns and the numbers in them.
+
+Nothing here opens a file, so the models can take frames and rows too.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from semory._cells import as_text, cell_text, not_given, parse_numbers, tidied
+from semory.errors import InputError, LimitError, listing, notice, suggestion
+
+HEAD = 50
+"""The header is among this many first rows."""
+MOST_COLUMNS = 50_000
+
+Row = Sequence[str | None]
+
+
+def folded(word: str) -> str:
+    """A column's name as it is compared: in any letter case, with any spacing."""
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows of text, each of which knows where it came from."""
+
+    cells: pl.DataFrame
+    """Text without stray spaces and with accents composed. An empty cell is null."""
+    lines: NDArray[np.int32]
+    """Each row's line in its file, or its place among the rows given, from 1."""
+    source: str = "the table"
+    unit: str = "row"
+    named: bool = True
+    """Whether there was a header. A column without a name is `column 1`, `column 2` and so on."""
+    decimal_comma: bool = False
+    """Whether `1,234` is taken to be a little over one, where its column does not tell."""
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    @property
+    def columns(self) -> list[str]:
+        return self.cells.columns
+
+    def find(self, *words: str) -> str | None:
+        """The column that the first fitting word names, in any letter case, or None."""
+        for word in words:
+            if word in self.cells:
+                return word
+            fits = [name for name in self.columns if folded(name) == folded(word)]
+            if len(fits) > 1:
+                raise InputError(f"{self.source}: {word!r} could be any of {listing(fits)}.")
+            if fits:
+                return fits[0]
+        return None
+
+    def column(self, word: str, *others: str) -> str:
+        """As `find`, but a column that is not there is an error with suggestions."""
+        name = self.find(word, *others)
+        if name is None:
+            raise InputError(
+                f"{self.source} has no column {word!r}.{suggestion(word, self.columns)}"
+            )
+        return name
+
+    def where(self, row: int | np.integer) -> str:
+        """A row's place, to begin a message with: `links.csv, line 7`."""
+        return f"{self.source}, {self.unit} {self.lines[row]}"
+
+    def text(self, column: str, *, missing: bool = False) -> pl.Series:
+        """A column's text. An empty cell is an error, or with `missing` it is null."""
+        cells = self.cells[self.column(column)]
+        if cells.has_nulls() and not missing:
+            row = cells.is_null().arg_true()[0]
+            raise InputError(f"{self.where(row)}: the cell under {cells.name!r} is empty.")
+        return cells
+
+    def numbers(
+        self,
+        columns: str | Sequence[str],
+        *,
+        low: float = -np.inf,
+        high: float = np.inf,
+        whole: bool = False,
+        missing: float | None = None,
+    ) -> NDArray[np.float64]:
+        """The finite numbers in one column, or in a list of columns as a matrix of rows.
+
+        An empty cell, or one such as `NA`, is an error unless `missing` gives its value.
+        """
+        if isinstance(columns, str):
+            return self.numbers([columns], low=low, high=high, whole=whole, missing=missing)[:, 0]
+        names = [self.column(word) for word in columns]
+        cells = pl.concat([pl.Series(dtype=pl.String), *(self.cells[name] for name in names)])
+        values, unclear = parse_numbers(cells, self.decimal_comma)
+        wrong = ~np.isfinite(values) | (values < low) | (values > high)
+        if whole:
+            wrong |= values != np.round(values)
+        if missing is not None:
+            absent = not_given(cells)
+            values, wrong = np.where(absent, missing, values), wrong & ~absent
+        if wrong.any():
+            row, column = map(int, np.argwhere(wrong.reshape(len(names), -1).T)[0])
+            place = column * len(self) + row
+            fault = _number_fault(cells[place], unclear[place], low, high, whole)
+            raise InputError(f"{self.where(row)}: the cell under {names[column]!r} {fault}.")
+        return np.array(values.reshape(len(names), len(self)).T, order="C")
+
+    def filter(self, keep: pl.Series | NDArray[np.bool_]) -> "Table":
+        """Some of the rows, which still know their lines."""
+        mask = np.asarray(keep)
+        return replace(self, cells=self.cells.filter(mask), lines=self.lines[mask])
+
+
+class Layout(NamedTuple):
+    """Where a table lies among the first rows of a file or sheet."""
+
+    start: int
+    """The place of the first row of data."""
+    header: Row | None
+    width: int
+    """How many cells a row may have."""
+    least: int
+    """How many cells a row must have."""
+    passed: Sequence[int] = ()
+    """Rows above the table that may have been meant as data."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is known of a table before its rows are: where it is from, and what may head it."""
+
+    source: str = "the table"
+    unit: str = "row"
+    words: Collection[str] = ()
+    headless: bool = False
+
+    def layout(self, head: Sequence[Row]) -> Layout:
+        """Find the header, below any title."""
+        head = [[cell.strip() if cell else "" for cell in row] for row in head]
+        filled = [sum(map(bool, row)) for row in head]
+        if not any(filled):
+            raise InputError(f"{self.source} is empty.")
+        if max(map(len, head)) > MOST_COLUMNS:
+            raise LimitError(f"{self.source} has more than the limit of {MOST_COLUMNS:,} columns.")
+        top, passed = self._named_row(head, filled), []
+        named = top is not None or not self.headless
+        if top is None:
+            top = _first_full_row(head, filled)
+            passed = [place for place in range(top) if filled[place]]
+        first = head[top]
+        if named and _lacks_corner(first, [row for row in head[top + 1 :] if any(row)]):
+            first = ["", *first]
+        least = max(place for place, cell in enumerate(first) if cell) + 1
+        return Layout(top + named, first if named else None, len(first), least, passed)
+
+    def rows(self, rows: Sequence[Row], lines: Sequence[int] | None = None) -> Table:
+        """The table in some rows of text."""
+        lines = range(1, len(rows) + 1) if lines is None else lines
+        skip = next((place for place, row in enumerate(rows) if any(row)), 0)
+        layout = self.layout(rows[skip : skip + HEAD])
+        self.mention(layout, lines[skip:])
+        rows, lines = rows[skip + layout.start :], lines[skip + layout.start :]
+        return self.table(tidied(self.grid(rows, lines, layout)), layout.header, np.array(lines))
+
+    def records(self, records: Sequence[Any], lines: Sequence[int] | None = None) -> Table:
+        """The table in some lists, or in some mappings from column to value."""
+        lines = range(1, len(records) + 1) if lines is None else lines
+        keyed = bool(records) and isinstance(records[0], Mapping)
+        keys = dict.fromkeys(k for each in records if isinstance(each, Mapping) for k in each)
+        rows = []
+        for record, line in zip(records, lines, strict=True):
+            try:
+                rows.append([cell_text(value) for value in _values(record, keyed, keys)])
+            except TypeError as error:
+                raise InputError(f"{self.source}, {self.unit} {line}: {error}.") from None
+        if not keyed:
+            return self.rows(rows, lines)
+        grid = self.grid(rows, lines, Layout(0, None, len(keys), 0))
+        return self.table(tidied(grid), [str(key) for key in keys], np.array(lines))
+
+    def columns(self, columns: Sequence[tuple[Any, Any]]) -> Table:
+        """The table in some pairs of a name and a column of values."""
+        try:
+            texts = [as_text(values).alias(str(at)) for at, (_, values) in enumerate(columns)]
+        except TypeError as error:
+            raise InputError(f"{self.source}: {error}.") from None
+        if len({len(text) for text in texts}) > 1:
+            raise InputError(f"The columns of {self.source} differ in length.")
+        cells = tidied(pl.DataFrame(texts))
+        return self.table(cells, [str(name) for name, _ in columns], np.arange(cells.height) + 1)
+
+    def grid(self, rows: Sequence[Row], lines: Sequence[int], layout: Layout) -> pl.DataFrame:
+        """Rows as columns. A ragged row is an error."""
+        if set(map(len, rows)) - {layout.width}:
+            rows = [self._fitted(row, line, layout) for row, line in zip(rows, lines, strict=True)]
+        schema = {str(place): pl.String for place in range(layout.width)}
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def mention(self, layout: Layout, lines: Sequence[int]) -> None:
+        """Give a notice of rows that were taken for a title, though no header vouched for that."""
+        if layout.passed:
+            places = listing(lines[place] for place in layout.passed)
+            notice(f"{self.source}: took {self.unit} {places} for a title above the table.")
+
+    def table(self, cells: pl.DataFrame, header: Row | None, lines: NDArray[Any]) -> Table:
+        """Name tidy columns, and drop empty rows, empty unnamed columns and row numbers."""
+        if cells.width and all(column.has_nulls() for column in cells):
+            keep = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+            cells, lines = cells.filter(keep), lines[keep.to_numpy()]
+        titles = [unicodedata.normalize("NFC", title or "").strip() for title in header or ()]
+        columns = [
+            (title, column)
+            for title, column in zip(titles or [""] * cells.width, cells, strict=True)
+            if title or column.null_count() < len(column)
+        ]
+        if titles and columns and _numbers_rows(*columns[0], titles):
+            del columns[0]
+        if not columns:
+            raise InputError(f"{self.source} is empty.")
+        names = [title or f"column {place}" for place, (title, _) in enumerate(columns, 1)]
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"{self.source} has more than one column named {listing(twice)}.")
+        cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
+        return Table(cells, np.asarray(lines, np.int32), self.source, self.unit, bool(titles))
+
+    def _named_row(self, head: Sequence[Row], filled: Sequence[int]) -> int | None:
+        """The row with most of the expected words, among those with only a title above them."""
+        words = set(map(folded, self.words))
+        best, most = None, int(self.headless)
+        for place, row in enumerate(head):
+            hits = len(words.intersection(folded(cell) for cell in row if cell))
+            apart = hits > 1 and not filled[place - 1] and max(filled[:place], default=0) <= 2
+            titled = apart or all(sum(map(bool, each[1:])) + 1 < filled[place] for each in head[:place])
+            if hits > most and titled and filled[place] >= min(max(filled), 2):
+                best, most = place, hits
+        return best
+
+    def _fitted(self, row: Row, line: int, layout: Layout) -> Row:
+        used = [place for place, cell in enumerate(row) if cell and cell.strip()]
+        if used and (len(row) < layout.least or used[-1] >= layout.width):
+            count, due = (len(row), layout.least)
+            if count >= due:
+                count, due = used[-1] + 1, layout.width
+            first = "header" if layout.header else "first row"
+            raise InputError(
+                f"{self.source}, {self.unit} {line}: this row has {count} "
+                f"cell{'s' * (count != 1)}, but the {first} has {due}."
+            )
+        return [*row[: layout.width], *[None] * (layout.width - len(row))]
+
+
+def as_table(data: Any, words: Collection[str] = (), *, headless: bool = False) -> Table:
+    """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`.
+
+    `words` are column names that may be there; they tell the header from a title. With `headless`,
+    lists that hold fewer than two of them are all data.
+    """
+    reading = Reading(words=words, headless=headless)
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return reading.columns([(column.name, column) for column in data])
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return reading.columns(_pandas_columns(data))
+    if isinstance(data, Mapping):
+        return reading.columns(list(data.items()))
+    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
+        return reading.records(list(data))
+    raise InputError(f"A table is a path, a data frame or rows, not {type(data).__name__}.")
+
+
+def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """A frame's columns, led by its index where that is more than a count of the rows."""
+    index = frame.index
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    labels = [
+        (level.name or "", level)
+        for level in levels
+        if (level.name not in frame.columns if level.name else level.dtype.kind != "i")
+    ]
+    return [*labels, *frame.items()]
+
+
+def _values(record: Any, keyed: bool, keys: Iterable[Any]) -> Iterable[Any]:
+    if keyed and isinstance(record, Mapping):
+        return map(record.get, keys)
+    if keyed or isinstance(record, str | bytes | Mapping) or not isinstance(record, Iterable):
+        raise TypeError(f"{record!r:.60} is not a {'mapping' if keyed else 'list'} of cells")
+    return record
+
+
+def _first_full_row(head: Sequence[Row], filled: Sequence[int]) -> int:
+    """The first row below any title: lone cells, or narrow rows that end in an empty one."""
+    edge = min(place for row in head for place, cell in enumerate(row) if cell)
+    widest = max(filled)
+    for place in range(1, len(head)):
+        if not filled[place - 1] and max(filled[:place]) < filled[place] == widest:
+            if max(filled[:place]) <= 2:  # A label and its value; wider rows are the table itself.
+                return place
+            break
+    for place, row in enumerate(head):
+        if filled[place] > 1 or (filled[place] and (widest == 1 or not any(row[: edge + 1]))):
+            return place
+    return 0
+
+
+def _lacks_corner(header: Row, below: Sequence[Row]) -> bool:
+    """Whether the rows begin with distinct names that have no heading, as R's write.table does."""
+    return (
+        len(below) > 1
+        and all(len(row) == len(header) + 1 for row in below)
+        and any(row[-1] for row in below)
+        and len({row[0] for row in below}) == len(below)
+    )
+
+
+def _numbers_rows(title: str, column: pl.Series, titles: Sequence[str]) -> bool:
+    """Whether a first column only numbers the rows. In a square matrix it names them."""
+    if not re.fullmatch(r"|Unnamed: 0|\.\.\.1", title):
+        return False
+    text = column.cast(pl.String)
+    counts = text.str.contains(r"^(0|[1-9]\d*)$").fill_null(False).all()
+    return counts and text.n_unique() == len(text) and not text.is_in(list(titles)).all()
+
+
+def _number_fault(cell: str | None, unclear: bool, low: float, high: float, whole: bool) -> str:
+    if cell is None:
+        return "is empty"
+    if unclear:
+        return f"holds {cell!r}, which is unclear: use one decimal mark, and none between thousands"
+    bounds = {
+        (True, True): f" from {low:g} to {high:g}",
+        (True, False): f" from {low:g} up",
+        (False, True): f" up to {high:g}",
+    }.get((low > -np.inf, high < np.inf), "")
+    return f"holds {cell[:60]!r}, which is not a {'whole ' * whole}number{bounds}"
