@@ -44,3 +44,28 @@ def locate(
         low, high = _span(start, kind, nodes[i], kinds[i])
         place = _first(other, low, high, others[i])
         places[i] = place if place < high and other[place] == others[i] else ~place
+
+
+@kernel()
+def intersect(other: I32, low: I64, high: I64, most: int, parents: I64, found: I32) -> int:
+    """For each column, up to `most` nodes that are in all of its ranges. Returns their count."""
+    count = 0
+    ranges, columns = low.shape
+    for column in range(columns):
+        shortest = 0
+        for i in range(1, ranges):
+            if high[i, column] - low[i, column] < high[shortest, column] - low[shortest, column]:
+                shortest = i
+        stop = count + most
+        for place in range(low[shortest, column], high[shortest, column]):
+            node, shared = other[place], True
+            for i in range(ranges):
+                if i != shortest and shared:
+                    at = low[i, column] = _first(other, low[i, column], high[i, column], node)
+                    shared = at < high[i, column] and other[at] == node
+            if shared:
+                parents[count], found[count] = column, node
+                count += 1
+                if count == stop:
+                    break
+    return count

@@ -1,0 +1,16 @@
+from ._version import __version__ as __version__
+from .errors import InputError as InputError
+from .errors import LimitError as LimitError
+from .errors import Notice as Notice
+from .errors import QueryError as QueryError
+from .errors import SemoryError as SemoryError
+from .errors import TrainingError as TrainingError
+from .multichannel.activation import Activation as Activation
+from .multichannel.answers import Answers as Answers
+from .multichannel.explanation import Explanation as Explanation
+from .multichannel.network import Network as Network
+from .multichannel.short_term import ShortTermMemory as ShortTermMemory
+from .multichannel.syntax import Fact as Fact
+from .multichannel.syntax import Variable as Variable
+from .multichannel.syntax import atom as atom
+from .result import Result as Result

@@ -1,0 +1,197 @@
+"""Answer queries in batches, and present the answers."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from semory._threads import each, worker_count
+from semory.errors import InputError, LimitError
+from semory.multichannel.activation import Activation, activate
+from semory.multichannel.bindings import QUERY
+from semory.multichannel.conditions import met
+from semory.multichannel.explanation import Explainer, Explanation
+from semory.multichannel.inferred import Learned
+from semory.multichannel.question import Find, Questions, look_up
+from semory.multichannel.rules import Answering, AskSettings, Ranked
+from semory.multichannel.store import Store
+from semory.multichannel.syntax import quote
+from semory.result import Result, drawing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_ANSWERS = 20_000_000
+_EXACT_BATCH = 4_096
+_SPREAD_BATCH = 128
+_LINKS_IN_A_BATCH = 20_000_000  # If activation reached everything; this bounds memory and waits.
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Answers(Result):
+    """Ranked answers: `query`, `rank`, `answer`, `exact`, `met`, `score`.
+
+    With several answer variables, `answer` lists them and each also has a column, such as `?x`.
+    """
+
+    queries: tuple[str, ...]
+    """The queries, which the column `query` counts from 1."""
+    unlisted: int
+    """How many exact answers `top` left out."""
+    _store: Store = field(repr=False)
+    _learned: Learned | None = field(repr=False)
+    _batches: list[Ranked] = field(repr=False)
+
+    @functools.cached_property
+    def explanations(self) -> tuple[Explanation, ...]:
+        """An explanation for each row of the table."""
+        return tuple(self._explained(self.table.height))
+
+    def activation(self, query: int = 1) -> Activation:
+        """What the paper's rule does with one query, on each channel and at each cycle."""
+        question, _, _ = self._answered(query)
+        return activate(self._store, question, {}, self.settings.cycles, every_cycle=True)
+
+    def plot(self, top: int = 5) -> "Figure":
+        """Draw the first answers, and the facts that join them to the query's names."""
+        count = min(top, self.table.height)
+        shown = self.table.head(count), list(self._explained(count))
+        figure: Figure = drawing("answers").support_figure(*shown)
+        return figure
+
+    def _explained(self, count: int) -> Iterator[Explanation]:
+        learned = self._learned if self.settings.rule == "graded" else None
+        for (query,), rows in self.table.head(count).group_by("query", maintain_order=True):
+            question, batch, first = self._answered(query)
+            text = self.queries[query - 1]
+            explainer = Explainer(self._store, learned, question, text, self.settings.cycles)
+            for place, name in enumerate(rows["answer"], first):
+                nodes = {c: int(batch.answers.rows[c][place]) for c in question.find}
+                yield explainer.explain(name, nodes, int(batch.answers.tallies[place]))
+
+    def _answered(self, query: int) -> tuple[Questions, Ranked, int]:
+        """One query, its batch, and the place of its first answer there."""
+        if query - 1 not in self._places:
+            raise InputError(f"query must be from 1 to {len(self.queries)}, not {query}.")
+        batch, column = self._places[query - 1]
+        first = int(batch.answers.rows[QUERY].searchsorted(np.int32(column)))
+        return batch.questions[column : column + 1], batch, first
+
+    @functools.cached_property
+    def _places(self) -> dict[int, tuple[Ranked, int]]:
+        return {
+            number: (batch, column)
+            for batch in self._batches
+            for column, number in enumerate(batch.questions.numbers.tolist())
+        }
+
+
+def answer(
+    store: Store,
+    learned: Learned | None,
+    texts: Sequence[str],
+    find: Find,
+    settings: AskSettings,
+    workers: int | None,
+) -> Answers:
+    """Answer queries, with those of one shape in batches."""
+
+    def run(questions: Questions) -> list[Ranked]:
+        try:
+            return [Answering(store, learned, questions, settings).run()]
+        except LimitError as error:
+            half = len(questions) // 2
+            if half:
+                return run(questions[:half]) + run(questions[half:])
+            where = f"Query {questions.numbers[0] + 1}: " * (len(texts) > 1)
+            raise LimitError(f"{where}{error}") from None
+
+    most = _batch_size(store, settings, len(texts), workers)
+    shapes = _looked_up(store, texts, find)
+    jobs = [shape[i : i + most] for shape in shapes for i in range(0, len(shape), most)]
+    batches, count = [], 0
+    for some in each(run, jobs, workers if len(jobs) > 1 else 1):
+        batches += some
+        count += sum(len(batch.ranks) for batch in some)
+        if count > MOST_ANSWERS:
+            raise LimitError(f"A result may have {MOST_ANSWERS:,} answers. Lower --top.")
+    return Answers(
+        table=_table(store, batches),
+        settings=settings,
+        queries=tuple(texts),
+        unlisted=sum(batch.unlisted for batch in batches),
+        _store=store,
+        _learned=learned,
+        _batches=batches,
+    )
+
+
+def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int | None) -> int:
+    if settings.rule == "exact" or queries == 1:
+        return _EXACT_BATCH
+    shared_out = -(-queries // (2 * worker_count(workers)))
+    return max(1, min(_SPREAD_BATCH, shared_out, _LINKS_IN_A_BATCH // (1 + len(store.graph.other))))
+
+
+def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -> list[Questions]:
+    """The queries by shape. An error says which query is the first at fault."""
+    try:
+        return [shape.finding(find) for shape in look_up(store, texts)]
+    except InputError as error:
+        if len(texts) == 1 and not first:
+            raise
+        if len(texts) == 1:
+            raise type(error)(f"Query {first}: {error}") from None
+        half, first = len(texts) // 2, first or 1
+    _looked_up(store, texts[:half], find, first)
+    return _looked_up(store, texts[half:], find, first + half)
+
+
+def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
+    if not batches:
+        kinds = (pl.Int32, pl.Int32, pl.String, pl.Boolean, pl.Int32, pl.Float64)
+        names = ("query", "rank", "answer", "exact", "met", "score")
+        return pl.DataFrame(schema=dict(zip(names, kinds, strict=True)))
+    tables = [_batch_table(store, batch) for batch in batches]
+    if len(tables) == 1:
+        return tables[0]
+    return pl.concat(tables, how="diagonal").sort("query", maintain_order=True)
+
+
+def _batch_table(store: Store, batch: Ranked) -> pl.DataFrame:
+    pattern, rows = batch.questions.pattern, batch.answers.rows
+    counts = met(batch.answers.tallies).astype(np.int32)
+    exact = counts == len(pattern.conditions)
+    labels = {channel: f"?{name}" for name, channel in pattern.variables.items()}
+    nodes = {labels[channel]: store.shown(rows[channel]) for channel in batch.questions.find}
+    if len(nodes) == 1:
+        _, names = nodes.popitem()
+    elif nodes:
+        spelt = (
+            _spelt(nodes[labels[c]], rows[c] < store.nodes.hidden) for c in batch.questions.find
+        )
+        names = functools.reduce(lambda left, right: left + ", " + right, spelt)
+    else:
+        names = pl.Series(["no", "yes"]).gather(exact.astype(np.int32))
+    return pl.DataFrame(
+        {
+            "query": batch.questions.numbers[rows[QUERY]] + 1,
+            "rank": batch.ranks,
+            "answer": names,
+            "exact": exact,
+            "met": counts,
+            "score": batch.answers.scores,
+            **nodes,
+        }
+    )
+
+
+def _spelt(names: pl.Series, propositions: np.ndarray) -> pl.Series:
+    """Names as they stand in a list, where one that holds a comma needs its quotes."""
+    unclear = names.str.contains('[,"]') & ~pl.Series(propositions)
+    return names.clone().scatter(
+        unclear.arg_true(), pl.Series(map(quote, names.filter(unclear)), dtype=pl.String)
+    )

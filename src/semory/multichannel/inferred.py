@@ -1,0 +1,45 @@
+"""What `ask` needs from strengths that a network has learned."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from semory.multichannel.graph import Floats
+from semory.multichannel.names import Ids
+from semory.multichannel.question import Questions
+from semory.multichannel.store import Store
+from semory.multichannel.syntax import Fact
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One ground for believing a fact that is not stored."""
+
+    missing: Fact
+    """The fact that is inferred."""
+    text: str
+    """The rule or the similar case, in the user's names."""
+    strength: float
+    facts: tuple[Fact, ...]
+    """The stored facts that it rests on."""
+
+
+class Learned(Protocol):
+    """Learned strengths. Each method takes the facts as they now are, and one query."""
+
+    def likely(
+        self, store: Store, question: Questions, exact: Ids, most: int | None
+    ) -> tuple[Ids, Floats]:
+        """The likeliest answers other than the exact ones, in any order, and their probabilities.
+
+        Answers are columns, with a row for each channel of `question.find`, which may be empty.
+        Give at least the best `most` and those tied with them, or all if `most` is None.
+        """
+
+    def reasons(self, store: Store, question: Questions, answer: Ids) -> tuple[Reason, ...]:
+        """Why one answer is likely, strongest first."""
+
+    def renumbered(self, store: Store, node_map: Ids | None, relation_map: Ids | None) -> Self:
+        """The same strengths for a store that has grown. A map is None if no number moved."""
+
+    def verify_for(self, store: Store) -> None:
+        """Raise `InputError` unless every number in the strengths fits this store."""

@@ -1,0 +1,123 @@
+"""The multichannel network, as users meet it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from semory._random import stream
+from semory._stored import stored
+from semory.errors import InputError
+from semory.multichannel import editing
+from semory.multichannel.activation import Activation, Given, activate
+from semory.multichannel.answers import Answers, answer
+from semory.multichannel.inferred import Learned
+from semory.multichannel.intake import as_facts
+from semory.multichannel.question import Find, look_up
+from semory.multichannel.rules import AskSettings, Rule
+from semory.multichannel.short_term import ShortTermMemory, propagate
+from semory.multichannel.store import Store
+from semory.multichannel.syntax import Formula
+
+
+@stored("multichannel.network")
+@dataclass(frozen=True, eq=False, repr=False)
+class Network(Store):
+    """Facts in long-term memory. A network never changes, so threads may share it.
+
+    >>> network = Network.from_facts([("tony", "loves", "maria"), ("bob", "loves", "tony")])
+    >>> network.ask("loves(tony, ?who)").table["answer"].to_list()
+    ['maria']
+    """
+
+    learned: Learned | None = None
+
+    @classmethod
+    def from_facts(cls, facts: Any) -> "Network":
+        """Store facts: rows of (subject, relation, object), a data frame, a graph or notation."""
+        store = editing.built(as_facts(facts))
+        return cls(store.nodes, store.relations, store.graph)
+
+    def ask(
+        self,
+        query: str | Formula,
+        find: Find = None,
+        rule: Rule = "graded",
+        cycles: int = 10,
+        top: int = 10,
+    ) -> Answers:
+        """Answer a query, such as `in(?x, park), not in(?x, bank)`.
+
+        Args:
+            query: Text in the query notation, or a formula built with `semory.atom`.
+            find: The answer variable, or several. A query with one variable needs none.
+            rule: `graded` lists exact answers and then near misses, `exact` only the former, and
+                `spread` ranks by the paper's activation alone.
+            cycles: How long activation spreads.
+            top: How many answers to list. 0 lists all.
+        """
+        return self.ask_many([query], find, rule, cycles, top)
+
+    def ask_many(
+        self,
+        queries: Iterable[str | Formula],
+        find: Find = None,
+        rule: Rule = "graded",
+        cycles: int = 10,
+        top: int = 10,
+        workers: int | None = None,
+    ) -> Answers:
+        """Answer many queries as `ask` would, in one table, on `workers` threads (default: all)."""
+        texts = [str(query) for query in ([queries] if isinstance(queries, str) else queries)]
+        return answer(self, self.learned, texts, find, AskSettings(rule, cycles, top), workers)
+
+    def activate(
+        self,
+        query: str | Formula,
+        given: Given | None = None,
+        cycles: int = 10,
+        every_cycle: bool = True,
+    ) -> Activation:
+        """Run the paper's rule, and read every channel at every cycle, or at the last alone.
+
+        `given` adds sources of any strength on variables' channels: `{"it": {"deer": 0.9}}`.
+        """
+        (question,) = look_up(self, [str(query)])
+        return activate(self, question, given or {}, cycles, every_cycle)
+
+    def propagate(self, memory: ShortTermMemory, cycles: int = 10) -> ShortTermMemory:
+        """Run the paper's rule from a short-term memory, whose active features are the sources."""
+        return propagate(self, memory, cycles)
+
+    def with_facts(self, facts: Any) -> "Network":
+        """A network with more facts, given as for `from_facts`. Learned strengths carry over."""
+        store, *maps = editing.added(self, as_facts(facts))
+        learned = self.learned and self.learned.renumbered(store, *maps)
+        return Network(store.nodes, store.relations, store.graph, learned)
+
+    def without_facts(self, facts: Any) -> "Network":
+        """A network without some of its facts. Their names stay known."""
+        return replace(self, graph=editing.removed(self, as_facts(facts)).graph)
+
+    def lesion(self, severity: float, seed: int = 0) -> "Network":
+        """A network in which each interface node is lost with probability `severity`.
+
+        With one seed, a worse lesion includes every milder one.
+        """
+        if not 0 <= severity <= 1:
+            hint = f" Did you mean {severity / 100:g}?" if 1 < severity <= 100 else ""
+            raise InputError(f"severity is a proportion from 0 to 1, not {severity}.{hint}")
+        triples = self.graph.triples()
+        lost = stream(seed, "fact lesion").random(len(triples.subject)) < severity
+        doomed = type(triples)(*(column[lost] for column in triples[:3]))
+        return replace(self, graph=self.graph.without_triples(doomed))
+
+    def verify(self) -> None:
+        super().verify()
+        if self.learned is not None:
+            self.learned.verify_for(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Network: {len(self):,} facts, {len(self.nodes) - self.nodes.hidden:,} nodes, "
+            f"{len(self.predicates):,} relations{', learned' * bool(self.learned)}>"
+        )
