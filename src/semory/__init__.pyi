@@ -5,6 +5,9 @@ from .errors import Notice as Notice
 from .errors import QueryError as QueryError
 from .errors import SemoryError as SemoryError
 from .errors import TrainingError as TrainingError
+from .files.facts import read_facts as read_facts
+from .files.saved import load as load
+from .files.saved import save as save
 from .multichannel.activation import Activation as Activation
 from .multichannel.answers import Answers as Answers
 from .multichannel.explanation import Explanation as Explanation

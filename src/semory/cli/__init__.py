@@ -49,12 +49,13 @@ def _app() -> App:
     app = App(
         name="semory",
         help="Connectionist semantic memory.",
-        help_format="plaintext",
+        help_format="plaintext",  # The first page is quicker without a Markdown parser.
         version=__version__,
         default_parameter=Parameter(negative=()),
     )
     for place, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"semory.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+        function = f"semory.cli.{name}:{name}"
+        app.command(function, name=name, help=summary, sort_key=place, help_format="markdown")
     return app
 
 

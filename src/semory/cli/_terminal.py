@@ -29,7 +29,7 @@ def show(table: "pl.DataFrame", format: Format) -> None:
     from semory.files.export import csv_text, json_text
 
     if format == "table":
-        print("\n".join(_aligned(table)))
+        print("\n".join(aligned(table)))
     else:
         sys.stdout.flush()
         sys.stdout.buffer.write((csv_text if format == "csv" else json_text)(table).encode())
@@ -47,7 +47,8 @@ def progress(task: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(line, completed=done, total=total)
 
 
-def _aligned(table: "pl.DataFrame") -> Iterator[str]:
+def aligned(table: "pl.DataFrame") -> Iterator[str]:
+    """A table's lines: the header, a rule, and one for each row."""
     from rich.cells import cell_len
 
     columns = []

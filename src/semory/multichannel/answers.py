@@ -50,6 +50,15 @@ class Answers(Result):
         """An explanation for each row of the table."""
         return tuple(self._explained(self.table.height))
 
+    def explained(self, joined: bool = False) -> pl.DataFrame:
+        """The table with each explanation's parts as columns: lists, or `joined` by semicolons."""
+        parts = {
+            part: [list(map(str, getattr(why, part))) for why in self.explanations]
+            for part in ("facts", "fails", "against", "route", "reasons")
+        }
+        lists = pl.DataFrame(parts, schema=dict.fromkeys(parts, pl.List(pl.String)))
+        return self.table.hstack(lists.select(pl.all().list.join("; ")) if joined else lists)
+
     def activation(self, query: int = 1) -> Activation:
         """What the paper's rule does with one query, on each channel and at each cycle."""
         question, _, _ = self._answered(query)

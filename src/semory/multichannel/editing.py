@@ -1,6 +1,7 @@
 """Put facts into a store and take them out. What is already there is spliced, never re-sorted."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -69,9 +70,9 @@ def added(store: Store, facts: FactSet) -> Growth:
 def removed(store: Store, facts: FactSet) -> Store:
     """A store without some facts. Their nodes and relations stay known."""
     atoms = _atoms(facts)
-    stored = store.holds([stated_links(atom)[0] for atom in atoms])
-    if not all(stored):
-        raise InputError(f"{atoms[stored.index(False)]} is not a fact of this network.")
+    for atom, stated in zip(atoms, store.states(atoms), strict=True):
+        if not stated:
+            raise InputError(f"{atom} is not a fact of this network.")
     cores = {implied for atom in atoms if (implied := core(atom))}
     marked = store.holds([direct_link(atom, "implied") for atom in cores])
     unstated = {atom for atom, mark in zip(cores, marked, strict=True) if mark}
@@ -83,6 +84,18 @@ def removed(store: Store, facts: FactSet) -> Store:
     marks = _triples(store, [direct_link(atom, "implied") for atom in still_implied])
     store = Store(store.nodes, store.relations, store.graph.with_triples(marks))
     return _without_orphans(store, {inner for atom in atoms for inner in nested_in(atom)})
+
+
+def lesioned(store: Store, severity: float, rng: np.random.Generator) -> Store:
+    """A store that has lost each of its facts with some probability."""
+    if store.nodes.hidden:  # A proposition's links go together.
+        facts = list(store.facts())
+        lost = compress(facts, rng.random(len(facts)) < severity)
+        return removed(store, FactSet(statements=tuple(lost)))
+    subject, relation, object_, _ = store.graph.triples()
+    cut = rng.random(len(subject)) < severity
+    graph = store.graph.without_triples(Triples(subject[cut], relation[cut], object_[cut]))
+    return Store(store.nodes, store.relations, graph)
 
 
 def _atoms(facts: FactSet) -> list[Atom]:

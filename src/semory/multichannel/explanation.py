@@ -44,10 +44,7 @@ class Explanation:
         yield from (f"against  {fact}" for fact in self.against)
         if self.route:
             yield f"reached  {' > '.join(map(str, self.route))}"
-        for reason in self.reasons:
-            yield f"infers   {reason.missing} from {reason.text} ({reason.strength:.2g})"
-            if reason.facts:
-                yield f"           {', '.join(map(str, reason.facts))}"
+        yield from (f"infers   {reason}" for reason in self.reasons)
 
     def __str__(self) -> str:
         return "\n  ".join([self.answer, *self.lines()])

@@ -22,6 +22,10 @@ class Reason:
     facts: tuple[Fact, ...]
     """The stored facts that it rests on."""
 
+    def __str__(self) -> str:
+        through = f": {', '.join(map(str, self.facts))}" if self.facts else ""
+        return f"{self.missing} from {self.text} ({self.strength:.2g}){through}"
+
 
 class Learned(Protocol):
     """Learned strengths. Each method takes the facts as they now are, and one query."""

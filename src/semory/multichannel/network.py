@@ -99,17 +99,15 @@ class Network(Store):
         return replace(self, graph=editing.removed(self, as_facts(facts)).graph)
 
     def lesion(self, severity: float, seed: int = 0) -> "Network":
-        """A network in which each interface node is lost with probability `severity`.
+        """A network in which each fact is lost with probability `severity`.
 
         With one seed, a worse lesion includes every milder one.
         """
         if not 0 <= severity <= 1:
             hint = f" Did you mean {severity / 100:g}?" if 1 < severity <= 100 else ""
             raise InputError(f"severity is a proportion from 0 to 1, not {severity}.{hint}")
-        triples = self.graph.triples()
-        lost = stream(seed, "fact lesion").random(len(triples.subject)) < severity
-        doomed = type(triples)(*(column[lost] for column in triples[:3]))
-        return replace(self, graph=self.graph.without_triples(doomed))
+        damaged = editing.lesioned(self, severity, stream(seed, "fact lesion"))
+        return replace(self, graph=damaged.graph)
 
     def verify(self) -> None:
         super().verify()

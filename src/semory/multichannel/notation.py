@@ -9,9 +9,7 @@ term   = variable | name | atom
 facts  = {atom ["=" weight] ["." | ","]}
 """
 
-import functools
 import math
-import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -23,10 +21,12 @@ from semory.multichannel.syntax import (
     BARE,
     ESCAPES,
     KEYWORDS,
+    And,
     Atom,
     Fact,
     Formula,
     Not,
+    Or,
     Term,
     Variable,
 )
@@ -108,7 +108,7 @@ class _Parser:
         return found
 
     def query(self) -> Formula:
-        return self._joined(self._either, ",", operator.and_)
+        return self._joined(self._either, ",", And)
 
     def fact(self) -> Fact:
         fact = Fact(self._atom(self._name("a fact, such as dog(rex)")))
@@ -130,17 +130,16 @@ class _Parser:
         raise QueryError(f"{problem} ({where}):\n  {before}{after}\n  {' ' * len(before)}^")
 
     def _either(self) -> Formula:
-        return self._joined(
-            lambda: self._joined(self._unit, "and", operator.and_), "or", operator.or_
-        )
+        return self._joined(lambda: self._joined(self._unit, "and", And), "or", Or)
 
-    def _joined(
-        self, read: Callable[[], Formula], sign: str, join: Callable[[Formula, Formula], Formula]
-    ) -> Formula:
+    def _joined(self, read: Callable[[], Formula], sign: str, kind: type[And | Or]) -> Formula:
         parts = [read()]
         while self.take(sign):
             parts.append(read())
-        return functools.reduce(join, parts)
+        flat = (
+            each for part in parts for each in (part.parts if isinstance(part, kind) else [part])
+        )
+        return kind(tuple(flat)) if len(parts) > 1 else parts[0]
 
     def _unit(self) -> Formula:
         with self._deeper():
@@ -192,7 +191,7 @@ class _Parser:
 
     def _weight(self) -> float:
         try:
-            weight = float(self.word)
+            weight = float(self.word.removesuffix("."))
         except ValueError:
             weight = math.nan
         if not 0 < weight < math.inf:

@@ -67,6 +67,8 @@ class Pattern:
     channels: int
     variables: dict[str, int]
     """The channel of each variable that is not private to a `not`."""
+    private: tuple[str, ...]
+    """The names of the other variables."""
     constants: dict[int, tuple[int, int]]
     """For each source's channel, its row of the values and its name's place."""
     relations: dict[int, Relation]
@@ -130,8 +132,15 @@ class _Builder:
         variables = self._scope(formula, {})
         conditions = tuple(self._parts(each, variables) for each in written)
         self._check(tuple(itertools.chain(*conditions)), frozenset())
+        private = tuple(name for name in self.labels.values() if name not in variables)
         return Pattern(
-            conditions, self.channels, variables, self.constants, self.relations, self.atoms
+            conditions,
+            self.channels,
+            variables,
+            private,
+            self.constants,
+            self.relations,
+            self.atoms,
         )
 
     def _scope(self, formula: Formula, outer: dict[str, int]) -> dict[str, int]:

@@ -44,7 +44,7 @@ class Questions:
     def finding(self, find: Find) -> "Questions":
         """The same queries, with these answer variables."""
         variables = self.pattern.variables
-        names = _answer_variables(variables, find)
+        names = _answer_variables(self.pattern, find)
         bound = bound_by(self.pattern.parts)
         for name in names:
             if name not in variables:
@@ -74,9 +74,15 @@ def look_up(store: "Store", texts: Sequence[str]) -> list[Questions]:
     return found
 
 
-def _answer_variables(variables: dict[str, int], find: Find) -> list[str]:
+def _answer_variables(pattern: Pattern, find: Find) -> list[str]:
     if find is None:
-        names = [name for name in variables if not name.startswith("_")]
+        names = [name for name in pattern.variables if not name.startswith("_")]
+        private = [name for name in pattern.private if not name.startswith("_")]
+        if private and not names:
+            raise QueryError(
+                f"?{private[0]} is only under a 'not'. Add a condition that says what it is, "
+                f"or write ?_{private[0]} to ask yes or no."
+            )
         if len(names) > 1:
             raise QueryError(
                 f"The query has the variables {listing(names)}. "

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,14 @@ import polars as pl
 from semory.errors import InputError, QueryError, suggestion
 from semory.multichannel.graph import Graph
 from semory.multichannel.names import Ids, Names
-from semory.multichannel.propositions import NamedLink, Relation, direct_link, term_named
+from semory.multichannel.propositions import (
+    NamedLink,
+    Relation,
+    direct_link,
+    is_direct,
+    stated_links,
+    term_named,
+)
 from semory.multichannel.syntax import Atom, Fact
 
 
@@ -30,14 +38,20 @@ class Store:
         return int(sizes[first_links].sum() - sizes[implied].sum()) + len(self._stated())
 
     def facts(self) -> Iterator[Fact]:
-        """Every stated fact, in the order of the nodes' names."""
+        """Every stated fact."""
         graph = self.graph
         direct = np.array([[form.use == "direct", False] for form in self.forms], bool).ravel()
-        for place in np.flatnonzero(direct[graph.kind]):
-            fact = self.fact_at(place)
-            if not self._implies or not self.holds([direct_link(fact.atom, "implied")])[0]:
-                yield fact
-        yield from (self.fact_at(place) for place in self._stated())
+        facts = list(map(self.fact_at, np.flatnonzero(direct[graph.kind])))
+        yield from compress(facts, self.states([fact.atom for fact in facts]))
+        yield from map(self.fact_at, self._stated())
+
+    def states(self, atoms: Sequence[Atom]) -> list[bool]:
+        """Whether each atom is a stated fact, and not just implied by one with named roles."""
+        stored = self.holds([stated_links(atom)[0] for atom in atoms])
+        marks = {i: direct_link(atom, "implied") for i, atom in enumerate(atoms) if is_direct(atom)}
+        for place in compress(marks, self.holds(list(marks.values()))):
+            stored[place] = False
+        return stored
 
     def fact_at(self, place: int | np.integer) -> Fact:
         """The fact, or nested proposition, that the link at some place of the graph serves."""
@@ -54,8 +68,9 @@ class Store:
         """Whether each of some links is stored."""
         subjects, relations, objects = zip(*links, strict=True) if links else ((), (), ())
         near, far = self.nodes.find(subjects), self.nodes.find(objects)
-        places = self.graph.locate(near.clip(0), 2 * self.relations.find(relations), far)
-        return list((places >= 0) & (near >= 0)) if len(self.nodes) else [False] * len(links)
+        kinds, known = 2 * self.relations.find(relations), near >= 0
+        known[known] = self.graph.locate(near[known], kinds[known], far[known]) >= 0
+        return list(known)
 
     def shown(self, nodes: Ids) -> pl.Series:
         """Nodes' names as users see them. A proposition node shows as its proposition."""
@@ -94,10 +109,6 @@ class Store:
     @cached_property
     def _numbers(self) -> dict[Relation, int]:
         return {form: number for number, form in enumerate(self.forms)}
-
-    @cached_property
-    def _implies(self) -> bool:
-        return any(form.use == "implied" for form in self.forms)
 
     def _stated(self) -> list[int]:
         """The place of one link of each proposition node that is a stated fact."""

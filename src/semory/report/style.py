@@ -3,10 +3,14 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+
+from semory.errors import InputError
+from semory.files.export import replacing
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#F0E442")
@@ -33,6 +37,15 @@ def figure(width: float, height: float) -> Iterator[Figure]:
     """A figure to draw on, in inches. Labels made inside the block are never read as maths."""
     with mpl.rc_context(_STYLE):
         yield NotebookFigure(figsize=(width, height), layout="constrained")
+
+
+def write_figure(drawn: Figure, path: Path) -> None:
+    """Save a figure in the format that the file's ending names."""
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in ("png", "svg", "pdf"):
+        raise InputError(f"{path} should end in .png, .svg or .pdf.")
+    with replacing(path) as file, mpl.rc_context(_STYLE):
+        drawn.savefig(file, format=kind, dpi=150)
 
 
 def svg(drawn: Figure) -> str:

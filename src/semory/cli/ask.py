@@ -1,0 +1,78 @@
+"""`semory ask`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from semory.cli._facts import PLAIN, FactOptions
+from semory.cli._terminal import Format, aligned, plain, say, show
+from semory.errors import InputError
+
+if TYPE_CHECKING:
+    from semory.multichannel.answers import Answers
+
+
+def ask(
+    facts: Path,
+    query: str | None = None,
+    /,
+    *,
+    queries: Path | None = None,
+    find: list[str] | None = None,
+    rule: Literal["graded", "exact", "spread"] = "graded",
+    cycles: int = 10,
+    top: int = 10,
+    explain: bool = False,
+    plot: Path | None = None,
+    workers: int | None = None,
+    format: Format = "table",
+    reading: FactOptions = PLAIN,
+) -> None:
+    """Ask a question of your facts.
+
+    Args:
+        facts: A table of subject, relation and object; RDF; facts as text; or a saved network.
+        query: Such as 'in(?x, park), not in(?x, bank)'.
+        queries: A file with one query on each line.
+        find: The answer variable, without its '?'. Give several as x,y.
+        rule: graded lists exact answers and then near misses; exact lists only the former;
+            spread ranks by the paper's activation alone.
+        cycles: How long activation spreads.
+        top: How many answers to list. 0 lists all.
+        explain: Give the facts behind each answer, and the conditions that it fails.
+        plot: Draw the first answers and their facts to this PNG, SVG or PDF file.
+        workers: How many threads answer a file of queries. The default is one for each core.
+        format: How to print the answers.
+    """
+    if (query is None) == (queries is None):
+        raise InputError("Give one query, or a file of them with --queries.")
+    texts = _lines(queries) if queries else [str(query)]
+    answers = reading.read(facts).ask_many(texts, find, rule, cycles, top, workers)
+    if not explain:
+        show(answers.table, format)
+    elif format == "table":
+        _show_explained(answers)
+    else:
+        show(answers.explained(joined=format == "csv"), format)
+    if answers.unlisted:
+        say(f"Exact answers not shown: {answers.unlisted:,}. --top 0 lists all.")
+    if plot:
+        from semory.report.style import write_figure
+
+        write_figure(answers.plot(), plot)
+
+
+def _lines(path: Path) -> list[str]:
+    from semory.files.content import read_text
+
+    lines = (line.strip() for line in read_text(path).replace("\r", "\n").split("\n"))
+    texts = [line for line in lines if line and not line.startswith("#")]
+    if not texts:
+        raise InputError(f"{path} holds no queries.")
+    return texts
+
+
+def _show_explained(answers: "Answers") -> None:
+    rows = aligned(answers.table)
+    print(next(rows), next(rows), sep="\n")
+    for row, explanation in zip(rows, answers.explanations, strict=True):
+        print(row, *(f"{'':13}{plain(line)}" for line in explanation.lines()), sep="\n")

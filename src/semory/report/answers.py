@@ -1,0 +1,153 @@
+"""Figures of a query: the facts behind its answers, and activation by cycle."""
+
+import itertools
+import textwrap
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from semory.multichannel.explanation import Explanation
+from semory.multichannel.propositions import is_direct
+from semory.multichannel.syntax import Fact
+from semory.report.style import COLOURS, figure
+
+_FILLS = {"exact answer": "#A6DBC6", "other answer": "#FADFA0", "other node": "#F0F0F0"}
+_MOST_ARROWS = 40
+_MOST_PANELS = 12
+
+
+class _Arrow(NamedTuple):
+    tail: str
+    label: str
+    head: str
+    against: bool
+
+
+def support_figure(table: pl.DataFrame, explanations: Sequence[Explanation]) -> Figure:
+    """The facts behind some answers, in columns by their distance from those answers."""
+    fills: dict[str, str] = {}
+    columns = [name for name in table.columns if name.startswith("?")] or ["answer"]
+    for *names, exact in table.select(*columns, "exact").reverse().iter_rows():
+        fills |= dict.fromkeys(names, "exact answer" if exact else "other answer")
+    arrows = _arrows(explanations)
+    places = _layout(list(fills)[::-1], arrows[:_MOST_ARROWS])
+    width, height = np.ptp([(0, 0), *places.values()], axis=0)
+    with figure(2.9 * width + 3.5, 0.65 * height + 1.8) as drawn:
+        axes = drawn.subplots()
+        axes.set(xlim=(-width - 0.4, 0.4), ylim=(-height / 2 - 0.6, height / 2 + 0.6))
+        axes.set_axis_off()
+        boxes = {
+            name: _box(axes, name, place, _FILLS[fills.get(name, "other node")])
+            for name, place in places.items()
+        }
+        _draw_arrows(axes, arrows[:_MOST_ARROWS], boxes)
+        keys = [Patch(facecolor=_FILLS[k], label=k) for k in _FILLS if k in fills.values()]
+        if any(arrow.against for arrow in arrows):
+            keys.append(Patch(facecolor=COLOURS[1], label="fact against"))
+        drawn.legend(handles=keys, loc="outside lower center", ncols=3)
+        if len(arrows) > _MOST_ARROWS or not places:
+            axes.set_title(f"{_MOST_ARROWS} of {len(arrows)} links" if places else "No answers")
+    return drawn
+
+
+def activation_figure(table: pl.DataFrame, top: int) -> Figure:
+    """A panel for each variable's channel, with the nodes that end most active."""
+    of_variables = table.filter(pl.col("channel").str.starts_with("?"))
+    shown = of_variables if of_variables.height else table
+    panels = shown.partition_by("channel")[:_MOST_PANELS]
+    across = max(1, min(len(panels), 3))
+    down = max(1, -(-len(panels) // across))
+    cycles = np.arange(table["cycle"].to_numpy().max(initial=1) + 1)
+    with figure(4.2 * across, 3.4 * down) as drawn:
+        for place, panel in enumerate(panels, 1):
+            _draw_channel(drawn.add_subplot(down, across, place), panel, cycles, top)
+    return drawn
+
+
+def _draw_channel(axes: Axes, panel: pl.DataFrame, cycles: np.ndarray, top: int) -> None:
+    last = panel.filter(pl.col("cycle") == pl.col("cycle").max())
+    names = last.sort("activation", descending=True, maintain_order=True)["node"][:top]
+    lines = []
+    # Tied nodes lie on one line, so the dashes differ too.
+    for name, dashes in zip(names, itertools.cycle(("-", "--", ":", "-."))):
+        course, levels = panel.filter(node=name), np.zeros(len(cycles))
+        levels[course["cycle"].to_numpy()] = course["activation"].to_numpy()
+        lines += axes.plot(cycles, levels, dashes, marker="." if len(cycles) < 32 else "")
+    axes.legend(lines, [_short(name, 1) for name in names], fontsize=8)
+    axes.set(title=f"Channel {panel['channel'][0]}", xlabel="Cycle", ylabel="Activation")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _arrows(explanations: Sequence[Explanation]) -> list[_Arrow]:
+    against: dict[Fact, bool] = {}
+    for why in explanations:
+        grounds = [fact for reason in why.reasons[:2] for fact in reason.facts]
+        for fact in (*why.facts, *why.route, *grounds, *why.against):
+            against[fact] = against.get(fact, False) or fact in why.against
+    return [_Arrow(*link, against[fact]) for fact in against for link in _links(fact)]
+
+
+def _links(fact: Fact) -> list[tuple[str, str, str]]:
+    atom = fact.atom
+    if not is_direct(atom):
+        return [(str(atom), str(role), str(term)) for role, term in atom.terms()]
+    first, *second = map(str, atom.arguments)
+    return [(first, atom.relation, second[0]) if second else (first, "is", atom.relation)]
+
+
+def _layout(answers: list[str], arrows: list[_Arrow]) -> dict[str, tuple[float, float]]:
+    """Answers at the right. Each further column is sorted by where its neighbours stand."""
+    pairs = [pair for a in arrows for pair in ((a.tail, a.head), (a.head, a.tail))]
+    linked = {name for name, _ in pairs}
+    column = [name for name in answers if name in linked] or answers * (not pairs)
+    places: dict[str, tuple[float, float]] = {}
+    depth = 0
+    while column := column or sorted(linked - places.keys())[:1]:
+        places |= {name: (-depth, (len(column) - 1) / 2 - i) for i, name in enumerate(column)}
+        heights: dict[str, list[float]] = {}
+        for near, far in pairs:
+            if near in column and far not in places:
+                heights.setdefault(far, []).append(places[near][1])
+        column, depth = sorted(heights, key=lambda name: -np.mean(heights[name])), depth + 1
+    return places
+
+
+def _box(axes: Axes, name: str, place: tuple[float, float], fill: str) -> Any:
+    outline = {"boxstyle": "round,pad=0.35", "facecolor": fill, "edgecolor": "#777777"}
+    return axes.text(*place, _short(name, 3), ha="center", va="center", bbox=outline, zorder=3)
+
+
+def _draw_arrows(axes: Axes, arrows: list[_Arrow], boxes: dict[str, Any]) -> None:
+    joined: dict[tuple[str, str, bool], list[str]] = {}
+    for tail, label, head, against in arrows:
+        joined.setdefault((tail, head, against), []).append(label)
+    for (tail, head, against), labels in joined.items():
+        start, end = (np.array(boxes[name].get_position()) for name in (tail, head))
+        colour = COLOURS[1] if against else "#555555"
+        upright = start[0] == end[0]
+        bend = 0.5 * np.sign(end[1] - start[1]) * upright
+        style = {"arrowstyle": "-|>", "color": colour, "connectionstyle": f"arc3,rad={bend}"}
+        ends = {"patchA": boxes[tail].get_bbox_patch(), "patchB": boxes[head].get_bbox_patch()}
+        axes.annotate("", tuple(end), tuple(start), arrowprops=style | ends, zorder=4)
+        x, y = (
+            0.6 * start
+            + 0.4 * end
+            + (0.06 * abs(end[1] - start[1]) * upright, 0.35 * (tail == head))
+        )
+        blank = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        label = _short(", ".join(labels), 1)
+        axes.text(x, y, label, ha="center", va="center", size=8, color=colour, bbox=blank, zorder=5)
+
+
+def _short(name: str, lines: int) -> str:
+    """A label that fits. Long names, such as addresses, differ at their ends, so both stay."""
+    half = 11 * lines
+    return textwrap.fill(
+        name if len(name) <= 2 * half else f"{name[: half - 1]}…{name[-half:]}", 22
+    )
