@@ -65,7 +65,9 @@ def tidied(cells: pl.DataFrame) -> pl.DataFrame:
     if not cells.width:
         return cells
     text, height = tidy(pl.concat(cells.get_columns())), cells.height
-    return pl.DataFrame({name: text.slice(at * height, height) for at, name in enumerate(cells.columns)})
+    return pl.DataFrame(
+        {name: text.slice(at * height, height) for at, name in enumerate(cells.columns)}
+    )
 
 
 def not_given(cells: pl.Series) -> NDArray[np.bool_]:

@@ -240,7 +240,9 @@ class Reading:
         for place, row in enumerate(head):
             hits = len(words.intersection(folded(cell) for cell in row if cell))
             apart = hits > 1 and not filled[place - 1] and max(filled[:place], default=0) <= 2
-            titled = apart or all(sum(map(bool, each[1:])) + 1 < filled[place] for each in head[:place])
+            titled = apart or all(
+                sum(map(bool, each[1:])) + 1 < filled[place] for each in head[:place]
+            )
             if hits > most and titled and filled[place] >= min(max(filled), 2):
                 best, most = place, hits
         return best

@@ -1,0 +1,47 @@
+"""The options of every command that reads FACTS."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from semory.multichannel.facts import FactSet
+    from semory.multichannel.network import Network
+
+
+@Parameter(name="*", group="Reading facts")
+@dataclass(frozen=True, kw_only=True)
+class FactOptions:
+    """How to read a table of facts.
+
+    Args:
+        columns: The columns for subject, relation and object, such as who,does,whom or 1,2,3.
+            With two, the facts are links between them.
+        weight: The column of weights, if its header is not "weight".
+        roles: A column that holds a named role, such as time or place. May be repeated.
+        merge_case: Take names that differ only in letter case for one name.
+        full_iris: Name RDF resources by their whole IRIs, and not by the last part.
+    """
+
+    columns: str | None = None
+    weight: str | None = None
+    roles: Annotated[tuple[str, ...], Parameter(name="--role")] = ()
+    merge_case: bool = False
+    full_iris: bool = False
+
+    def read(self, path: Path) -> "Network":
+        """The network in a file of facts, or in a saved one."""
+        from semory.files.facts import read_facts
+
+        return read_facts(path, **asdict(self))
+
+    def fact_set(self, path: Path) -> "FactSet":
+        """The facts in a file, by name."""
+        from semory.files.facts import read_fact_set
+
+        return read_fact_set(path, **asdict(self))
+
+
+PLAIN = FactOptions()

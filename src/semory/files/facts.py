@@ -1,0 +1,130 @@
+"""Facts from a file of any kind: a table, RDF, the query notation or a saved network."""
+
+import io
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from semory.errors import InputError
+from semory.files import rdf, saved
+from semory.files.content import FilePath, as_utf8, extension, read_bytes
+from semory.files.tables import BINARY, table_in
+from semory.multichannel import spelling
+from semory.multichannel.facts import FactSet
+from semory.multichannel.intake import Columns, facts_in, table_facts
+from semory.multichannel.network import Network
+from semory.multichannel.notation import parse_facts
+
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+
+
+def read_facts(
+    source: Any,
+    *,
+    columns: Sequence[str | int] | None = None,
+    weight: str | int | None = None,
+    roles: Sequence[str | int] = (),
+    merge_case: bool = False,
+    full_iris: bool = False,
+) -> Network:
+    """Read facts into a network.
+
+    Args:
+        source: A path to a table (CSV, TSV, xlsx, Parquet or JSON Lines), N-Triples, Turtle, the
+            query notation or a saved network, gzipped or not. Or a Polars or pandas frame, a
+            NetworkX graph, rows, or text in the query notation.
+        columns: The columns for subject, relation and object, by header or by place from 1.
+            With two, each fact has the relation `link`.
+        weight: The column of weights, if its header is not `weight`.
+        roles: Columns that hold named roles, such as time and place.
+        merge_case: Take names that differ only in letter case for one name.
+        full_iris: Name RDF resources by their whole IRIs, and not by the last part.
+
+    >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
+    'rex'
+    """
+    facts = _read(source, _columns(columns, weight, roles), merge_case, full_iris)
+    if isinstance(facts, Network):
+        return facts
+    network = Network.from_facts(facts)
+    if not (_is_path(source) and extension(source) in rdf.EXTENSIONS):
+        spelling.mention_case(network.nodes.text, network.predicates.text)
+    return network
+
+
+def read_fact_set(
+    source: Any,
+    *,
+    columns: Sequence[str | int] | None = None,
+    weight: str | int | None = None,
+    roles: Sequence[str | int] = (),
+    merge_case: bool = False,
+    full_iris: bool = False,
+) -> FactSet:
+    """As `read_facts`, but the facts stay as names, in their own order."""
+    facts = _read(source, _columns(columns, weight, roles), merge_case, full_iris)
+    return FactSet(statements=tuple(facts.facts())) if isinstance(facts, Network) else facts
+
+
+def _columns(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) -> Columns:
+    def names(given: Sequence[Any]) -> tuple[str, ...]:
+        parts = given.split(",") if isinstance(given, str) else given
+        return tuple(str(part).strip() for part in parts)
+
+    return Columns(
+        names(ends) if ends else None, None if weight is None else str(weight), names(roles)
+    )
+
+
+def _read(source: Any, columns: Columns, merge_case: bool, full_iris: bool) -> FactSet | Network:
+    if _is_path(source):
+        facts = _from_file(source, columns, full_iris)
+        if isinstance(facts, FactSet) and not (len(facts.links) or facts.statements):
+            raise InputError(f"{source} holds no facts.")
+    else:
+        facts = source if isinstance(source, Network) else facts_in(source, columns)
+    return spelling.merge_case(facts) if merge_case and isinstance(facts, FactSet) else facts
+
+
+def _is_path(source: Any) -> bool:
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike)
+    written_out = "\n" in source or re.search(r"\)\s*(=\s*\S+|\.)?\s*$", source)
+    return not written_out or os.path.exists(source)  # noqa: PTH110 (Path raises on long text.)
+
+
+def _from_file(path: FilePath, columns: Columns, full_iris: bool) -> FactSet | Network:
+    if Path(path).is_file() and saved.is_saved(path):
+        return _network(path, saved.load(path))
+    data = read_bytes(path)
+    if saved.begins_saved(data):
+        return _network(path, saved.load_from(io.BytesIO(data), path))
+    if not data.startswith(BINARY) and extension(path) not in _TABLES:
+        data = as_utf8(path, data)
+        if extension(path) in rdf.EXTENSIONS:
+            return rdf.read_rdf(path, data, full_iris)
+        if _is_notation(data):
+            return FactSet(statements=tuple(parse_facts(data.decode(), os.fspath(path))))
+    table = table_in(path, data, columns.words, headless=columns.headless)
+    return table_facts(table, columns)
+
+
+def _network(path: FilePath, thing: object) -> Network:
+    if not isinstance(thing, Network):
+        raise InputError(f"{path} holds a saved {type(thing).__name__}, and not facts.")
+    return thing
+
+
+def _is_notation(data: bytes) -> bool:
+    """Whether the first line that is no comment looks like `dog(rex)`, not `Paris (city),in,..`."""
+    lines = (line.strip() for line in io.BytesIO(data))
+    first = next((line for line in lines if line and not line.startswith(b"#")), b"dog()")
+    bare = re.sub(rb'"(?:[^"\\]|\\.)*"|\s#.*', b"", first[:2_000])
+    for _ in range(bare.count(b"(")):
+        bare = re.sub(rb"\([^()]*\)", b"\0", bare)
+    pieces = filter(
+        bytes.strip, re.split(rb"[,;|\t]", bare.partition(b"(")[0] + b"\0" * (b"(" in bare))
+    )
+    return all(b"\0" in piece for piece in pieces) and bool(re.match(rb"[^\s\0(]*\s*[\0(]", bare))
