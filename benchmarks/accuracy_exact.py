@@ -1,4 +1,4 @@
-"""Compare `exact` with SQLite, and `graded` with `exact`, on random queries over the public graphs."""
+"""Compare `exact` with SQLite, and `graded` with `exact`, on random queries of every shape."""
 
 import random
 import sqlite3

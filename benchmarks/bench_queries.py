@@ -103,7 +103,8 @@ def sql_of(atoms, number):
     """A prepared statement on integer ids: SQLite at its best."""
     (start, first, _), (second_start, second, _) = atoms
     join = "b.s = a.o" if second_start == "?y" else "b.o = a.o and b.s = ?"
-    statement = f"select distinct b.o from fact a cross join fact b where a.s = ? and a.r = ? and b.r = ? and {join}"
+    tests = f"a.s = ? and a.r = ? and b.r = ? and {join}"
+    statement = f"select distinct b.o from fact a cross join fact b where {tests}"
     return statement, [
         number[each] for each in (start, first, second, second_start) if each != "?y"
     ]

@@ -72,7 +72,7 @@ def test_a_mistake_exits_2_with_a_message(run, arguments, message):
 
 
 def loaded_by(commands):
-    script = f"import sys; from semory.cli import main; [main(c) for c in {commands}]; print(*sys.modules)"
+    script = f"import sys, semory.cli as c; [*map(c.main, {commands})]; print(*sys.modules)"
     output = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )

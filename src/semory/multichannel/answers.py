@@ -1,12 +1,13 @@
 """Answer queries in batches, and present the answers."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from semory._threads import each, worker_count
 from semory.errors import InputError, LimitError
@@ -15,6 +16,7 @@ from semory.multichannel.bindings import QUERY
 from semory.multichannel.conditions import met
 from semory.multichannel.explanation import Explainer, Explanation
 from semory.multichannel.inferred import Learned
+from semory.multichannel.joins import Mask
 from semory.multichannel.question import Find, Questions, look_up
 from semory.multichannel.rules import Answering, AskSettings, Ranked
 from semory.multichannel.store import Store
@@ -160,45 +162,43 @@ def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -
 
 
 def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
-    if not batches:
-        kinds = (pl.Int32, pl.Int32, pl.String, pl.Boolean, pl.Int32, pl.Float64)
-        names = ("query", "rank", "answer", "exact", "met", "score")
-        return pl.DataFrame(schema=dict(zip(names, kinds, strict=True)))
-    tables = [_batch_table(store, batch) for batch in batches]
-    if len(tables) == 1:
-        return tables[0]
-    return pl.concat(tables, how="diagonal").sort("query", maintain_order=True)
+    """NumPy sorts the rows, because waking Polars' threads takes longer than a query does."""
+
+    def joined(columns: Iterable[NDArray[Any]], kind: type) -> NDArray[Any]:
+        return np.concatenate([np.empty(0, kind), *columns], dtype=kind)
+
+    query = joined((b.questions.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)
+    order = query.argsort(kind="stable")
+    texts = [_texts(store, batch) for batch in batches] or [{"answer": pl.Series(dtype=pl.String)}]
+    names = {
+        label: functools.reduce(pl.Series.append, (each[label] for each in texts))[order]
+        for label in texts[0]
+    }
+    columns: dict[str, Any] = {
+        "query": query[order],
+        "rank": joined((batch.ranks for batch in batches), np.int32)[order],
+        "answer": names.pop("answer"),
+        "exact": joined((batch.exact for batch in batches), bool)[order],
+        "met": joined((met(batch.answers.tallies) for batch in batches), np.int32)[order],
+        "score": joined((batch.answers.scores for batch in batches), float)[order],
+    }
+    return pl.DataFrame([pl.Series(label, column) for label, column in (columns | names).items()])
 
 
-def _batch_table(store: Store, batch: Ranked) -> pl.DataFrame:
-    pattern, rows = batch.questions.pattern, batch.answers.rows
-    counts = met(batch.answers.tallies).astype(np.int32)
-    exact = counts == len(pattern.conditions)
-    labels = {channel: f"?{name}" for name, channel in pattern.variables.items()}
-    nodes = {labels[channel]: store.shown(rows[channel]) for channel in batch.questions.find}
-    if len(nodes) == 1:
-        _, names = nodes.popitem()
-    elif nodes:
-        spelt = (
-            _spelt(nodes[labels[c]], rows[c] < store.nodes.hidden) for c in batch.questions.find
-        )
-        names = functools.reduce(lambda left, right: left + ", " + right, spelt)
-    else:
-        names = pl.Series(["no", "yes"]).gather(exact.astype(np.int32))
-    return pl.DataFrame(
-        {
-            "query": batch.questions.numbers[rows[QUERY]] + 1,
-            "rank": batch.ranks,
-            "answer": names,
-            "exact": exact,
-            "met": counts,
-            "score": batch.answers.scores,
-            **nodes,
-        }
-    )
+def _texts(store: Store, batch: Ranked) -> dict[str, pl.Series]:
+    """The column `answer` and, if there are several answer variables, a column for each."""
+    find, rows = batch.questions.find, batch.answers.rows
+    if not find:
+        return {"answer": pl.Series(["no", "yes"])[batch.exact.astype(np.int32)]}
+    if len(find) == 1:
+        return {"answer": store.shown(rows[find[0]])}
+    labels = {channel: f"?{name}" for name, channel in batch.questions.pattern.variables.items()}
+    nodes = {labels[channel]: store.shown(rows[channel]) for channel in find}
+    spelt = (_spelt(nodes[labels[channel]], rows[channel] < store.nodes.hidden) for channel in find)
+    return {"answer": functools.reduce(lambda left, right: left + ", " + right, spelt), **nodes}
 
 
-def _spelt(names: pl.Series, propositions: np.ndarray) -> pl.Series:
+def _spelt(names: pl.Series, propositions: Mask) -> pl.Series:
     """Names as they stand in a list, where one that holds a comma needs its quotes."""
     unclear = names.str.contains('[,"]') & ~pl.Series(propositions)
     return names.clone().scatter(

@@ -96,7 +96,7 @@ class Explainer:
     def _bindings(
         self, joins: Joins, row: Bindings, parts: Parts, most: int
     ) -> Iterator[tuple[Bindings, Parts]]:
-        """Up to `most` whole bindings that extend a row, each with the alternatives that it took."""
+        """Up to `most` whole bindings that extend a row, each with the alternatives it took."""
         if not joins.satisfied(row, parts)[0]:
             return
         either = next((part for part in parts if isinstance(part, Either)), None)

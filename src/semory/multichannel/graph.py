@@ -152,7 +152,7 @@ class Graph:
             start[node_map + 1] = np.diff(self.start)
             start, other = np.cumsum(start), node_map.take(other)
         if relation_map is not None:
-            kind = (2 * relation_map[:, None] + np.arange(2, dtype=np.int32)).ravel().take(kind)
+            kind = np.column_stack([2 * relation_map, 2 * relation_map + 1]).ravel().take(kind)
         return Graph(start, kind, other, self.weight, relations)
 
     def weights(self) -> Floats:

@@ -66,7 +66,7 @@ class Joins:
         return self.sources.union(rows)
 
     def solve(self, rows: Bindings, parts: Parts, keep: Sequence[int]) -> Bindings:
-        """Every way to extend the rows so that the parts hold, as distinct rows of some channels."""
+        """Each way to extend the rows so that the parts hold, as distinct rows of some channels."""
         wanted = frozenset(keep).difference(rows)
         pending: Parts = ()
         for group in components(parts, self.bound(rows)):

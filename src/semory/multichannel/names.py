@@ -1,5 +1,7 @@
 """Names and their numbers. Names are sorted before they are numbered, so row order is nothing."""
 
+import bisect
+import itertools
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +19,7 @@ Ids = NDArray[np.int32]
 HIDDEN = "\0"
 """Starts the name of each node or relation that Semory makes, such as a proposition node."""
 
-_MOST_IN_DICT = 250_000
+_ENTRIES_FOR_A_SEARCH = 40
 _MOST_COMPARED = 2_000
 
 
@@ -35,7 +37,7 @@ class Names:
         return str(self.text[int(number)])
 
     def __contains__(self, name: str) -> bool:
-        return bool(self.find([name])[0] >= 0)
+        return self._search(name) >= 0
 
     @classmethod
     def number(cls, *columns: pl.Series) -> tuple["Names", list[Ids]]:
@@ -49,41 +51,50 @@ class Names:
     @cached_property
     def hidden(self) -> int:
         """How many names are hidden. They sort first."""
-        return int(self.text.search_sorted("\1"))
+        return bisect.bisect_left(self.text, "\1")
 
     def find(self, names: Sequence[str] | pl.Series) -> Ids:
         """Each name's number as it is spelt, or -1."""
-        if len(self) <= _MOST_IN_DICT and not isinstance(names, pl.Series):
-            numbers = self._numbers
-            return np.array([numbers.get(name, -1) for name in names], np.int32)
-        wanted = pl.Series(names, dtype=pl.String)
-        if not len(self) or not len(wanted):
-            return np.full(len(wanted), -1, np.int32)
-        places = self.text.search_sorted(wanted).clip(0, len(self) - 1)
-        same = (self.text.gather(places) == wanted).to_numpy()
-        return np.where(same, places.to_numpy().astype(np.int32), np.int32(-1))
+        # Searching needs no set-up. A dictionary is built once it would have paid for itself.
+        self._sought[0] += len(names)
+        if self._sought[0] * _ENTRIES_FOR_A_SEARCH < len(self):
+            return np.array([self._search(name) for name in names], np.int32)
+        return np.fromiter(
+            map(self._numbers.get, names, itertools.repeat(-1)), np.int32, len(names)
+        )
 
     def resolve(self, names: Sequence[str], what: str = "name") -> Ids:
         """Each name's number, in any letter case where only one fits. Others are errors."""
         numbers = self.find(names)
-        for place in np.flatnonzero(numbers < 0):
+        for place in (numbers < 0).nonzero()[0].tolist():
             numbers[place] = self._loosely(names[place], what)
         return numbers
 
     def merged(self, other: "Names") -> tuple["Names", Ids | None, Ids]:
         """Both sets of names, and the new numbers of ours (None if unchanged) and of theirs."""
-        fresh = other.text.filter(self.find(other.text) < 0)
-        if not len(fresh):
-            return self, None, self.find(other.text)
-        places = self.text.search_sorted(fresh).to_numpy() + np.arange(len(fresh))
-        ours = np.delete(np.arange(len(self) + len(fresh), dtype=np.int32), places)
-        both = Names(self.text.to_frame("").merge_sorted(fresh.to_frame(""), "").to_series())
-        return both, ours, both.find(other.text)
+        places = self.text.search_sorted(other.text).to_numpy().astype(np.int32)
+        fresh = np.ones(len(other), bool)
+        if len(self):
+            fresh = (self.text[places.clip(max=len(self) - 1)] != other.text).to_numpy()
+        theirs = (places + fresh.cumsum() - fresh).astype(np.int32)
+        if not fresh.any():
+            return self, None, theirs
+        ours = np.delete(np.arange(len(self) + fresh.sum(), dtype=np.int32), theirs[fresh])
+        order = np.insert(np.arange(len(self)), places[fresh], len(self) + fresh.nonzero()[0])
+        return Names(pl.concat([self.text, other.text])[order]), ours, theirs
 
     def verify(self) -> None:
         text = self.text
         if text.dtype != pl.String or text.has_nulls() or not (text[1:] > text[:-1]).all():
             raise InputError("The names are not distinct and in order.")
+
+    def _search(self, name: str) -> int:
+        place = bisect.bisect_left(self.text, name)
+        return place if place < len(self) and self.text[place] == name else -1
+
+    @cached_property
+    def _sought(self) -> list[int]:
+        return [0]
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -96,12 +107,14 @@ class Names:
     def _loosely(self, name: str, what: str) -> int:
         tidy = unicodedata.normalize("NFC", name.strip())
         if tidy in self:
-            return int(self.find([tidy])[0])
+            return self._search(tidy)
         fits = (self._folded == tidy.lower()).arg_true()
         if len(fits) == 1:
             return int(fits[0])
         if len(fits):
-            raise QueryError(f"The {what} {name!r} could be any of {listing(self.text[fits])}.")
+            raise QueryError(
+                f"The {what} {name!r} could be any of {listing(self.text.gather(fits))}."
+            )
         raise QueryError(f"Unknown {what} {name!r}.{suggestion(name, self._like(tidy.lower()))}")
 
     def _like(self, word: str) -> list[str]:
@@ -112,4 +125,4 @@ class Names:
         pairs = sorted({word[place : place + 2] for place in range(min(len(word), 40))}) or [""]
         shared = folded.str.find_many(pl.Series([pairs]), overlapping=True).list.len()
         likeness = shared / (folded.str.len_chars() + len(word))
-        return shown[likeness.arg_sort(descending=True)[:_MOST_COMPARED]].to_list()
+        return shown.gather(likeness.arg_sort(descending=True)[:_MOST_COMPARED]).to_list()

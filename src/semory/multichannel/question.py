@@ -98,7 +98,9 @@ def _values(store: "Store", pattern: Pattern, rows: list[list[str]]) -> Ids:
     values = np.empty((len(pattern.constants) + len(pattern.relations), len(rows)), np.int32)
     for row, form in pattern.relations.items():
         place = int(form.predicate)
-        roles = names[int(form.role)] if isinstance(form.role, str) else [form.role] * len(rows)
+        roles: Sequence[int | str] = [form.role] * len(rows)
+        if isinstance(form.role, str):
+            roles = names[int(form.role)]
         written = list(zip(names[place], roles, strict=True))
         meant = {
             pair: store.relation(Relation(pair[0], form.arity, form.use, pair[1]))

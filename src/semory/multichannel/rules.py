@@ -16,7 +16,7 @@ from semory.multichannel.activation import check_cycles, stimulus_of
 from semory.multichannel.bindings import QUERY, Bindings, distinct, size, take, without
 from semory.multichannel.graph import Floats, Places
 from semory.multichannel.inferred import Learned
-from semory.multichannel.joins import Joins
+from semory.multichannel.joins import Joins, Mask
 from semory.multichannel.names import Ids
 from semory.multichannel.propagation import Reached, spread
 from semory.multichannel.question import Questions
@@ -62,6 +62,11 @@ class Ranked(NamedTuple):
     ranks: Ids
     unlisted: int = 0
     """How many exact answers `top` left out."""
+
+    @property
+    def exact(self) -> Mask:
+        exact: Mask = self.answers.tallies == conditions.full_tally(self.questions.pattern)
+        return exact
 
 
 class Answering:

@@ -1,4 +1,4 @@
-"""Short-term memory (section 2): a vector for each feature node, a matrix for each relation node."""
+"""Short-term memory (section 2): a vector per feature node, and a matrix per relation node."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -10,7 +10,7 @@ import polars as pl
 
 from semory.errors import InputError, QueryError, suggestion
 from semory.multichannel.graph import Graph
-from semory.multichannel.names import Ids, Names
+from semory.multichannel.names import HIDDEN, Ids, Names
 from semory.multichannel.propositions import (
     NamedLink,
     Relation,
@@ -74,8 +74,7 @@ class Store:
 
     def shown(self, nodes: Ids) -> pl.Series:
         """Nodes' names as users see them. A proposition node shows as its proposition."""
-        names = self.nodes.text.gather(nodes)
-        return names.str.strip_prefix("\0") if self.nodes.hidden else names
+        return self._shown[nodes]
 
     def relation(self, wanted: Relation) -> tuple[int, str]:
         """A relation's number and its predicate's own spelling, or an error with suggestions.
@@ -105,6 +104,10 @@ class Store:
             raise InputError("A relation's name is malformed.") from error
         if counts != (self.graph.nodes, self.graph.relations):
             raise InputError("The network's names do not match its links.")
+
+    @cached_property
+    def _shown(self) -> pl.Series:
+        return self.nodes.text.str.strip_prefix(HIDDEN) if self.nodes.hidden else self.nodes.text
 
     @cached_property
     def _numbers(self) -> dict[Relation, int]:
