@@ -4,14 +4,18 @@ Each cycle adds its amount to every source. Then every channel of every node at 
 of its stimulation, split over its candidates by the links' weights, and keeps nothing.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
+from semory.multichannel._propagation import GROUPS, RUN, Wiring, waves
+from semory.multichannel._propagation_memory import workshop
 from semory.multichannel.graph import Floats, Graph, Places
 from semory.multichannel.names import Ids
 
-PASSED = 2 / 3
+_UNREACHABLE = 1 << 40
+_SPARE_ROOM = 1 << 16
 
 
 class Stimulus(NamedTuple):
@@ -40,39 +44,57 @@ class Reached(NamedTuple):
 
 def spread(graph: Graph, stimulus: Stimulus, cycles: int, channel: int) -> Reached:
     """One channel after the last cycle, grouped by query."""
-    queries = range(stimulus.relations.shape[1])
-    return _grouped([_history(graph, stimulus, query, cycles)[-1][channel] for query in queries])
+    return _run(graph, stimulus, cycles, (channel,), every_cycle=False)
 
 
 def history(graph: Graph, stimulus: Stimulus, cycles: int) -> list[Reached]:
     """Each channel of the first query, grouped by cycle from 1."""
-    states = _history(graph, stimulus, 0, cycles)
-    return [_grouped([state[c] for state in states]) for c in range(stimulus.channels)]
+    first = stimulus._replace(
+        relations=stimulus.relations[:, :1], source_nodes=stimulus.source_nodes[:, :1]
+    )
+    channels = tuple(range(stimulus.channels))
+    bounds, nodes, activation = _run(graph, first, cycles, channels, every_cycle=True)
+    counts = np.diff(bounds).reshape(cycles, -1)
+    owner = np.tile(channels, cycles).repeat(counts.ravel())
+    return [
+        Reached(np.append(0, counts[:, c].cumsum()), nodes[owner == c], activation[owner == c])
+        for c in channels
+    ]
 
 
-def _grouped(levels: list[Floats]) -> Reached:
-    group, nodes = np.nonzero(levels)
-    bounds = np.searchsorted(group, np.arange(len(levels) + 1))
-    return Reached(bounds, nodes.astype(np.int32), np.array(levels)[group, nodes])
+def _run(
+    graph: Graph, stimulus: Stimulus, cycles: int, read: tuple[int, ...], every_cycle: bool
+) -> Reached:
+    """Groups by query, then by cycle if every one is wanted, then by channel."""
+    channels, ends, *numbers, amounts = stimulus
+    wiring = _wiring(channels, tuple(ends.ravel().tolist()), read)
+    given = *(np.ascontiguousarray(each, np.int32) for each in numbers), np.array(amounts, float)
+    queries, shop = stimulus.relations.shape[1], workshop(graph)
+    tally = np.zeros((5, max(channels, len(wiring.wires))), np.int64)
+    progress = np.zeros(4, np.int64)
+    bounds = np.zeros(queries * len(read) * (cycles if every_cycle else 1) + 1, np.int64)
+    room, pieces = len(read) * graph.nodes + _SPARE_ROOM, []
+    with shop.scratch(channels) as scratch:
+        job = scratch, wiring, *given, int(cycles), every_cycle, tally, progress, bounds
+        nodes, activation = np.empty(room, np.int32), np.empty(room)
+        while progress[RUN] < queries or not pieces:
+            before = bounds[progress[GROUPS]]
+            shop.advance(waves, *job, nodes, activation)
+            written = bounds[progress[GROUPS]] - before
+            if written or progress[RUN] == queries:
+                pieces.append((nodes[:written].copy(), activation[:written].copy()))
+    if len(pieces) == 1:
+        return Reached(bounds, *pieces[0])
+    return Reached(bounds, *(np.concatenate(column) for column in zip(*pieces, strict=True)))
 
 
-def _history(graph: Graph, stimulus: Stimulus, query: int, cycles: int) -> list[Floats]:
-    size, weights = stimulus.channels * graph.nodes, graph.weights()
-    wires = {
-        (int(ends[way]), 2 * int(relation) + way, int(ends[1 - way]))
-        for ends, relation in zip(stimulus.ends, stimulus.relations[:, query], strict=True)
-        for way in (0, 1)
-    }
-    edges = [(a, np.flatnonzero(graph.kind == kind), b) for a, kind, b in sorted(wires)]
-    none = [np.empty(0, np.int64)]
-    near = np.concatenate(none + [a * graph.nodes + graph.owner[at] for a, at, _ in edges])
-    far = np.concatenate(none + [b * graph.nodes + graph.other[at] for _, at, b in edges])
-    weight = weights[np.concatenate(none + [at for _, at, _ in edges])]
-    share = PASSED * weight / np.bincount(near, weight, size)[near]
-    sources = stimulus.source_channels * graph.nodes + stimulus.source_nodes[:, query]
-    state, states = np.zeros(size), []
-    for _ in range(cycles):
-        state = state + np.bincount(sources, stimulus.amounts, size)
-        state = np.bincount(far, share * state[near], size).astype(float)
-        states.append(state.reshape(stimulus.channels, -1))
-    return states
+@functools.lru_cache(maxsize=1024)
+def _wiring(channels: int, ends: tuple[int, ...], read: tuple[int, ...]) -> Wiring:
+    rows = sorted((ends[end], ends[end ^ 1], *divmod(end, 2)) for end in range(len(ends)))
+    wires = np.array(rows, np.int64).reshape(-1, 4)
+    distance = np.full(channels, _UNREACHABLE, np.int64)
+    distance[list(read)] = 0
+    for _ in range(channels):
+        np.minimum.at(distance, wires[:, 0], distance[wires[:, 1]] + 1)
+    first = wires[:, 0].searchsorted(np.arange(channels + 1)).astype(np.int64)
+    return Wiring(wires, first, distance)

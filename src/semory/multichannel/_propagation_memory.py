@@ -1,0 +1,176 @@
+"""What the propagation kernels work on, kept from one call to the next for each graph."""
+
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semory._compile import Kernel, kernel
+from semory.errors import LimitError
+from semory.multichannel.graph import Floats, Graph, Places
+
+Nodes = NDArray[np.uint32]
+"""Unsigned, because Numba tests each signed index for a sign."""
+
+MOST_LEVELS = 250_000_000
+"""Channels times nodes."""
+
+_BLOCK_BITS = 16  # The levels of one block of receivers fit in a core's own cache.
+_STEPS_IN_A_CALL = 60_000_000
+_STEPS_INTERPRETED = 20_000
+_STEPS_BEFORE_SWEEPING = 2_000_000
+_STEPS_TO_LAY_A_LINK = 8
+
+
+class Links(NamedTuple):
+    """A graph's own arrays, by node: the form for following a small frontier."""
+
+    start: Places
+    kind: NDArray[np.int32]
+    other: Nodes
+    weight: Floats
+
+
+class Sweeps(NamedTuple):
+    """The same links in one flat run for each kind: the form for a large frontier.
+
+    A kind's links lie at `bounds[kind]:bounds[kind + 1]`, by block of `far` and then by `near`.
+    Its `senders`, with the `totals` of their weights, lie likewise between `sender_bounds`.
+    """
+
+    bounds: Places
+    near: Nodes
+    far: Nodes
+    weight: Floats
+    sender_bounds: Places
+    senders: Nodes
+    totals: Floats
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory, with a row for each channel.
+
+    A kernel clears just what it touched, and the system backs just the pages that are used.
+    """
+
+    level: Floats
+    sent: Floats
+    share: Floats
+    active: Nodes
+    marks: Places
+    """A bit for each node that has received something, 32 to a word."""
+    pages: NDArray[np.uint8]
+    """A flag for each 32 words of `marks` that hold a bit."""
+    summed: Floats
+    reached: Nodes
+    total: Floats
+
+
+class Workshop:
+    """A graph made ready for the kernels."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.links = Links(graph.start, graph.kind, graph.other.view(np.uint32), graph.weight)
+        self.sweeps = _blank_sweeps(np.zeros(0, np.int64), np.zeros(0, np.int64), weighted=False)
+        self._nodes, self._kinds, self._steps = graph.nodes, 2 * graph.relations, 0
+        self._spare: list[Scratch] = []
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def scratch(self, channels: int) -> Iterator[Scratch]:
+        """Lend clear memory. If the work is interrupted, the memory is dirty and is dropped."""
+        with self._lock:
+            lent = self._spare.pop() if self._spare else None
+        if lent is None or len(lent.level) < channels:
+            lent = _blank_scratch(channels, self._nodes)
+        yield lent
+        self._spare.append(lent)
+
+    def advance(self, job: Kernel[..., int], *arguments: Any) -> None:
+        """Run a resumable kernel for a moment, so that Ctrl-C is soon heard.
+
+        The links are laid out for sweeping once going without has cost as much as that does.
+        """
+        size = len(self.links.other)
+        run: Callable[..., int] = job.sized(size // 4)
+        budget = _STEPS_IN_A_CALL if run is vars(job).get("compiled") else _STEPS_INTERPRETED
+        if len(self.sweeps.bounds):
+            run(self.links, self.sweeps, budget, *arguments)
+            return
+        price = max(_STEPS_BEFORE_SWEEPING, _STEPS_TO_LAY_A_LINK * size)
+        self._steps += run(self.links, self.sweeps, min(budget, price), *arguments)
+        if self._steps >= price:
+            self.lay_out()
+
+    def lay_out(self) -> None:
+        """Make `sweeps`, by a counting sort. No result depends on whether this has been done."""
+        with self._lock:
+            if len(self.sweeps.bounds):
+                return
+            links, bits = self.links, _BLOCK_BITS
+            while self._kinds * (self._nodes >> bits) > len(links.other):
+                bits += 1
+            blocks = (self._nodes >> bits) + 1
+            places = np.zeros(self._kinds * blocks + 1, np.int64)
+            senders = np.zeros(self._kinds + 1, np.int64)
+            _sort(links, self.sweeps, bits, blocks, places[1:], senders[1:])
+            places, senders = places.cumsum(), senders.cumsum()
+            sweeps = _blank_sweeps(places[::blocks].copy(), senders.copy(), len(links.weight) > 0)
+            _sort(links, sweeps, bits, blocks, places, senders)
+            self.sweeps = sweeps
+
+
+_workshops: weakref.WeakKeyDictionary[Graph, Workshop] = weakref.WeakKeyDictionary()
+
+
+def workshop(graph: Graph) -> Workshop:
+    """The workshop of a graph, which lasts as long as the graph does."""
+    return _workshops.get(graph) or _workshops.setdefault(graph, Workshop(graph))
+
+
+def _blank_sweeps(bounds: Places, sender_bounds: Places, weighted: bool) -> Sweeps:
+    links, senders = bounds.max(initial=0), sender_bounds.max(initial=0)
+    near, far = np.empty((2, links), np.uint32)
+    rest = sender_bounds, np.empty(senders, np.uint32), np.zeros(senders)
+    return Sweeps(bounds, near, far, np.empty(links * weighted), *rest)
+
+
+def _blank_scratch(channels: int, nodes: int) -> Scratch:
+    if channels * nodes > MOST_LEVELS:
+        raise LimitError(
+            f"{channels:,} channels on {nodes:,} nodes is too many: "
+            f"their product may be {MOST_LEVELS:,} at most."
+        )
+    pages = (nodes >> 10) + 1
+    shape = channels, nodes + 1  # Lists are written one place ahead of their count.
+    level, sent, share, summed = (np.zeros(shape) for _ in range(4))
+    active, reached = (np.zeros(shape, np.uint32) for _ in range(2))
+    marks = np.zeros((channels, 32 * pages), np.int64), np.zeros((channels, pages), np.uint8)
+    return Scratch(level, sent, share, active, *marks, summed, reached, np.zeros(nodes))
+
+
+@kernel(_nrt=False)
+def _sort(
+    links: Links, sweeps: Sweeps, bits: int, blocks: int, places: Places, senders: Places
+) -> None:
+    """Move a cursor on for each link and each sender, and store them if `sweeps` has room."""
+    start, kinds, other, weight = links
+    storing, weighted = len(sweeps.bounds) > 0, len(weight) > 0
+    for node in range(len(start) - 1):
+        previous = -1
+        for link in range(start[node], start[node + 1]):
+            kind = kinds[link]
+            key = kind * blocks + (other[link] >> bits)
+            senders[kind] += kind != previous
+            previous = kind
+            if storing:
+                sweeps.near[places[key]], sweeps.far[places[key]] = node, other[link]
+                sweeps.senders[senders[kind] - 1] = node
+                sweeps.totals[senders[kind] - 1] += weight[link] if weighted else 1.0
+                if weighted:
+                    sweeps.weight[places[key]] = weight[link]
+            places[key] += 1
