@@ -102,6 +102,9 @@ def test_a_name_that_fits_two_is_ambiguous():
         ("not dog(?x)", "only under a 'not'"),
         ("dog(?x) or dog(rex)", "every alternative"),
         ("dog(?x), dog(?_y) or dog(rex), not dog(?_y)", "only some alternatives"),
+        ("\udc80q(?y, b)", "Expected a condition"),
+        ('dog("\0")', "never closed"),
+        ('dog("' + '\\"' * 45_000, "never closed"),
         ("", "Expected a condition"),
         ("(" * 500, "Nesting"),
         ("dog(" * 500, "Nesting"),
@@ -109,7 +112,7 @@ def test_a_name_that_fits_two_is_ambiguous():
         ("dog(rex) or " * 5000 + "dog(rex)", "100 links"),
         ("x" * 200_000, "100,000 characters"),
     ],
-    ids=lambda text: text[:30],
+    ids=lambda text: ascii(text[:30]),
 )
 def test_mistakes_are_named(network, query, message):
     with pytest.raises(semory.InputError, match=message):
@@ -131,7 +134,9 @@ def test_facts_in_text():
     ]
 
 
-@pytest.mark.parametrize("line", ["dog(?x)", "dog(rex) = -1", "dog(rex) = nan", "dog rex", "dog()"])
+@pytest.mark.parametrize(
+    "line", ["dog(?x)", "dog(rex) = -1", "dog(rex) = nan", "dog rex", "dog()", "dog(\udc80)"]
+)
 def test_a_bad_fact_names_its_line(line):
     with pytest.raises(semory.QueryError, match=r"pets\.txt line 2"):
         parse_facts(f"cat(tom)\n{line}\n", "pets.txt")

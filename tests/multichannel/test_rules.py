@@ -56,6 +56,10 @@ def test_met_equals_brute_force_and_sets_the_order(seed):
         for row in {*listed, *((node,) for node in nodes if len(find) == 1)}:
             expected = brute_met(facts, nodes, formula, dict(zip(find, row, strict=True)))
             assert listed.get(row, 0) == expected, (formula, find, row)
+        if len(find) == 1 and table["score"].sum():
+            by_activation = network.ask(formula, find, "spread", top=0).table.drop("rank")
+            active = table.filter(table["score"] > 0).drop("rank")
+            assert_frame_equal(by_activation, active, check_row_order=False)
         order = table.select("met", "score").rows()
         assert order == sorted(order, reverse=True)
         assert table["exact"].to_list() == [met == len(formula.parts) for met, _ in order]

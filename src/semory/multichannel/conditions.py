@@ -53,6 +53,7 @@ class _Condition:
     channels: Channels
 
 
+@functools.lru_cache(maxsize=1024)
 def full_tally(pattern: Pattern) -> int:
     """The tally of an exact answer."""
     return sum(condition.tally for condition in _conditions(pattern))
@@ -69,7 +70,8 @@ def tallies(joins: Joins, rows: Bindings) -> Places:
         return _row_tallies(joins, rows)
     conditions = _conditions(joins.questions.pattern)
     largest, linked = _best(joins, rows, conditions, frozenset(find))
-    return linked.clip(0) if find else largest
+    exact = met(largest) == len(conditions)
+    return np.where(exact, largest, np.maximum(linked, 0)) if find else largest
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,7 +1,7 @@
 """What `ask` needs from strengths that a network has learned."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 from semory.multichannel.graph import Floats
 from semory.multichannel.names import Ids
@@ -27,6 +27,7 @@ class Reason:
         return f"{self.missing} from {self.text} ({self.strength:.2g}){through}"
 
 
+@runtime_checkable
 class Learned(Protocol):
     """Learned strengths. Each method takes the facts as they now are, and one query."""
 

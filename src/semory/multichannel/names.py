@@ -19,7 +19,7 @@ Ids = NDArray[np.int32]
 HIDDEN = "\0"
 """Starts the name of each node or relation that Semory makes, such as a proposition node."""
 
-_ENTRIES_FOR_A_SEARCH = 40
+_ENTRIES_FOR_A_SEARCH = 80
 _MOST_COMPARED = 2_000
 
 

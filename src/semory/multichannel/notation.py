@@ -21,6 +21,7 @@ from semory.multichannel.syntax import (
     BARE,
     ESCAPES,
     KEYWORDS,
+    NOT_TEXT,
     And,
     Atom,
     Fact,
@@ -33,11 +34,12 @@ from semory.multichannel.syntax import (
 
 LONGEST_QUERY = 100_000
 DEEPEST = 30
+_LONGEST_UNCHECKED = 1_000
 
 # Before a comma, a closing bracket or `=`, a keyword is a name like any other.
 _KEYWORD = rf'(?i:{"|".join(KEYWORDS)})(?![^\s("“])(?!\s*+[,)=])'
 _STOP = r"\.(?=\s*+(?:$|[^\s(),=]))(?!\S)"
-_QUOTED = r'"(?:[^"\\\n\0]++|\\[^\n\0])*+"|“[^“”\n\0]*+”'
+_QUOTED = rf'"(?:[^"\\\n{NOT_TEXT}]++|\\[^\n{NOT_TEXT}])*+"|“[^“”\n{NOT_TEXT}]*+”'
 _NAME = rf'{_QUOTED}|(?<![^\s(),="”])(?!{_KEYWORD}|{_STOP}){BARE}'
 _TOKEN = re.compile(
     rf"(?:\s++|#[^\n]*+)*+"
@@ -48,7 +50,9 @@ _SPLIT = re.compile(f"({_NAME})").split
 
 def parse_query(text: str) -> Formula:
     """The formula that a query spells. A syntax error points at its place."""
-    parser = _Parser(_within_limit(text), variables=True)
+    if len(text) > LONGEST_QUERY:
+        raise LimitError(f"A query may have {LONGEST_QUERY:,} characters, not {len(text):,}.")
+    parser = _Parser(text, variables=True)
     formula = parser.query()
     parser.take(".")
     if parser.kind != "end":
@@ -69,7 +73,9 @@ def outline(text: str) -> tuple[tuple[str, ...], list[str]]:
 
     Queries with the same text between their names have the same shape, which is parsed once.
     """
-    pieces = _SPLIT(_within_limit(text))
+    if len(text) > _LONGEST_UNCHECKED:
+        parse_query(text)  # Splitting would start again at each quote of one that is never closed.
+    pieces = _SPLIT(text)
     return tuple(pieces[::2]), pieces[1::2]
 
 
@@ -78,12 +84,6 @@ def unquote(written: str) -> str:
     if written[0] == '"':
         return re.sub(r"\\(.)", lambda found: ESCAPES.get(found[1], found[0]), written[1:-1])
     return written[1:-1] if written[0] == "“" else written
-
-
-def _within_limit(text: str) -> str:
-    if len(text) > LONGEST_QUERY:
-        raise LimitError(f"A query may have {LONGEST_QUERY:,} characters, not {len(text):,}.")
-    return text
 
 
 class _Parser:

@@ -10,6 +10,7 @@ Stated and nested propositions use different relations, so what is only thought 
 matches a query for a fact.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,9 +18,11 @@ from typing import NamedTuple
 from semory.errors import InputError
 from semory.multichannel.names import HIDDEN
 from semory.multichannel.notation import parse_facts
-from semory.multichannel.syntax import Atom, Term
+from semory.multichannel.syntax import NOT_TEXT, Atom, Term
 
 NamedLink = tuple[str, str, str]
+
+_NOT_TEXT = re.compile(f"[{NOT_TEXT}]").search
 
 
 class Relation(NamedTuple):
@@ -61,7 +64,7 @@ def node_name(term: Term) -> str:
     """The name of the node that stands for a name or a proposition."""
     if isinstance(term, Atom):
         return HIDDEN + str(term)
-    if not isinstance(term, str) or not term or HIDDEN in term:
+    if not isinstance(term, str) or not term or _NOT_TEXT(term):
         raise InputError(f"A fact holds names and other facts, not {str(term)!r}.")
     return term
 

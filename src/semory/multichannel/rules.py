@@ -96,7 +96,7 @@ class Answering:
         exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
         bounds = bounds_of(exact, len(self.questions))
         lacking = self.top - np.diff(bounds)
-        unlisted = int(-lacking.clip(max=0).sum())
+        unlisted = int(-np.minimum(lacking, 0).sum())
         if rule == "exact" and self.find:
             first = self._first(exact, bounds)
             return Ranked(self.questions, first, np.ones(len(first.scores), np.int32), unlisted)
@@ -142,11 +142,10 @@ class Answering:
         reached = self._reach(self.find[0])
         places = leaders(reached.bounds, reached.activation, everyone)
         rows = self._rows_at(reached, places)
-        tallies = np.zeros(len(places), np.int64)
         if conditions.ceiling(self.pattern, self.find[0]):
             tallies = conditions.tallies(self.joins, rows)
-        if not (conditions.ceiling(self.pattern, self.find[0]) and tallies.all()):
-            tallies[self.joins.satisfied(rows, self.pattern.parts)] = self.full
+        else:
+            tallies = self.joins.satisfied(rows, self.pattern.parts) * self.full
         return Scored(rows, tallies, reached.activation[places])
 
     def _graded(self, exact: Bindings, lacking: Places) -> Scored:

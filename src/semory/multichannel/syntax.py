@@ -7,7 +7,9 @@ from typing import TypeAlias
 
 from semory.errors import QueryError
 
-BARE = r'[^\s(),"“”=?#\0][^\s(),"“”=\0]*'
+NOT_TEXT = r"\0\ud800-\udfff"
+"""NUL, and the halves of characters that undecodable bytes become. No name holds these."""
+BARE = rf'[^\s(),"“”=?#{NOT_TEXT}][^\s(),"“”={NOT_TEXT}]*'
 """A name that needs no quotes."""
 KEYWORDS = ("not", "or", "and")
 ESCAPES = {"\\": "\\", '"': '"', "n": "\n", "r": "\r", "t": "\t"}
