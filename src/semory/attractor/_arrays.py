@@ -1,0 +1,124 @@
+"""Array types, checks on users' numbers, and matrix products that repeat exactly."""
+
+import functools
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from semory.errors import InputError, LimitError, suggestion
+
+Array = NDArray[Any]
+
+_LARGEST = 1e15  # Squares of larger values overflow single precision.
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+def numbers(values: ArrayLike, what: str, width: int | None = None) -> Array:
+    """Rows of numbers as a single-precision matrix. One row may be given by itself."""
+    try:
+        with np.errstate(over="ignore"):
+            rows = np.ascontiguousarray(np.atleast_2d(values), np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be rows of numbers, all of one length.") from error
+    if rows.ndim != 2 or not rows.size:
+        raise InputError(f"{what} must be rows of numbers, not an array of shape {rows.shape}.")
+    if width is not None and rows.shape[1] != width:
+        raise InputError(f"{what} must have {width:,} values in a row, not {rows.shape[1]:,}.")
+    return rows
+
+
+def finite(values: ArrayLike, what: str, width: int | None = None) -> Array:
+    """Rows of finite numbers."""
+    rows = numbers(values, what, width)
+    if not -_LARGEST < rows.min() <= rows.max() < _LARGEST:
+        _refuse(rows, ~(np.abs(rows) < _LARGEST), what, "Values must be finite and below 1e15.")
+    return rows
+
+
+def signs(values: ArrayLike, what: str, width: int | None = None) -> Array:
+    """Rows of -1 and +1."""
+    rows = numbers(values, what, width)
+    wrong = np.abs(rows) != 1
+    if wrong.any():
+        _refuse(rows, wrong, what, "Units are -1 and +1. For 0 and 1, pass 2 * values - 1.")
+    return rows
+
+
+def _refuse(rows: Array, wrong: Array, what: str, advice: str) -> None:
+    row, column = np.argwhere(wrong)[0]
+    place = f"row {row}, column {column} (counting from 0)"
+    raise InputError(f"{what}: {place} is {rows[row, column]:g}. {advice}")
+
+
+def whole(value: object, what: str, least: int = 1, most: int | None = None) -> int:
+    """A setting that is a whole number within bounds."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{what} must be a whole number from {least} up, not {value!r}.")
+    if most is not None and value > most:
+        raise LimitError(f"{what} is {value:,}, and the limit is {most:,}.")
+    return int(value)
+
+
+def proportion(value: object, what: str) -> float:
+    """A setting from 0 to 1."""
+    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
+        raise InputError(f"{what} must be a proportion from 0 to 1, not {value!r}.")
+    if not 0 <= value <= 1:
+        hint = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
+        raise InputError(f"{what} is a proportion from 0 to 1, not {value:g}.{hint}")
+    # Rounding lets 0.1 + 0.2 and 0.3 name the same lesion.
+    return round(float(value), 7) + 0.0
+
+
+def one_of(value: object, what: str, choices: Iterable[str]) -> str:
+    """A setting that is one of some words."""
+    known = list(choices)
+    if value not in known:
+        raise InputError(f"There is no {what} {value!r}.{suggestion(str(value), known)}")
+    return str(value)
+
+
+def expect(array: object, what: str, kind: type, *shape: int | None) -> None:
+    """Check a loaded array's type and shape. `None` stands for any size."""
+    if not (
+        isinstance(array, np.ndarray)
+        and array.dtype == kind
+        and array.ndim == len(shape)
+        and all(size in (None, found) for size, found in zip(shape, array.shape, strict=True))
+        and np.isfinite(array).all()
+    ):
+        raise InputError(f"{what} has the wrong type, shape or values.")
+
+
+def freeze(*arrays: Array) -> None:
+    """Make a model's arrays read-only."""
+    for array in arrays:
+        array.flags.writeable = False
+
+
+@contextmanager
+def serial_products() -> Iterator[None]:
+    """Keep BLAS to one thread: its rounding can depend on how many it has.
+
+    The setting belongs to the process, so it lasts until the last user has left.
+    """
+    with _lock:
+        _limits.append(None if _limits else _blas().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            if first := _limits.pop():
+                first.restore_original_limits()
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,185 @@
+"""The semantic memory: a Hopfield network that settles asynchronously (section 3.1)."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from semory._random import stream
+from semory._stored import stored
+from semory._threads import each
+from semory.attractor import _kernels, storage
+from semory.attractor._arrays import (
+    Array,
+    expect,
+    finite,
+    freeze,
+    one_of,
+    serial_products,
+    signs,
+    whole,
+)
+from semory.attractor.lesions import Lesion, damaged_memory
+from semory.errors import InputError, LimitError, listing, notice
+from semory.result import Result
+
+MOST_UNITS = 16_000
+MOST_PATTERNS = 16_000
+SWEEPS = 50
+_CUES_AT_ONCE = 1_024
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Recall(Result):
+    """Where cues settled. The table has each cue's `sweeps`, and whether it `settled`."""
+
+    states: Array
+    """The final states, in the shape of the cues."""
+
+    @property
+    def settled(self) -> Array:
+        """Whether each cue reached a fixed point. Asymmetric weights can cycle."""
+        return self.table["settled"].to_numpy()
+
+
+@stored("attractor.hopfield")
+@dataclass(frozen=True, eq=False, repr=False)
+class Hopfield:
+    """An associative memory of units that are -1 or +1. Make one with `store` or `from_weights`.
+
+    >>> memory = Hopfield.store([[1, 1, 1, 1, 1, 1], [1, 1, 1, -1, -1, -1]])
+    >>> memory.recall([1, 1, 1, -1, -1, 1]).states.tolist() in memory.patterns.tolist()
+    True
+    """
+
+    counts: Array
+    """Whole numbers: `counts[j, i] * step` is the weight from unit j to unit i."""
+    step: float
+    patterns: Array
+    """The stored patterns, one in each row."""
+
+    def __post_init__(self) -> None:
+        freeze(self.counts, self.patterns)
+
+    @classmethod
+    def store(
+        cls,
+        patterns: ArrayLike,
+        rule: str = "diederich-opper",
+        margin: float = 1.0,
+        names: Sequence[str] | None = None,
+    ) -> "Hopfield":
+        """Store rows of -1 and +1.
+
+        `rule` is diederich-opper, symmetric, krauth-mezard, pseudo-inverse or hebb. The first three
+        go on until every aligned field reaches `margin`. A pattern left unstable is an error, but
+        under Hebb's rule a notice. Messages call the patterns by `names`, or count them from 0.
+        """
+        rows = signs(patterns, "patterns")
+        whole(len(rows), "The number of patterns", most=MOST_PATTERNS)
+        whole(rows.shape[1], "The number of units", 3, MOST_UNITS)
+        if not 0 <= margin <= 100:
+            raise InputError(f"margin must be from 0 to 100, not {margin}.")
+        labels: Sequence[object] = range(len(rows)) if names is None else names
+        if len(labels) != len(rows):
+            raise InputError(f"There are {len(labels):,} names for {len(rows):,} patterns.")
+        learn = storage.RULES[one_of(rule, "storage rule", storage.RULES)]
+        with serial_products():
+            memory = cls(*learn(rows, margin, labels), rows.astype(np.int8))
+        if rule in ("hebb", "pseudo-inverse") and not memory.stable.all():
+            failing = [labels[place] for place in np.flatnonzero(~memory.stable)]
+            if rule != "hebb":
+                raise storage.too_many(rows, failing)
+            notice(
+                f"Hebb's rule leaves {memory.stable.sum():,} of {len(rows):,} patterns stable. "
+                f"Patterns {listing(failing)} are not."
+            )
+        return memory
+
+    @classmethod
+    def from_weights(cls, weights: ArrayLike) -> "Hopfield":
+        """A memory with given weights, where `weights[i, j]` runs from unit j to unit i."""
+        rows = finite(weights, "weights")
+        if rows.shape[0] != rows.shape[1] or rows.diagonal().any():
+            raise InputError("weights must be a square matrix with zeros on its diagonal.")
+        return cls(*storage.in_counts(rows.T.astype(float)), np.empty((0, len(rows)), np.int8))
+
+    @property
+    def units(self) -> int:
+        """The number of units."""
+        return len(self.counts)
+
+    @property
+    def weights(self) -> Array:
+        """`weights[i, j]` runs from unit j to unit i."""
+        return self.counts.T.astype(float) * self.step
+
+    @functools.cached_property
+    def stable(self) -> Array:
+        """For each stored pattern, whether all its aligned fields are strictly positive."""
+        return np.asarray((self.aligned_fields() > 0).all(axis=1))
+
+    def aligned_fields(self) -> Array:
+        """`s_i h_i` for each stored pattern and unit (section 4.3)."""
+        return np.asarray((self.patterns @ self.counts) * self.patterns, float) * self.step
+
+    def recall(
+        self, cues: ArrayLike, seed: int = 0, sweeps: int = SWEEPS, workers: int | None = None
+    ) -> Recall:
+        """Settle one cue or rows of cues, for at most `sweeps` passes over the units.
+
+        Each sweep of each cue takes the units in a fresh random order. A unit whose field is zero
+        takes a sign that is drawn once for that unit and cue.
+        """
+        rows = signs(cues, "cues", self.units)
+        keys = stream(seed, "settle").bit_generator.random_raw(len(rows))
+        states, used = np.empty(rows.shape, np.int8), np.empty(len(rows), np.int32)
+        most = whole(sweeps, "sweeps", 0, 10_000)
+
+        def run(start: int) -> None:
+            part = slice(start, start + _CUES_AT_ONCE)
+            states[part], used[part] = settle(self.counts, rows[part], keys[part], most)
+
+        with serial_products():
+            large = rows.size * self.units > 5e8
+            list(each(run, range(0, len(rows), _CUES_AT_ONCE), workers if large else 1))
+        table = pl.DataFrame({"sweeps": np.where(used < 0, most, used), "settled": used >= 0})
+        return Recall(table=table, states=states.reshape(np.shape(cues)), seed=seed)
+
+    def lesion(self, severity: float, damage: str = "cut", seed: int = 0) -> "Hopfield":
+        """A damaged copy. `Lesion` describes the kinds of damage."""
+        lesion = Lesion("memory", severity, damage)
+        counts, steps = damaged_memory(self.counts, lesion, seed, range(1))
+        return replace(self, counts=counts[0], step=self.step * float(steps[0]))
+
+    def verify(self) -> None:
+        """Check a loaded memory."""
+        expect(self.counts, "The memory", np.float32, self.units, self.units)
+        expect(self.patterns, "The memory's patterns", np.int8, None, self.units)
+        if self.units > MOST_UNITS:
+            raise LimitError(f"The memory has more than {MOST_UNITS:,} units.")
+
+    def __repr__(self) -> str:
+        held = f"{self.stable.sum():,} of {len(self.patterns):,} patterns stable"
+        return f"Hopfield({self.units:,} units, {held})"
+
+
+def settle(counts: Array, cues: Array, keys: Array, most: int = SWEEPS) -> tuple[Array, Array]:
+    """Settle cues, one for each random key, in one memory or in each of a stack of memories.
+
+    Returns the states, and the sweeps that each took: -1 where it had not settled after `most`.
+    """
+    units = counts.shape[-1]
+    shape = (*keys.shape, units)
+    states = np.array(np.broadcast_to(cues, shape), np.float32, order="C")
+    fields, flat = (states @ counts).reshape(-1, units), states.reshape(-1, units)
+    memories = np.ascontiguousarray(counts).reshape(-1, units, units)
+    freeze(memories)  # One kind of argument, so one compilation.
+    order, sweeps = np.empty(units, np.uint32), np.empty(keys.size, np.int32)
+    done = 0
+    while done < keys.size:
+        done = _kernels.settle(memories, fields, flat, keys.ravel(), most, order, sweeps, done)
+    return states, sweeps.reshape(keys.shape)

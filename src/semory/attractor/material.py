@@ -1,0 +1,57 @@
+"""What a model is to learn."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from semory._random import stream
+from semory.attractor._arrays import Array
+from semory.attractor.patterns import Hierarchy
+
+_WORD_UNITS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Feature norms: which attributes each concept has."""
+
+    attributes: tuple[str, ...]
+    has: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """Concepts, the items that show them, and their feature norms if there are any."""
+
+    hierarchy: Hierarchy
+    kind: str
+    """pictures, vectors or words."""
+    names: tuple[str, ...]
+    concepts: Array
+    """Each item's place among the hierarchy's concepts."""
+    data: Array
+    """Each item's grid of 8-bit greys, or its vector."""
+    features: Features | None = None
+
+    @classmethod
+    def words(cls, hierarchy: Hierarchy, features: Features | None = None) -> "Material":
+        """One item for each concept: its word, as an arbitrary code that says nothing of meaning."""
+        draws = [stream(0, "word", name).random(_WORD_UNITS) for name in hierarchy.concepts]
+        codes = np.where(np.array(draws) < 0.5, 1, -1).astype(np.float32)
+        return cls(hierarchy, "words", hierarchy.concepts, np.arange(len(codes)), codes, features)
+
+    def subset(self, rows: Array) -> "Material":
+        """The same concepts with only some of the items."""
+        names = tuple(self.names[row] for row in rows)
+        return replace(self, names=names, concepts=self.concepts[rows], data=self.data[rows])
+
+    def fingerprint(self) -> str:
+        """A digest that changes with anything that could change a result."""
+        features = self.features or Features((), np.empty(0))
+        labels = self.hierarchy.concepts, self.hierarchy.levels, self.names, features.attributes
+        digest = hashlib.blake2b(json.dumps(labels).encode(), digest_size=16)
+        for array in (self.concepts, self.data, features.has):
+            digest.update(array.tobytes())
+        return digest.hexdigest()

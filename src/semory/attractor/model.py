@@ -1,0 +1,225 @@
+"""The whole model: perception, pathway and memory, intact or lesioned (section 3.1)."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from semory._random import stream
+from semory._stored import stored
+from semory.attractor import storage
+from semory.attractor._arrays import Array, expect, freeze, serial_products, whole
+from semory.attractor.feature_map import FeatureMap
+from semory.attractor.hopfield import SWEEPS, Hopfield, settle
+from semory.attractor.lesions import Lesion, damaged, damaged_memory, spared
+from semory.attractor.pathway import Pathway
+from semory.attractor.patterns import Semantics
+from semory.attractor.perception import GRID, Scaling
+from semory.attractor.scoring import Criteria
+from semory.attractor.settings import Settings
+from semory.errors import InputError
+
+_LAYERS = {"input-hidden": "input_hidden", "hidden-semantic": "hidden_semantic"}
+_VALUES_AT_ONCE = 1_500_000
+
+
+@stored("attractor.items")
+@dataclass(frozen=True, eq=False)
+class Items:
+    """The pictures, vectors or words that a model has learnt, and is tested on."""
+
+    names: tuple[str, ...]
+    concepts: Array
+    """Each item's place among the concepts."""
+    inputs: Array
+    """Each item's input to the pathway."""
+
+    def __post_init__(self) -> None:
+        freeze(self.concepts, self.inputs)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+class Trials(NamedTuple):
+    """What a model did with some inputs, as arrays of repeats by inputs."""
+
+    states: Array
+    """The final states, with the units on a last axis."""
+    settled: Array
+    closeness: Array
+    """To each of the hierarchy's nodes, on a last axis, in units."""
+    named: Array
+    """The node that was named, or -1."""
+    category: Array
+    """The node of the category that met its criterion, or -1."""
+
+
+@stored("attractor.model")
+@dataclass(frozen=True, eq=False, repr=False)
+class AttractorModel:
+    """A trained model of semantic access. `semory.train` makes one, and `semory.name` uses it."""
+
+    perception: FeatureMap | Scaling | None
+    """The map for pictures, a scaling for vectors, or nothing where the inputs are words."""
+    pathway: Pathway
+    memory: Hopfield
+    semantics: Semantics
+    items: Items
+    settings: Settings
+    seed: int
+    accuracy: dict[str, float] = field(default_factory=dict)
+    """The share named correctly when intact: `training`, and `held-out` if it was measured."""
+    lesions: tuple[Lesion, ...] = ()
+    spared: dict[str, Array] = field(default_factory=dict)
+    """The connections that remain, at each site that has lost some."""
+
+    @property
+    def concepts(self) -> tuple[str, ...]:
+        """The names of the concepts."""
+        return self.semantics.hierarchy.concepts
+
+    @functools.cached_property
+    def criteria(self) -> Criteria:
+        """The response criteria that suit the model's patterns."""
+        return Criteria.of(self.semantics)
+
+    def lesion(
+        self,
+        site: str,
+        severity: float,
+        damage: str = "cut",
+        seed: int = 0,
+        progressive: bool = False,
+    ) -> "AttractorModel":
+        """A damaged copy. `Lesion` describes the arguments. A damaged model can be damaged again."""
+        if self.lesions:
+            seed = int(stream(seed, "further lesion", len(self.lesions)).integers(2**62))
+        return self.lesioned(Lesion(site, severity, damage, progressive), seed, 0)
+
+    def lesioned(self, lesion: Lesion, seed: int, repeat: int) -> "AttractorModel":
+        """The model as it is in one repeat of `trials`."""
+        one, masks = range(repeat, repeat + 1), dict(self.spared)
+        layers = {name: stack[0] for name, stack in self._layers(lesion, seed, one).items()}
+        memory = self.memory
+        if "memory" in lesion.sites:
+            counts, steps = damaged_memory(memory.counts, lesion, seed, one, masks.get("memory"))
+            memory = replace(memory, counts=counts[0], step=memory.step * float(steps[0]))
+        for site in lesion.sites if lesion.severs else ():
+            left = spared(self._weights(site).shape, site, lesion, seed, one)[0]
+            masks[site] = left & masks.get(site, True)
+        pathway, lesions = replace(self.pathway, **layers), (*self.lesions, lesion)
+        return replace(self, pathway=pathway, memory=memory, lesions=lesions, spared=masks)
+
+    def relearn(self, concepts: Iterable[str], epochs: int = 20) -> "AttractorModel":
+        """A copy retrained on some concepts' items, at the sites that have been damaged.
+
+        Lost connections stay lost. The pathway goes on with back-propagation, and the memory with
+        Diederich and Opper's rule.
+        """
+        names = [concepts] if isinstance(concepts, str) else concepts
+        chosen = np.unique([self.semantics.hierarchy.find(name) for name in names]).astype(int)
+        rows, patterns = np.isin(self.items.concepts, chosen), self.semantics.patterns
+        sites = {site for lesion in self.lesions for site in lesion.sites}
+        pathway, memory, epochs = self.pathway, self.memory, whole(epochs, "epochs", 0, 100_000)
+        with serial_products():
+            if sites & set(_LAYERS):
+                targets = patterns[self.items.concepts[rows]]
+                pathway = pathway.retrained(self.items.inputs[rows], targets, epochs, self.spared)
+            if "memory" in sites:
+                mask, margin = self.spared.get("memory"), self.settings.margin
+                counts, step = storage.relearn(
+                    memory.counts, memory.step, patterns[chosen], margin, epochs, mask
+                )
+                memory = replace(memory, counts=counts, step=step)
+        return replace(self, pathway=pathway, memory=memory)
+
+    def trials(
+        self,
+        lesion: Lesion | None = None,
+        repeats: range = range(1),
+        seed: int = 0,
+        inputs: Array | None = None,
+        sweeps: int = SWEEPS,
+    ) -> Trials:
+        """Show the items, or other inputs to the pathway, under each repeat of a lesion.
+
+        A repeat's result depends on its number, and not on which others are run with it.
+        """
+        shown = self.items.inputs if inputs is None else inputs
+        lesion = lesion or Lesion("memory", 0)
+        with serial_products():
+            cues = replace(self.pathway, **self._layers(lesion, seed, repeats)).start_states(shown)
+            return self.trials_from(cues, lesion, repeats, seed, sweeps)
+
+    def trials_from(
+        self,
+        cues: Array,
+        lesion: Lesion,
+        repeats: range,
+        seed: int,
+        sweeps: int = SWEEPS,
+        purpose: str = "order",
+    ) -> Trials:
+        """Like `trials`, but from the memory's start states, without the pathway."""
+        counts = self.memory.counts
+        if "memory" in lesion.sites and lesion.severity:
+            counts = damaged_memory(counts, lesion, seed, repeats, self.spared.get("memory"))[0]
+        keys = lesion.words(f"{purpose} {lesion.site}", seed, repeats, cues.shape[-2])
+        with serial_products():
+            states, used = settle(counts, cues, keys, sweeps)
+            closeness = self.criteria.closeness(states)
+        named, category = (each.reshape(keys.shape) for each in self.criteria.respond(closeness))
+        return Trials(states, used >= 0, closeness.reshape(*keys.shape, -1), named, category)
+
+    def kinds(self, trials: Trials) -> Array:
+        """For trials of the model's items, each response's place in `KINDS`."""
+        targets = np.tile(self.items.concepts, len(trials.named))
+        return self.criteria.kinds(trials.named.ravel(), targets).reshape(trials.named.shape)
+
+    def response_kinds(self, lesion: Lesion, repeats: int, seed: int = 0) -> Array:
+        """Name every item under each repeat of a lesion: places in `KINDS`, as repeats by items."""
+        blocks = self.blocks(whole(repeats, "repeats"))
+        return np.concatenate([self.kinds(self.trials(lesion, block, seed)) for block in blocks])
+
+    def blocks(self, repeats: int) -> Iterator[range]:
+        """The repeats in runs that take little time and memory."""
+        layers = self.pathway.input_hidden.size + self.pathway.hidden_semantic.size
+        each = layers + self.memory.counts.size + 2 * len(self.items) * self.memory.units
+        size = max(1, 2 * _VALUES_AT_ONCE // each)
+        return (range(start, min(start + size, repeats)) for start in range(0, repeats, size))
+
+    def verify(self) -> None:
+        """Check that a loaded model's parts fit together."""
+        width, units = len(self.pathway.input_hidden), self.memory.units
+        expect(self.items.inputs, "The items", np.float32, len(self.items), width)
+        expect(self.items.concepts, "The items", np.int64, len(self.items))
+        expect(self.pathway.semantic_bias, "The pathway", np.float32, units)
+        expect(self.semantics.vectors, "The semantic patterns", np.int8, None, units)
+        if isinstance(self.perception, FeatureMap):
+            flat = self.perception.weights.reshape(-1, self.perception.weights.shape[2])
+            expect(flat, "The map", np.float32, width, GRID * GRID)
+        elif self.perception:
+            expect(self.perception.centre, "The scaling", np.float32, width)
+        for site, mask in self.spared.items():
+            expect(mask, "A lesion", np.bool_, *self._weights(site).shape)
+        if set(self.items.concepts.tolist()) != set(range(len(self.concepts))):
+            raise InputError("The model's items do not match its concepts.")
+
+    def _weights(self, site: str) -> Array:
+        return getattr(self.pathway, _LAYERS[site]) if site in _LAYERS else self.memory.counts
+
+    def _layers(self, lesion: Lesion, seed: int, repeats: range) -> dict[str, Array]:
+        return {
+            layer: damaged(self._weights(site), site, lesion, seed, repeats, self.spared.get(site))
+            for site, layer in _LAYERS.items()
+            if site in lesion.sites
+        }
+
+    def __repr__(self) -> str:
+        parts = [f"{len(self.concepts):,} concepts", f"{len(self.items):,} items", self.pathway]
+        parts += [f"{name} accuracy {value:.1%}" for name, value in self.accuracy.items()]
+        parts += [f"{each.site} {each.damage} {each.severity:g}" for each in self.lesions]
+        return f"AttractorModel({', '.join(map(str, parts))})"

@@ -1,0 +1,181 @@
+"""Semantic patterns: ultrametric (section 3.2.2), or built from feature norms."""
+
+import functools
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from semory._random import stream
+from semory._stored import stored
+from semory.attractor._arrays import Array, expect, freeze, one_of, proportion, signs, whole
+from semory.attractor.hopfield import MOST_UNITS
+from semory.errors import InputError, listing, suggestion
+
+MOST_CONCEPTS = 8_000
+MOST_LEVELS = 8
+
+
+def level_names(levels: int) -> tuple[str, ...]:
+    """What the exemplars' level is called, and so many levels above it."""
+    higher = (f"level-{number}" for number in range(4, levels + 2))
+    return ("exemplar", "category", "domain", *higher)[: levels + 1]
+
+
+@stored("attractor.hierarchy")
+@dataclass(frozen=True)
+class Hierarchy:
+    """Concepts, and the groups that they belong to."""
+
+    concepts: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]
+    """Each concept's category, then its group at each higher level."""
+
+    def __post_init__(self) -> None:
+        whole(len(self.concepts), "The number of concepts", 2, MOST_CONCEPTS)
+        whole(len(self.levels), "The number of levels above the concepts", 1, MOST_LEVELS)
+        if {len(set(self.concepts)), *map(len, self.levels)} != {len(self.concepts)}:
+            raise InputError("Each concept needs a name of its own, and one group at each level.")
+
+    @classmethod
+    def regular(cls, shape: Sequence[int]) -> "Hierarchy":
+        """A tree with `shape` branches at each level from the top: (4, 7) is the paper's."""
+        sizes = [whole(size, "Each number of branches") for size in shape]
+        if len(sizes) < 2:
+            raise InputError(f"Give the categories and the concepts in each, as 4,7, not {sizes}.")
+        whole(math.prod(sizes), "The number of concepts", 2, MOST_CONCEPTS)
+        paths = list(itertools.product(*(range(1, size + 1) for size in sizes)))
+        concepts, *levels = (
+            tuple("c" + ".".join(map(str, path[:depth])) for path in paths)
+            for depth in range(len(sizes), 0, -1)
+        )
+        return cls(concepts, tuple(levels))
+
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        """What each level is called, from the exemplars up."""
+        return level_names(len(self.levels))
+
+    @functools.cached_property
+    def nodes(self) -> list[tuple[int, str]]:
+        """The level and name of every concept, then of every category, and so on upwards."""
+        tiers = (self.concepts, *(sorted(set(level)) for level in self.levels))
+        return [(level, name) for level, tier in enumerate(tiers) for name in tier]
+
+    @functools.cached_property
+    def lineage(self) -> Array:
+        """Levels by concepts: each concept's place in `nodes`, then its category's, and so on."""
+        places = {node: place for place, node in enumerate(self.nodes)}
+        tiers = enumerate((self.concepts, *self.levels))
+        return np.array([[places[level, name] for name in tier] for level, tier in tiers])
+
+    def tier(self, level: int) -> slice:
+        """The places in `nodes` of one level."""
+        return slice(int(self.lineage[level].min()), int(self.lineage[level].max()) + 1)
+
+    def find(self, concept: str) -> int:
+        """A concept's place. Its letter case matters only where two names differ in no more."""
+        folded = [name for name in self.concepts if name.casefold() == concept.strip().casefold()]
+        if concept not in self.concepts and len(folded) != 1:
+            hint = suggestion(concept, self.concepts)
+            raise InputError(f"There is no concept {concept!r}.{hint}")
+        return self.concepts.index(concept if concept in self.concepts else folded[0])
+
+
+@stored("attractor.semantics")
+@dataclass(frozen=True, eq=False, repr=False)
+class Semantics:
+    """A pattern for each concept and a class vector for each group. Only the patterns are stored."""
+
+    hierarchy: Hierarchy
+    vectors: Array
+    """A row of -1 and +1 for each of the hierarchy's nodes."""
+    attributes: tuple[str, ...] = ()
+    """What each unit stands for, in patterns from norms."""
+
+    def __post_init__(self) -> None:
+        freeze(self.vectors)
+
+    @classmethod
+    def ultrametric(
+        cls,
+        hierarchy: Hierarchy | Sequence[int] = (4, 7),
+        units: int = 100,
+        m: float = 0.1,
+        flips: str = "fixed",
+        seed: int = 0,
+    ) -> "Semantics":
+        """Random class vectors at the top, and below each a copy with some of its bits flipped.
+
+        `flips="fixed"` flips exactly `m * units` bits, and `"random"` each with probability `m`.
+
+        >>> semantics = Semantics.ultrametric((4, 7))
+        >>> semantics.patterns.shape, set(semantics.exemplar_bits.sum(axis=1).tolist())
+        ((28, 100), {10})
+        """
+        tree = hierarchy if isinstance(hierarchy, Hierarchy) else Hierarchy.regular(hierarchy)
+        m, fixed = proportion(m, "m"), one_of(flips, "way to flip", ("fixed", "random")) == "fixed"
+        size = (len(tree.nodes), whole(units, "units", 3, MOST_UNITS))
+        draws = stream(seed, "patterns").random(size, np.float32)
+        flipped = draws.argsort(axis=1, kind="stable") < round(m * units) if fixed else draws < m
+        vectors = np.where(draws < 0.5, 1, -1).astype(np.int8)
+        for children, parents in reversed(list(itertools.pairwise(tree.lineage))):
+            vectors[children] = np.where(flipped[children], -vectors[parents], vectors[parents])
+        return cls(tree, vectors)._distinct("Raise m or the number of units.")
+
+    @classmethod
+    def from_features(
+        cls, hierarchy: Hierarchy, attributes: Sequence[str], has: Array, units: int = 100
+    ) -> "Semantics":
+        """Patterns from a true-or-false matrix of concepts by attributes.
+
+        A class vector has the attributes of at least half its members. Each attribute gets as many
+        units as make `units` in all, and two where one unit each could not be stored.
+        """
+        used = np.flatnonzero(has.any(axis=0))
+        whole(len(used), "The number of features in use", 1, MOST_UNITS)
+        bits = np.where(has[:, used], 1, -1).astype(np.float32)
+        groups = range(len(has), len(hierarchy.nodes))
+        votes = [bits[(hierarchy.lineage == group).any(axis=0)].sum(axis=0) for group in groups]
+        vectors = np.where(np.vstack([bits, *votes]) >= 0, 1, -1).astype(np.int8)
+        tight = 2 * len(bits) > len(used) or (np.abs(bits @ bits.T) == len(used) - 2).any()
+        copies = max(math.ceil(whole(units, "units", 3, MOST_UNITS) / len(used)), 1 + int(tight))
+        names = tuple(attributes[place] for place in used.repeat(copies))
+        made = cls(hierarchy, vectors.repeat(copies, axis=1), names)
+        return made._distinct("Give each a feature that the other lacks, or leave one out.")
+
+    @property
+    def patterns(self) -> Array:
+        """The exemplars' patterns, one for each concept."""
+        return self.vectors[: len(self.hierarchy.concepts)]
+
+    @property
+    def class_vectors(self) -> Array:
+        """The categories' prototypes, in the order of their names."""
+        return self.vectors[self.hierarchy.tier(1)]
+
+    @functools.cached_property
+    def exemplar_bits(self) -> Array:
+        """Where each pattern differs from its class vector. The rest are its category bits."""
+        return np.asarray(self.patterns != self.vectors[self.hierarchy.lineage[1]])
+
+    def verify(self) -> None:
+        """Check loaded patterns."""
+        size = len(self.hierarchy.nodes), len(self.attributes) or None
+        expect(self.vectors, "The semantic patterns", np.int8, *size)
+        signs(self.vectors, "The semantic patterns")
+
+    def _distinct(self, advice: str) -> "Semantics":
+        holders: dict[bytes, list[str]] = {}
+        for concept, pattern in zip(self.hierarchy.concepts, self.patterns, strict=True):
+            holders.setdefault(pattern.tobytes(), []).append(concept)
+        if twins := [tuple(names) for names in holders.values() if len(names) > 1]:
+            raise InputError(f"These concepts cannot be told apart: {listing(twins)}. {advice}")
+        if flat := [names[0] for pattern, names in holders.items() if set(pattern) == {255}]:
+            raise InputError(f"The concept {listing(flat)} has no features.")
+        return self
+
+    def __repr__(self) -> str:
+        return "Semantics({:,} concepts, {:,} units)".format(*self.patterns.shape)

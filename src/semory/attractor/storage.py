@@ -1,0 +1,161 @@
+"""Storage rules: from patterns to a Hopfield memory's weights (section 3.3).
+
+A rule gives whole-number counts, where `counts[j, i]` is the connection from unit j to unit i, and
+the weight of one count. Sums of such counts are exact, so a zero field is exactly zero.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from semory.attractor import _kernels
+from semory.attractor._arrays import Array
+from semory.errors import TrainingError, listing
+
+# The most that a unit's absolute counts may sum to. Single precision is exact in halves to 2^23.
+EXACT = 2.0**22
+# Multiply-adds that one unit's weights may take before its patterns count as too many.
+_PATIENCE = 1_000_000_000
+_SYMMETRIC_EPOCHS = 20_000
+_KRAUTH_MEZARD_STEPS = 10
+
+Rule = Callable[[Array, float, Sequence[object]], tuple[Array, float]]
+
+
+def diederich_opper(patterns: Array, margin: float, names: Sequence[object]) -> tuple[Array, float]:
+    """Add `s_i s_j / (N - 1)` to unit i's incoming weights while `s_i h_i < margin`."""
+    return _perceptrons(patterns, margin, names, weakest_first=False)
+
+
+def krauth_mezard(patterns: Array, margin: float, names: Sequence[object]) -> tuple[Array, float]:
+    """Take small steps, each for the unit's weakest pattern, towards the widest margin."""
+    counts, step = _perceptrons(patterns, margin * _KRAUTH_MEZARD_STEPS, names, weakest_first=True)
+    return counts, step / _KRAUTH_MEZARD_STEPS
+
+
+def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[Array, float]:
+    """Diederich and Opper's rule, with each step added to both `w_ij` and `w_ji`."""
+    bits = patterns.astype(float)
+    count, units = bits.shape
+    gram, goal = _gram(patterns, names).astype(float), goal_for(margin, units)
+    steps, crossed, own = np.zeros_like(bits), np.zeros((count, count)), np.zeros(units)
+    fewest, stalled = math.inf, 0
+    for _ in range(_SYMMETRIC_EPOCHS):
+        failing, faults = [], 0
+        for turn, pattern in enumerate(bits):
+            weak = pattern * (gram[turn] @ steps + crossed[turn] @ bits) - own < goal
+            if weak.any():
+                steps[turn, weak] += pattern[weak]
+                crossed[:, turn] += bits[:, weak] @ pattern[weak]
+                own += 2 * weak
+                failing.append(names[turn])
+                faults += np.count_nonzero(weak)
+        if not failing:
+            half = steps.T @ bits
+            return exact(half + half.T, 1 / (units - 1))
+        fewest, stalled = (faults, 0) if faults < 0.9 * fewest else (fewest, stalled + 1)
+        if stalled * count > 50_000:
+            break
+    raise too_many(patterns, failing)
+
+
+def pseudo_inverse(patterns: Array, _: float, names: Sequence[object]) -> tuple[Array, float]:
+    """The projection onto the patterns' span, without self-connections."""
+    bits = patterns.astype(float)
+    inverse = np.linalg.pinv(_gram(patterns, names).astype(float), rtol=1e-10, hermitian=True)
+    return in_counts(np.round(bits.T @ inverse @ bits, 9))
+
+
+def hebb(patterns: Array, _: float, __: Sequence[object]) -> tuple[Array, float]:
+    """`w_ij = sum_p s_i s_j / N`, in one pass."""
+    return exact(patterns.T @ patterns, 1 / patterns.shape[1])
+
+
+RULES: dict[str, Rule] = {
+    "diederich-opper": diederich_opper,
+    "symmetric": symmetric,
+    "krauth-mezard": krauth_mezard,
+    "pseudo-inverse": pseudo_inverse,
+    "hebb": hebb,
+}
+
+
+def relearn(
+    counts: Array, step: float, patterns: Array, margin: float, epochs: int, spared: Array | None
+) -> tuple[Array, float]:
+    """Go on with Diederich and Opper's rule in a damaged memory, on the connections that remain."""
+    units = len(counts)
+    usable = ~np.eye(units, dtype=bool) & (True if spared is None else spared)
+    incoming = np.round(counts.T.astype(float) * step * (units - 1), 9).copy()
+    for _ in range(epochs):
+        for pattern in patterns.astype(float):
+            weak = pattern * (incoming @ pattern) < goal_for(margin, units)
+            incoming[weak] += np.outer(pattern[weak], pattern) * usable.T[weak]
+    counts, size = in_counts(incoming.T)
+    return counts, size / (units - 1)
+
+
+def goal_for(margin: float, units: int) -> int:
+    """The margin in counts. A margin of 0 asks only for a strictly positive aligned field."""
+    return max(1, math.ceil(round(margin * (units - 1), 9)))
+
+
+def exact(counts: Array, step: float) -> tuple[Array, float]:
+    """Whole-number counts without self-connections, made coarser if their sums could round."""
+    np.fill_diagonal(counts, 0)
+    roomy = max(counts.max(), -counts.min()) * len(counts) <= EXACT
+    if roomy or np.abs(counts).sum(axis=0).max() <= EXACT:
+        return counts.astype(np.float32, copy=False), step
+    return in_counts(counts * step)
+
+
+def in_counts(weights: Array) -> tuple[Array, float]:
+    """Any weights, rounded to the finest counts whose sums are exact."""
+    np.fill_diagonal(weights, 0)
+    step = float(finest_step(weights).item())
+    return np.ascontiguousarray(np.rint(weights / step), np.float32), step
+
+
+def finest_step(weights: Array) -> Array:
+    """The smallest power of two that can be one count, for each matrix of a stack."""
+    widest = np.abs(weights).sum(axis=-2, keepdims=True).max(axis=-1, keepdims=True)
+    room = np.where(widest > 0, widest / (EXACT - weights.shape[-1]), 1)
+    return np.asarray(np.exp2(np.ceil(np.log2(room))))
+
+
+def too_many(patterns: Array, failing: Sequence[object]) -> TrainingError:
+    """The error for patterns that a rule could not make stable."""
+    count, units = patterns.shape
+    return TrainingError(
+        f"These {count:,} patterns cannot all be stored on {units:,} units: "
+        f"patterns {listing(failing)} stay unstable. Use more units or fewer patterns."
+    )
+
+
+def _perceptrons(
+    patterns: Array, margin: float, names: Sequence[object], weakest_first: bool
+) -> tuple[Array, float]:
+    count, units = patterns.shape
+    gram, bits = _gram(patterns, names).astype(np.int16), np.ascontiguousarray(patterns.T, np.int16)
+    goal, most = goal_for(margin, units), _PATIENCE // (count + 256)
+    fields, steps = np.empty(count, np.int32), np.zeros((units, count), np.float32)
+    unit = 0
+    while 0 <= unit < units:
+        unit = _kernels.embed(gram, bits, goal, weakest_first, most, fields, steps, unit)
+    if unit < 0:
+        raise too_many(patterns, [names[place] for place in np.flatnonzero(fields < goal)])
+    return exact(patterns.T @ steps.T, 1 / (units - 1))
+
+
+def _gram(patterns: Array, names: Sequence[object]) -> Array:
+    """The patterns' dot products. No rule can store two that a single bit tells apart."""
+    gram: Array = patterns @ patterns.T
+    near = np.abs(gram) == patterns.shape[1] - 2
+    if near.any():
+        pairs = [(names[one], names[other]) for one, other in np.argwhere(np.triu(near, 1))]
+        raise TrainingError(
+            f"Patterns {listing(pairs)} are one bit apart (or one bit from opposite), so that bit "
+            "would have to answer the same input in two ways. Make them differ in two bits or more."
+        )
+    return gram

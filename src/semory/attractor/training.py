@@ -1,0 +1,168 @@
+"""The three stages of training: map, memory and pathway (section 3.3)."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from semory._random import stream
+from semory._threads import each
+from semory.attractor._arrays import Array, serial_products, whole
+from semory.attractor.feature_map import FeatureMap
+from semory.attractor.hopfield import Hopfield, settle
+from semory.attractor.material import Material
+from semory.attractor.model import AttractorModel, Items
+from semory.attractor.pathway import Pathway
+from semory.attractor.patterns import Semantics
+from semory.attractor.perception import Scaling, ink, versions
+from semory.attractor.settings import Settings
+from semory.errors import InputError, TrainingError, listing
+
+MOST_ROWS = 200_000
+
+_FEW_PICTURES = 1_000
+_HELD_OUT = 0.2
+_BASIN_ORDERS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer:
+    """Material that has been through the map, from which any number of networks can be trained."""
+
+    material: Material
+    settings: Settings
+    perception: FeatureMap | Scaling | None
+    inputs: Array
+    """Items by versions by the pathway's inputs. The first version is the item as it was given."""
+    norms: tuple[Semantics, Hopfield] | None
+    """Patterns from norms, and their memory. They owe nothing to chance, so networks share them."""
+
+    @classmethod
+    def of(cls, material: Material, settings: Settings, seed: int) -> "Trainer":
+        """Train the map, on every picture and version."""
+        rows, perception = material.data, None
+        if material.kind == "pictures":
+            rows = versions(rows) if _has_versions(material, settings) else ink(rows)
+        _check_rows(material, rows)
+        if material.kind == "pictures":
+            wanted = max(len(rows) / 25, len(material.hierarchy.concepts))
+            side = settings.map_side or min(max(10, math.isqrt(int(wanted))), 32)
+            perception = FeatureMap.train(rows, (side, side), seed)
+        front = Scaling.of(rows) if material.kind == "vectors" else perception
+        inputs = front.activity(rows) if front else rows
+        norms = None
+        if features := material.features:
+            tree, units = material.hierarchy, settings.units or 100
+            semantics = Semantics.from_features(tree, features.attributes, features.has, units)
+            norms = _stored(semantics, settings)
+        by_item = inputs.reshape(len(material.names), -1, inputs.shape[1])
+        return cls(material, settings, front, by_item, norms)
+
+    def network(self, number: int, seed: int = 0) -> AttractorModel:
+        """One network of a study, with its own patterns, first weights and choice of pictures."""
+        return self.model(int(stream(seed, "network", number).integers(2**62)))
+
+    def model(self, seed: int) -> AttractorModel:
+        """Store the patterns, and train the pathway until naming is all correct."""
+        material, settings = self.material, self.settings
+        semantics, memory = self.norms or _stored(_generated(material, settings, seed), settings)
+        rows, inputs = np.arange(len(material.names)), self.inputs
+        if settings.learn == "one":
+            shuffled = stream(seed, "items").permutation(rows)
+            rows = shuffled[np.unique(material.concepts[shuffled], return_index=True)[1]]
+            inputs = inputs[rows, :1]
+        names = tuple(material.names[row] for row in rows)
+        items = Items(names, material.concepts[rows].astype(np.int64), inputs[:, 0].copy())
+        pathway = self._pathway(inputs, items, memory, seed)
+        model = AttractorModel(self.perception, pathway, memory, semantics, items, settings, seed)
+        return replace(model, accuracy={"training": _accuracy(model, items.inputs, items.concepts)})
+
+    def _pathway(self, inputs: Array, items: Items, memory: Hopfield, seed: int) -> Pathway:
+        rows, each_item = inputs.reshape(-1, inputs.shape[2]), inputs.shape[1]
+        targets = memory.patterns[items.concepts.repeat(each_item)]
+        small = len(memory.patterns) <= 40 and len(rows) <= 600
+        hidden = 40 if small else max(len(memory.patterns), 3 * math.isqrt(len(rows)))
+        keys = stream(seed, "basin").bit_generator.random_raw((_BASIN_ORDERS, len(rows)))
+
+        def strays(cues: Array) -> Array:
+            for orders in keys:
+                lost = (settle(memory.counts, cues, orders)[0] != targets).any(axis=1)
+                if lost.any():
+                    break
+            return np.asarray(lost)
+
+        test = strays if self.settings.method == "basin" else None
+        names = [name for name in items.names for _ in range(each_item)]
+        return Pathway.train(rows, targets, self.settings.hidden or hidden, seed, test, names)
+
+
+def train(
+    material: Material, settings: Settings, seed: int = 0, held_out: bool = True
+) -> AttractorModel:
+    """Train a model, and measure how such a model names items that it has not seen.
+
+    The measure comes from a second model, map and all, that goes without a fifth of each concept's
+    items. So the model that is returned loses nothing to the test.
+    """
+    hidden = _held_out(material, seed) if held_out else np.zeros(len(material.names), bool)
+    settings = replace(settings, versions=_has_versions(material, settings))
+    parts = [material, material.subset(np.flatnonzero(~hidden))] if hidden.any() else [material]
+    with serial_products():
+        model, *trial = each(lambda part: Trainer.of(part, settings, seed).model(seed), parts)
+    if not trial or not trial[0].perception:
+        return model
+    unseen = ink(material.data[hidden]) if material.kind == "pictures" else material.data[hidden]
+    share = _accuracy(trial[0], trial[0].perception.activity(unseen), material.concepts[hidden])
+    return replace(model, accuracy={**model.accuracy, "held-out": share})
+
+
+def _has_versions(material: Material, settings: Settings) -> bool:
+    few = material.kind == "pictures" and len(material.names) <= _FEW_PICTURES
+    return few if settings.versions is None else settings.versions
+
+
+def _held_out(material: Material, seed: int) -> Array:
+    """Which items to hold out: a fifth of each concept's, if it has more than one."""
+    order = stream(seed, "held out").permutation(len(material.names))
+    hidden = np.zeros(len(order), bool)
+    for concept in range(len(material.hierarchy.concepts)):
+        own = order[material.concepts[order] == concept]
+        hidden[own[: min(len(own) - 1, max(1, round(_HELD_OUT * len(own))))]] = True
+    return hidden
+
+
+def _accuracy(model: AttractorModel, inputs: Array, concepts: Array) -> float:
+    return float(np.mean(model.trials(inputs=inputs).named[0] == concepts))
+
+
+def _generated(material: Material, settings: Settings, seed: int) -> Semantics:
+    units = settings.units or 100 * math.ceil(len(material.hierarchy.concepts) / 56)
+    return Semantics.ultrametric(material.hierarchy, units, settings.m, settings.flips, seed)
+
+
+def _stored(semantics: Semantics, settings: Settings) -> tuple[Semantics, Hopfield]:
+    concepts = semantics.hierarchy.concepts
+    memory = Hopfield.store(semantics.patterns, settings.rule, settings.margin, concepts)
+    if settings.rule == "hebb" and not memory.stable.all():
+        raise TrainingError(
+            "A concept whose pattern is not stable cannot be named. Hebb's rule needs patterns "
+            "that are few and unalike: raise m and the number of units, or use another rule."
+        )
+    return semantics, memory
+
+
+def _check_rows(material: Material, rows: Array) -> None:
+    """Refuse too many rows, and rows that are the same but belong to different concepts."""
+    whole(len(rows), "The number of items and their versions", most=MOST_ROWS)
+    each_item, first, clashes = len(rows) // len(material.names), dict[int, int](), {}
+    for place, row in enumerate(rows):
+        earlier = first.setdefault(hash(row.tobytes()), place)
+        one, other = earlier // each_item, place // each_item
+        if material.concepts[one] != material.concepts[other] and (rows[earlier] == row).all():
+            clashes[material.names[one], material.names[other]] = None
+    if clashes:
+        mirrored = ", or mirror images (then turn versions off)," if each_item > 1 else ""
+        raise InputError(
+            f"These {material.kind} are the same{mirrored} but belong to different concepts, "
+            f"so they cannot be told apart: {listing(clashes)}."
+        )

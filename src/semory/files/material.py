@@ -1,0 +1,86 @@
+"""From the files that a user names to the material that a model learns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from semory._tables import Table
+from semory.attractor.material import Material
+from semory.attractor.patterns import Hierarchy
+from semory.errors import InputError, notice
+from semory.files import categories
+from semory.files.norms import Norms, features_of, read_norms
+from semory.files.pictures import BUNDLED, read_folder
+from semory.files.vectors import is_array, read_vectors, vector_names
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the material is. With nothing given, it is the bundled pictures.
+
+    Attributes:
+        pictures: A folder of `category/concept/picture`.
+        vectors: In place of pictures, a table with `concept`, `category` and columns of numbers.
+            Or an array or `.npy` file, whose rows `categories` then labels one by one.
+        norms: A table of feature norms, wide or long. Without pictures or vectors, the input for
+            each concept is its word.
+        threshold: The least value at which a concept has a feature. By default, any above 0.
+        categories: A table of `concept` and `category`, or one file for each category.
+        concepts: For words with generated patterns, the branches at each level, such as (4, 7).
+    """
+
+    pictures: Any = None
+    vectors: Any = None
+    norms: Any = None
+    threshold: float | None = None
+    categories: Any = None
+    concepts: Sequence[int] | None = None
+
+    def read(self) -> Material:
+        """Read the files."""
+        self._check()
+        if self.concepts is not None:
+            return Material.words(Hierarchy.regular(self.concepts))
+        norms = None if self.norms is None else read_norms(self.norms, self.threshold)
+        if self.vectors is not None:
+            material = self._vectors(norms)
+        elif norms and self.pictures is None:
+            return Material.words(self._hierarchy(norms.concepts, [norms.table]), norms.features)
+        else:
+            material = read_folder(BUNDLED if self.pictures is None else self.pictures)
+        return replace(material, features=norms and features_of(norms, material.hierarchy.concepts))
+
+    def _vectors(self, norms: Norms | None) -> Material:
+        rows, table = read_vectors(self.vectors, self.categories)
+        if not table:
+            raise InputError("An array of vectors needs categories: a concept and category a row.")
+        labels = categories.spellings(table.text(table.column(*categories.CONCEPT)))
+        concepts, places = np.unique(np.array(labels, object), return_inverse=True)
+        labeller = replace(self, categories=None) if is_array(self.vectors) else self
+        tree = labeller._hierarchy(concepts.tolist(), [table, *([norms.table] if norms else [])])
+        return Material(tree, "vectors", vector_names(table, len(rows)), places, rows)
+
+    def _hierarchy(self, concepts: Sequence[str], tables: list[Table]) -> Hierarchy:
+        if self.categories is not None:
+            return categories.hierarchy_of(concepts, categories.read_memberships(self.categories))
+        for table in filter(categories.level_columns, tables):
+            return categories.hierarchy_of(concepts, categories.memberships(table))
+        notice(
+            f"{tables[0].source} has no column 'category', and no categories were given, "
+            "so every concept is in the one category 'all'."
+        )
+        return Hierarchy(tuple(concepts), (("all",) * len(concepts),))
+
+    def _check(self) -> None:
+        given = {name for name, value in vars(self).items() if value is not None}
+        clashes = [("pictures", "vectors"), ("pictures", "categories")]
+        clashes += [("concepts", other) for other in sorted(given - {"concepts"})]
+        for one, other in clashes:
+            if {one, other} <= given:
+                raise InputError(f"Give either {one} or {other}, not both.")
+        if "threshold" in given and ("norms" not in given or isinstance(self.threshold, str)):
+            raise InputError("threshold must be a number, and goes with norms.")
+        if "categories" in given and not given & {"norms", "vectors"}:
+            raise InputError("categories goes with norms or vectors.")

@@ -1,0 +1,195 @@
+"""Pictures of any size and common format, fitted to the model's grid."""
+
+import functools
+import io
+import itertools
+import os
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from semory._threads import each
+from semory.attractor._arrays import Array, whole
+from semory.attractor.material import Material
+from semory.attractor.patterns import MOST_LEVELS, Hierarchy
+from semory.attractor.perception import GRID
+from semory.attractor.training import MOST_ROWS
+from semory.errors import InputError, LimitError, listing, notice
+
+BUNDLED = Path(__file__).parent.parent / "data" / "pictures"
+MOST_PIXELS = 80_000_000
+
+_SUFFIXES = {
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif"),
+    *(".pgm", ".ppm", ".pbm", ".pnm"),
+    # Pictures that cannot be read. They are refused by name, so that none goes missing unseen.
+    *(".heic", ".heif", ".svg", ".eps", ".psd", ".dng", ".cr2", ".nef", ".jxl", ".pct"),
+}
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM")
+_CLUTTER = ("__MACOSX", "@eaDir")
+_LAYOUT = "Arrange the pictures as FOLDER/category/concept/picture."
+_DRAFT = (12 * GRID, 12 * GRID)
+_FAINT = 5  # Grey levels by which a pixel must differ from the ground to be part of the drawing.
+
+Picture = str | os.PathLike[str] | bytes | Image.Image | Array
+
+
+def read_picture(picture: Picture) -> Array:
+    """A picture as the model sees it: 50 x 50 greys, from 0 for black to 255 for white.
+
+    Give a path, a file's bytes, a Pillow image or an array of pixels. The picture is turned upright,
+    laid on white and cropped to its drawing, whose longer side then comes within one pixel of the
+    border. A plain light ground, such as grey paper, takes the place of white.
+    """
+    grey = read_grey(picture)
+    pixels = np.asarray(grey)
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    ground = int(np.sort(border)[len(border) // 2])
+    if ground < 100 or np.mean(np.abs(border.astype(int) - ground) <= 4 * _FAINT) < 0.9:
+        ground = 255
+    drawn = (pixels < ground - _FAINT) | (pixels > min(ground + _FAINT, 255))
+    grid = np.full((GRID, GRID), ground, np.uint8)
+    if box := Image.fromarray(drawn).getbbox():
+        drawing = grey.crop(box)
+        width, height = (
+            max(1, round(side * (GRID - 2) / max(drawing.size))) for side in drawing.size
+        )
+        top, left = (GRID - height) // 2, (GRID - width) // 2
+        fitted = drawing.resize((width, height), Image.Resampling.LANCZOS, reducing_gap=4)
+        grid[top : top + height, left : left + width] = np.asarray(fitted)
+    return grid
+
+
+def read_grey(picture: Picture) -> Image.Image:
+    """A picture upright, on white, in 8-bit grey."""
+    name = os.fspath(picture) if isinstance(picture, str | os.PathLike) else "The picture"
+    try:
+        if isinstance(picture, np.ndarray):
+            return _grey(Image.fromarray(_pixels(picture)))
+        if isinstance(picture, Image.Image):
+            return _grey(picture)
+        with (
+            io.BytesIO(picture) if isinstance(picture, bytes) else Path(picture).open("rb") as file
+        ):
+            image = Image.open(file, formats=_formats())
+            image.draft(None, _DRAFT)
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            return _grey(image)
+    except Image.DecompressionBombError:
+        raise LimitError(f"{name} has more than the limit of {MOST_PIXELS:,} pixels.") from None
+    except FileNotFoundError:
+        raise InputError(f"There is no picture {name}.") from None
+    except Image.UnidentifiedImageError:
+        raise InputError(f"{name} is damaged, or is not one of {', '.join(_FORMATS)}.") from None
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:
+        raise InputError(f"{name} cannot be read as a picture: {error}") from error
+
+
+def read_pictures(pictures: Sequence[Picture]) -> Array:
+    """Many pictures, as a stack of grids."""
+    parts = (pictures[start : start + 8] for start in range(0, len(pictures), 8))
+    # Small files are mostly Python's work, which threads only slow down.
+    large = any(
+        isinstance(p, Path) and p.is_file() and p.stat().st_size > 20_000 for p in pictures[:8]
+    )
+    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        grids = each(lambda part: list(map(read_picture, part)), parts, None if large else 1)
+        return np.array(list(itertools.chain.from_iterable(grids)))
+
+
+def read_folder(folder: str | os.PathLike[str] = BUNDLED) -> Material:
+    """The pictures in `category/concept/picture` folders. More folders above are higher levels."""
+    root = Path(folder)
+    if not root.is_dir():
+        raise InputError(f"There is no folder {root}. {_LAYOUT}")
+    found = sorted(itertools.islice(_walk(root, ()), MOST_ROWS + 1))
+    whole(len(found) or 1, f"The number of pictures in {root}", most=MOST_ROWS)
+    if not found:
+        raise InputError(f"There are no pictures in {root}. {_LAYOUT}")
+    depth = max(3, Counter(len(parts) for parts, _ in found).most_common(1)[0][0])
+    if astray := ["/".join(parts) for parts, _ in found if len(parts) != depth]:
+        raise InputError(
+            f"In {root}, {listing(astray, 3)} lie outside a concept's folder. {_LAYOUT}"
+        )
+    places = {place: number for number, place in enumerate(sorted({p[:-1] for p, _ in found}))}
+    if len(places) < 2:
+        raise InputError(f"{root} has pictures of only one concept. {_LAYOUT}")
+    concepts, *levels = (
+        _names([place[:end] for place in places]) for end in range(depth - 1, 0, -1)
+    )
+    return Material(
+        Hierarchy(concepts, tuple(levels)),
+        "pictures",
+        tuple("/".join(parts) for parts, _ in found),
+        np.array([places[parts[:-1]] for parts, _ in found]),
+        read_pictures([path for _, path in found]),
+    )
+
+
+def bundled_pictures() -> dict[str, Path]:
+    """The paths of the 140 bundled pictures, by names of the form `category/concept/file`."""
+    return {"/".join(parts): path for parts, path in sorted(_walk(BUNDLED, ()))}
+
+
+def _walk(folder: Path, above: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Path]]:
+    if len(above) > MOST_LEVELS + 1:
+        raise LimitError(f"{folder} lies more than {MOST_LEVELS + 1} folders deep. {_LAYOUT}")
+    with os.scandir(folder) as scan:
+        entries = [e for e in scan if not e.name.startswith(".") and e.name not in _CLUTTER]
+    empty = True
+    for entry in entries:
+        text = os.fsencode(entry.name).decode(errors="replace")
+        parts, path = (*above, unicodedata.normalize("NFC", text).strip()), Path(entry.path)
+        if entry.is_dir():
+            yield from _walk(path, parts)
+        elif path.suffix.lower() in _SUFFIXES:
+            yield parts, path
+        else:
+            continue
+        empty = False
+    if empty and above:
+        notice(f"{folder} holds no pictures, and is left out.")
+
+
+def _names(places: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    """Each folder's own name, or its whole path where another folder has that name too."""
+    uses = Counter(place[-1] for place in set(places))
+    return tuple(place[-1] if uses[place[-1]] == 1 else "/".join(place) for place in places)
+
+
+@functools.cache
+def _formats() -> list[str]:
+    """The common formats that this Pillow can read."""
+    Image.init()
+    return [name for name in _FORMATS if name in Image.OPEN]
+
+
+def _pixels(array: Array) -> Array:
+    """An array as 8 or 16 bits. Floats that stay within 0 to 1 run from black to white."""
+    if array.dtype in (np.uint8, np.uint16):
+        return array
+    if not np.isfinite(array).all():
+        raise ValueError("it has pixels that are not numbers.")
+    top = array.max()
+    white = 1 if top <= 1 else 255 if top <= 255 else max(top, 65_535)
+    return np.asarray(np.rint(np.clip(array / white, 0, 1) * 255), np.uint8)
+
+
+def _grey(image: Image.Image) -> Image.Image:
+    image = ImageOps.exif_transpose(image) or image
+    if image.mode.startswith("I;16"):
+        values = np.asarray(image)
+        clear = values == image.info.get("transparency", -1)
+        return Image.fromarray(np.where(clear, 255, np.rint(values / 257)).astype(np.uint8))
+    if image.mode in ("I", "F"):
+        return Image.fromarray(_pixels(np.asarray(image)))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert("L")

@@ -1,0 +1,70 @@
+"""Numeric vectors, such as a vision model's embeddings, to stand in for the map's output."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semory._tables import Table
+from semory.attractor._arrays import Array, finite, whole
+from semory.errors import InputError
+from semory.files.categories import CONCEPT, LEVELS, level_columns, spellings
+from semory.files.tables import read_table
+
+MOST_VALUES = 8_192
+
+ITEM = ("item", "picture", "image", "file", "id")
+"""Headings of the column that names each vector."""
+
+
+def is_array(source: Any) -> bool:
+    """Whether the source is an array or a NumPy file, and so has no labels of its own."""
+    path = isinstance(source, str | os.PathLike)
+    return Path(source).suffix.lower() == ".npy" if path else isinstance(source, np.ndarray)
+
+
+def read_vectors(source: Any, labels: Any = None) -> tuple[Array, Table | None]:
+    """Rows of numbers, and the table that labels them: their own, or `labels` for an array."""
+    words = (*CONCEPT, *LEVELS, *ITEM)
+    if not is_array(source):
+        table = read_table(source, words)
+        named = {*level_columns(table), *map(table.find, (*CONCEPT, *ITEM))}
+        columns = [name for name in table.columns if name not in named]
+        return _checked(table.numbers(columns), table.source), table
+    name = "vectors" if isinstance(source, np.ndarray) else os.fspath(source)
+    try:
+        rows = _checked(source if name == "vectors" else np.load(name, mmap_mode="r"), name)
+    except InputError:
+        raise
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{name} is not a NumPy file of numbers.") from error
+    if labels is None:
+        return rows, None
+    table = read_table(
+        labels[0] if isinstance(labels, tuple) and len(labels) == 1 else labels, words
+    )
+    if len(table) != len(rows):
+        raise InputError(f"{table.source} has {len(table):,} rows for {len(rows):,} vectors.")
+    return rows, table
+
+
+def vector_names(table: Table | None, count: int) -> tuple[str, ...]:
+    """Each vector's own name, or its concept and a number, or a number alone."""
+    if table and (column := table.find(*ITEM)):
+        return tuple(table.text(column))
+    if not table or not (column := table.find(*CONCEPT)):
+        return tuple(str(number) for number in range(1, count + 1))
+    seen = Counter[str]()
+    names = []
+    for concept in spellings(table.text(column)):
+        seen[concept] += 1
+        names.append(f"{concept}/{seen[concept]}")
+    return tuple(names)
+
+
+def _checked(values: Array, name: str) -> Array:
+    rows = finite(values, name)
+    whole(rows.shape[1], f"The length of a vector in {name}", most=MOST_VALUES)
+    return rows
