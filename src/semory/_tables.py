@@ -43,6 +43,8 @@ class Table:
     """Whether there was a header. A column without a name is `column 1`, `column 2` and so on."""
     decimal_comma: bool = False
     """Whether `1,234` is taken to be a little over one, where its column does not tell."""
+    names: pl.Series | None = None
+    """In a compact table, a column of whole numbers holds places in this series of texts."""
 
     def __len__(self) -> int:
         return self.cells.height
@@ -78,8 +80,14 @@ class Table:
 
     def text(self, column: str, *, missing: bool = False) -> pl.Series:
         """A column's text. An empty cell is an error, or with `missing` it is null."""
+        return _spelt(
+            self.cells[self.column(column)] if missing else self.filled(column), self.names
+        )
+
+    def filled(self, column: str) -> pl.Series:
+        """A column as it is held. An empty cell is an error."""
         cells = self.cells[self.column(column)]
-        if cells.has_nulls() and not missing:
+        if cells.has_nulls():
             row = cells.is_null().arg_true()[0]
             raise InputError(f"{self.where(row)}: the cell under {cells.name!r} is empty.")
         return cells
@@ -100,7 +108,9 @@ class Table:
         if isinstance(columns, str):
             return self.numbers([columns], low=low, high=high, whole=whole, missing=missing)[:, 0]
         names = [self.column(word) for word in columns]
-        cells = pl.concat([pl.Series(dtype=pl.String), *(self.cells[name] for name in names)])
+        cells = pl.concat(
+            [pl.Series(dtype=pl.String), *(self.text(name, missing=True) for name in names)]
+        )
         values, unclear = parse_numbers(cells, self.decimal_comma)
         wrong = ~np.isfinite(values) | (values < low) | (values > high)
         if whole:
@@ -143,6 +153,10 @@ class Reading:
     unit: str = "row"
     words: Collection[str] = ()
     headless: bool = False
+    keep_empty: bool = False
+    """Whether a row of empty cells counts, as it must where rows are known by their numbers."""
+    compact: bool = False
+    """Whether a large table may hold each text once, in `Table.names`."""
 
     def layout(self, head: Sequence[Row]) -> Layout:
         """Find the header, below any title."""
@@ -212,9 +226,15 @@ class Reading:
             places = listing(lines[place] for place in layout.passed)
             notice(f"{self.source}: took {self.unit} {places} for a title above the table.")
 
-    def table(self, cells: pl.DataFrame, header: Row | None, lines: NDArray[Any]) -> Table:
+    def table(
+        self,
+        cells: pl.DataFrame,
+        header: Row | None,
+        lines: NDArray[Any],
+        texts: pl.Series | None = None,
+    ) -> Table:
         """Name tidy columns, and drop empty rows, empty unnamed columns and row numbers."""
-        if cells.width and all(column.has_nulls() for column in cells):
+        if cells.width and not self.keep_empty and all(column.has_nulls() for column in cells):
             keep = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
             cells, lines = cells.filter(keep), lines[keep.to_numpy()]
         titles = [unicodedata.normalize("NFC", title or "").strip() for title in header or ()]
@@ -223,7 +243,7 @@ class Reading:
             for title, column in zip(titles or [""] * cells.width, cells, strict=True)
             if title or column.null_count() < len(column)
         ]
-        if titles and columns and _numbers_rows(*columns[0], titles):
+        if titles and columns and _numbers_rows(*columns[0], titles, texts):
             del columns[0]
         if not columns:
             raise InputError(f"{self.source} is empty.")
@@ -231,7 +251,9 @@ class Reading:
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(f"{self.source} has more than one column named {listing(twice)}.")
         cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
-        return Table(cells, np.asarray(lines, np.int32), self.source, self.unit, bool(titles))
+        return Table(
+            cells, np.asarray(lines, np.int32), self.source, self.unit, bool(titles), names=texts
+        )
 
     def _named_row(self, head: Sequence[Row], filled: Sequence[int]) -> int | None:
         """The row with most of the expected words, among those with only a title above them."""
@@ -261,13 +283,15 @@ class Reading:
         return [*row[: layout.width], *[None] * (layout.width - len(row))]
 
 
-def as_table(data: Any, words: Collection[str] = (), *, headless: bool = False) -> Table:
+def as_table(
+    data: Any, words: Collection[str] = (), *, headless: bool = False, keep_empty: bool = False
+) -> Table:
     """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`.
 
     `words` are column names that may be there; they tell the header from a title. With `headless`,
     lists that hold fewer than two of them are all data.
     """
-    reading = Reading(words=words, headless=headless)
+    reading = Reading(words=words, headless=headless, keep_empty=keep_empty)
     if isinstance(data, Table):
         return data
     if isinstance(data, pl.LazyFrame):
@@ -281,6 +305,14 @@ def as_table(data: Any, words: Collection[str] = (), *, headless: bool = False) 
     if isinstance(data, Iterable) and not isinstance(data, str | bytes):
         return reading.records(list(data))
     raise InputError(f"A table is a path, a data frame or rows, not {type(data).__name__}.")
+
+
+def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
+    return (
+        column
+        if texts is None or column.dtype == pl.String
+        else texts.gather(column).alias(column.name)
+    )
 
 
 def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:
@@ -328,11 +360,13 @@ def _lacks_corner(header: Row, below: Sequence[Row]) -> bool:
     )
 
 
-def _numbers_rows(title: str, column: pl.Series, titles: Sequence[str]) -> bool:
+def _numbers_rows(
+    title: str, column: pl.Series, titles: Sequence[str], texts: pl.Series | None
+) -> bool:
     """Whether a first column only numbers the rows. In a square matrix it names them."""
     if not re.fullmatch(r"|Unnamed: 0|\.\.\.1", title):
         return False
-    text = column.cast(pl.String)
+    text = _spelt(column, texts)
     counts = text.str.contains(r"^(0|[1-9]\d*)$").fill_null(False).all()
     return counts and text.n_unique() == len(text) and not text.is_in(list(titles)).all()
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from semory.errors import InputError
@@ -16,7 +15,7 @@ def read_cases(source: Any, predict: str, **options: Any) -> CaseMemory:
 
     The options are those of `CaseMemory.store`. A saved `CaseMemory` is used as it is.
     """
-    if isinstance(source, str | os.PathLike) and Path(source).is_file() and saved.is_saved(source):
+    if isinstance(source, str | os.PathLike) and saved.is_saved(source):
         source = saved.load(source)
         if not isinstance(source, CaseMemory):
             raise InputError(f"This file holds a saved {type(source).__name__}, and not cases.")
@@ -42,5 +41,5 @@ def infer(cases: Any, predict: str, new: Any, *, top: int = 10, **options: Any) 
     """
     memory = read_cases(cases, predict, **options)
     if not isinstance(new, Mapping):
-        new = read_table(new, [column.name for column in memory.cases.columns])
+        new = read_table(new, [column.name for column in memory.cases.columns], keep_empty=True)
     return memory.infer(new, top)

@@ -4,9 +4,12 @@ import codecs
 import gzip
 import io
 import os
+import re
 import zlib
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from semory.errors import InputError, LimitError
 
@@ -18,6 +21,7 @@ MOST_SWELLING = 100
 
 _FREE_BYTES = 200_000_000
 _BLOCK = 1 << 24
+_STRIDE = 1 << 16
 
 
 def opened(path: FilePath) -> BinaryIO:
@@ -69,7 +73,7 @@ def as_utf8(path: FilePath, data: bytes) -> bytes:
         data = data if match.encoding == "utf_8" else str(match).encode()
         data = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = data.replace(b"\r", b"") if _only_crlf(data) else re.sub(rb"\r\n?", b"\n", data)
     if b"\0" in data:
         line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise InputError(f"{path}, line {line}: a NUL character, which text does not hold.")
@@ -79,6 +83,13 @@ def as_utf8(path: FilePath, data: bytes) -> bytes:
 def read_text(path: FilePath) -> str:
     """A text file, however it was saved."""
     return as_utf8(path, read_bytes(path)).decode()
+
+
+def _only_crlf(data: bytes) -> bool:
+    """Whether a line feed follows each carriage return. Dropping those is then far quicker."""
+    text = np.frombuffer(data, np.uint8)
+    blocks = (text[at : at + _STRIDE + 1] for at in range(0, len(text), _STRIDE))
+    return text[-1] != 13 and not any(((b[:-1] == 13) & (b[1:] != 10)).any() for b in blocks)
 
 
 def _drained(path: FilePath, stream: BinaryIO | gzip.GzipFile, packed: int) -> bytes:

@@ -4,28 +4,41 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, takewhile
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from semory._cells import tidied
+from semory._cells import tidied, tidy
+from semory._numbering import Numbering, hashed
 from semory._tables import HEAD, Layout, Reading, Table
+from semory._threads import each
 from semory.errors import InputError
 
 LARGE = 100_000
 """From this many bytes, Polars is tried first."""
 
+VERY_LARGE = 1_000_000
+"""From this many bytes, numbering names as they are read is worth loading a kernel for."""
+
+_FRACTION = re.compile(r"\d*[.,]\d+")
 _SEPARATORS = "\t;,|"
 _CELLS_AT_ONCE = 200_000
+_BYTES_AT_ONCE = 1 << 22
 
 Record = tuple[int, list[str]]
 
 
 class _QuotingError(InputError):
     """A cell that opens with a quotation mark and does not close with one."""
+
+
+class _IrregularError(Exception):
+    """Text that must be read row by row."""
 
 
 def read_delimited(data: bytes, reading: Reading, extension: str) -> Table:
@@ -44,8 +57,8 @@ def read_delimited(data: bytes, reading: Reading, extension: str) -> Table:
 
 def _separator(data: bytes, extension: str) -> str:
     """The mark that cuts most of the first lines into equally many cells."""
-    lines = islice(filter(bytes.strip, io.BytesIO(data)), HEAD)
-    bare = re.sub(rb'"[^"\n]*"', b"_", b"".join(lines)).splitlines()
+    lines = islice(filter(bytes.strip, _below(data, _comments(data))), HEAD)
+    bare = [line.strip(b" ") for line in re.sub(rb'"[^"\n]*"', b"_", b"".join(lines)).splitlines()]
 
     def agreeing(mark: str) -> int:
         counts = Counter(line.count(mark.encode()) for line in bare)
@@ -54,9 +67,31 @@ def _separator(data: bytes, extension: str) -> str:
     best = max(_SEPARATORS, key=agreeing)
     if extension == ".tsv" and agreeing("\t"):
         return "\t"
-    if not agreeing(best) and extension != ".csv" and agreeing(" ") >= max(len(bare) - 1, 1):
+    spaced = Counter(len(line.split()) for line in bare if b" " in line)
+    if (
+        not agreeing(best)
+        and extension != ".csv"
+        and 2 * max(spaced.values(), default=0) > len(bare)
+    ):
         return " "
     return best if agreeing(best) else ","
+
+
+def _comments(data: bytes) -> int:
+    """How many lines at the top are comments. `# of legs,type` is none: it is cut like the rest."""
+    lines = io.BytesIO(data)
+    top = list(takewhile(re.compile(rb"[#%]+( |$)").match, lines))
+    below = next(filter(bytes.strip, _below(data, len(top))), b"")
+    marks = [mark for mark in _SEPARATORS.encode() if mark in below]
+    return len(top) - any(last.count(m) == below.count(m) for last in top[-1:] for m in marks)
+
+
+def _below(data: bytes, lines: int) -> io.BytesIO:
+    """The text from below its first few lines."""
+    rest = io.BytesIO(data)
+    for _ in range(lines):
+        rest.readline()
+    return rest
 
 
 def _table(data: bytes, reading: Reading, separator: str, quoted: bool) -> Table:
@@ -65,34 +100,37 @@ def _table(data: bytes, reading: Reading, separator: str, quoted: bool) -> Table
     head = [first, *islice(records, HEAD - 1)]
     layout = reading.layout([row for _, row in head])
     body = head[layout.start :]
-    cells = None
-    if body and len(data) >= LARGE:
-        cells = _regular(data, body[0][0] - 1, separator, quoted, layout.width)
-    if cells is None:
-        cells, lines = _row_by_row(chain(body, records), reading, layout)
-    else:
+    try:
+        if not body or len(data) < LARGE or reading.keep_empty:
+            raise _IrregularError
+        blocks = _regular(data, body[0][0] - 1, separator, quoted, layout.width)
+        compact = reading.compact and len(data) >= VERY_LARGE
+        cells, names = _in_blocks(blocks, _name_columns(body, layout.width) if compact else ())
         lines = np.arange(body[0][0], body[0][0] + cells.height, dtype=np.int32)
+    except _IrregularError:
+        (cells, lines), names = _row_by_row(chain(body, records), reading, layout), None
     reading.mention(layout, [line for line, _ in head])
-    return reading.table(cells, layout.header, lines)
+    return reading.table(cells, layout.header, lines, names)
 
 
 def _records(data: bytes, reading: Reading, separator: str, quoted: bool) -> Iterator[Record]:
     """Each row, with the line on which it begins."""
+    skip = _comments(data)
     reader = csv.reader(
-        io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n"),
+        io.TextIOWrapper(_below(data, skip), "utf-8", newline="\n"),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=True,
     )
-    line = 1
+    line = skip + 1
     try:
         for row in reader:
             yield line, row
-            line = reader.line_num + 1
+            line = skip + reader.line_num + 1
     except csv.Error as error:
         fault = "a cell opens with a quotation mark and does not close with one"
-        if "limit" in str(error) and reader.line_num == line:
+        if "limit" in str(error) and skip + reader.line_num == line:
             fault = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
         raise _QuotingError(f"{reading.source}, line {line}: {fault}.") from None
 
@@ -102,7 +140,8 @@ def _row_by_row(
 ) -> tuple[pl.DataFrame, np.ndarray]:
     grids, places = [reading.grid([], [], layout)], [np.empty(0, np.int32)]
     while batch := list(islice(records, _CELLS_AT_ONCE // layout.width + 1)):
-        lines, rows = zip(*batch, strict=True)
+        kept = [(line, row) for line, row in batch if len(row) > 1 or "".join(row).strip()]
+        lines, rows = [line for line, _ in kept], [row for _, row in kept]
         grids.append(tidied(reading.grid(rows, lines, layout)))
         places.append(np.array(lines, np.int32))
     return pl.concat(grids), np.concatenate(places)
@@ -110,34 +149,73 @@ def _row_by_row(
 
 def _regular(
     data: bytes, skip: int, separator: str, quoted: bool, width: int
-) -> pl.DataFrame | None:
-    """The cells, if Polars can be trusted with them: one full row a line, and plain quoting."""
-    quoted = quoted and b'"' in data
-    if separator == " " or (quoted and re.search(rb'[%b\n] +"' % separator.encode(), data)):
-        return None
+) -> Iterator[Callable[[], pl.DataFrame]]:
+    """For each block of lines, a job that gives its cells or raises `_IrregularError`."""
+    start, stop = _below(data, skip).tell(), len(data)
+    while start < stop:
+        end = data.find(b"\n", start + _BYTES_AT_ONCE) + 1 or stop
+        yield partial(_regular_block, memoryview(data)[start:end], separator, quoted, width)
+        start = end
+
+
+def _in_blocks(
+    blocks: Iterator[Callable[[], pl.DataFrame]], names: Sequence[bool]
+) -> tuple[pl.DataFrame, pl.Series | None]:
+    """The cells of all blocks, and the names that stand behind the numbers in some columns."""
+    if not any(names):
+        return pl.concat(each(lambda block: tidied(block()), blocks)), None
+
+    def read(block: Callable[[], pl.DataFrame]) -> list[tuple[pl.Series, Any]]:
+        pairs = zip(block(), names, strict=True)
+        return [(cells, hashed(cells)) if name else (tidy(cells), None) for cells, name in pairs]
+
+    numbering = Numbering()
+    cells = pl.concat(
+        pl.DataFrame({c.name: numbering.numbers(c, hashes) if hashes else c for c, hashes in block})
+        for block in each(read, blocks)
+    )
+    texts = tidy(numbering.texts())
+    if texts.has_nulls():
+        numbers, empty = pl.col(pl.Int32), texts.is_null().arg_true().to_list()
+        cells = cells.with_columns(pl.when(~numbers.is_in(empty)).then(numbers))
+    return cells, texts
+
+
+def _regular_block(lines: memoryview, separator: str, quoted: bool, width: int) -> pl.DataFrame:
+    """The cells of some lines that each hold one full row or nothing, and are plainly quoted."""
+    mark = separator.encode()
+    # A made-up first row keeps Polars from guessing at what the block begins with.
+    text = b"".join([mark.join([b"_"] * width), b"\n", lines])
+    quoted = quoted and b'"' in text
+    padded = separator == " " and (b"  " in text or b"\n " in text)
+    if padded or (quoted and not _plainly_quoted(text, separator)):
+        raise _IrregularError
     try:
         cells = pl.read_csv(
-            data,
+            text,
             has_header=False,
             separator=separator,
             quote_char='"' if quoted else None,
-            skip_lines=skip,
             schema={str(place): pl.String for place in range(width)},
         )
     except pl.exceptions.PolarsError:
-        return None
-    if quoted and cells.height + skip != data.count(b"\n") + (not data.endswith(b"\n")):
-        return None
-    # Polars pads a short row, which then looks like one whose last cell is empty.
-    if cells[:, -1].has_nulls() and not _all_full(data, skip, separator, cells):
-        return None
-    return tidied(cells)
+        raise _IrregularError from None
+    if cells[:, -1].has_nulls():  # Polars pads a short row, so count the separators.
+        inside = pl.concat(cells.get_columns()).str.count_matches(separator, literal=True).sum()
+        blank = len(re.findall(rb"\n(?=\n)", text))
+        if text.count(mark) - inside != (cells.height - blank) * (width - 1):
+            raise _IrregularError
+    return cells.slice(1)
 
 
-def _all_full(data: bytes, skip: int, separator: str, cells: pl.DataFrame) -> bool:
-    """Whether the text has all the separators that full rows need."""
-    above = b"".join(islice(io.BytesIO(data), skip))
-    inside = pl.concat(cells.get_columns()).str.count_matches(separator, literal=True).sum()
-    blank = len(re.findall(rb"\n(?=\n)", data[max(len(above) - 1, 0) :]))
-    between = data.count(separator.encode(), len(above)) - inside
-    return bool(between == (cells.height - blank) * (cells.width - 1))
+def _plainly_quoted(text: bytes, separator: str) -> bool:
+    """Whether every quotation mark is part of a quoted cell that lies within one line."""
+    mark = f"\\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
+    return bool(pl.Series([text.decode()]).str.contains(rf"\A{cell}(?:[\n{mark}]{cell})*\z")[0])
+
+
+def _name_columns(body: Sequence[Record], width: int) -> list[bool]:
+    """Which columns are worth numbering. Fractions seldom recur."""
+    fractions = {at for _, row in body for at, cell in enumerate(row) if _FRACTION.fullmatch(cell)}
+    return [at not in fractions for at in range(width)]

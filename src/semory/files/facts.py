@@ -4,16 +4,15 @@ import io
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from semory.errors import InputError
 from semory.files import rdf, saved
 from semory.files.content import FilePath, as_utf8, extension, read_bytes
-from semory.files.tables import BINARY, table_in
+from semory.files.tables import BINARY, Table, table_in
 from semory.multichannel import spelling
 from semory.multichannel.facts import FactSet
-from semory.multichannel.intake import Columns, facts_in, table_facts
+from semory.multichannel.intake import Columns, facts_in, table_facts, table_store
 from semory.multichannel.network import Network
 from semory.multichannel.notation import parse_facts
 
@@ -45,11 +44,16 @@ def read_facts(
     >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
     'rex'
     """
-    facts = _read(source, _columns(columns, weight, roles), merge_case, full_iris)
-    if isinstance(facts, Network):
-        return facts
-    network = Network.from_facts(facts)
-    if not (_is_path(source) and extension(source) in rdf.EXTENSIONS):
+    chosen = _columns(columns, weight, roles)
+    found = _read(source, chosen, full_iris, compact=not (merge_case or chosen.roles))
+    if isinstance(found, Network):
+        return found
+    if isinstance(found, Table) and found.names is not None:
+        store = table_store(found, chosen)
+        network = Network(store.nodes, store.relations, store.graph)
+    else:
+        network = Network.from_facts(_fact_set(found, chosen, merge_case))
+    if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
         spelling.mention_case(network.nodes.text, network.predicates.text)
     return network
 
@@ -64,8 +68,8 @@ def read_fact_set(
     full_iris: bool = False,
 ) -> FactSet:
     """As `read_facts`, but the facts stay as names, in their own order."""
-    facts = _read(source, _columns(columns, weight, roles), merge_case, full_iris)
-    return FactSet(statements=tuple(facts.facts())) if isinstance(facts, Network) else facts
+    chosen = _columns(columns, weight, roles)
+    return _fact_set(_read(source, chosen, full_iris, compact=False), chosen, merge_case)
 
 
 def _columns(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) -> Columns:
@@ -78,25 +82,39 @@ def _columns(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) -> C
     )
 
 
-def _read(source: Any, columns: Columns, merge_case: bool, full_iris: bool) -> FactSet | Network:
-    if _is_path(source):
-        facts = _from_file(source, columns, full_iris)
-        if isinstance(facts, FactSet) and not (len(facts.links) or facts.statements):
-            raise InputError(f"{source} holds no facts.")
-    else:
-        facts = source if isinstance(source, Network) else facts_in(source, columns)
-    return spelling.merge_case(facts) if merge_case and isinstance(facts, FactSet) else facts
+def _read(
+    source: Any, columns: Columns, full_iris: bool, compact: bool
+) -> Network | FactSet | Table:
+    if not is_path(source):
+        return source if isinstance(source, Network) else facts_in(source, columns)
+    found = facts_or_bytes(source, full_iris)
+    if isinstance(found, bytes):
+        table = table_in(source, found, columns.words, headless=columns.headless, compact=compact)
+        if len(table):
+            return table
+    elif isinstance(found, Network) or len(found.links) or found.statements:
+        return found
+    raise InputError(f"{source} holds no facts.")
 
 
-def _is_path(source: Any) -> bool:
+def _fact_set(found: Network | FactSet | Table, columns: Columns, merge_case: bool) -> FactSet:
+    if isinstance(found, Network):
+        return FactSet(statements=tuple(found.facts()))
+    facts = table_facts(found, columns) if isinstance(found, Table) else found
+    return spelling.merge_case(facts) if merge_case else facts
+
+
+def is_path(source: Any) -> bool:
+    """Whether a source of facts is a path, and not facts that are written out or in memory."""
     if not isinstance(source, str):
         return isinstance(source, os.PathLike)
     written_out = "\n" in source or re.search(r"\)\s*(=\s*\S+|\.)?\s*$", source)
     return not written_out or os.path.exists(source)  # noqa: PTH110 (Path raises on long text.)
 
 
-def _from_file(path: FilePath, columns: Columns, full_iris: bool) -> FactSet | Network:
-    if Path(path).is_file() and saved.is_saved(path):
+def facts_or_bytes(path: FilePath, full_iris: bool = False) -> Network | FactSet | bytes:
+    """What a saved network, RDF or notation holds. A table stays as bytes, for `table_in`."""
+    if saved.is_saved(path):
         return _network(path, saved.load(path))
     data = read_bytes(path)
     if saved.begins_saved(data):
@@ -107,8 +125,7 @@ def _from_file(path: FilePath, columns: Columns, full_iris: bool) -> FactSet | N
             return rdf.read_rdf(path, data, full_iris)
         if _is_notation(data):
             return FactSet(statements=tuple(parse_facts(data.decode(), os.fspath(path))))
-    table = table_in(path, data, columns.words, headless=columns.headless)
-    return table_facts(table, columns)
+    return data
 
 
 def _network(path: FilePath, thing: object) -> Network:

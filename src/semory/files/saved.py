@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import io
 import json
+import os
 import pkgutil
 import types
 import typing
@@ -54,8 +55,10 @@ def load(path: FilePath) -> Any:
 
 def is_saved(path: FilePath) -> bool:
     """Whether a file begins as a saved one does, whatever its name."""
+    if not os.path.isfile(path):  # noqa: PTH113 (Path raises on a name that is too long.)
+        return False
     with opened(path) as file:
-        return file.seekable() and begins_saved(file.read(_FIRST_NAME.stop))
+        return begins_saved(file.read(_FIRST_NAME.stop))
 
 
 def begins_saved(data: bytes) -> bool:

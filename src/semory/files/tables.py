@@ -27,7 +27,9 @@ BINARY = (_ZIP, _OLD_EXCEL, _PARQUET)
 """How the tables that are not text begin."""
 
 
-def read_table(source: Any, words: Collection[str] = (), *, headless: bool = False) -> Table:
+def read_table(
+    source: Any, words: Collection[str] = (), *, headless: bool = False, keep_empty: bool = False
+) -> Table:
     """Read a table as text, so that `007`, `NA` and `null` stay as they were written.
 
     Args:
@@ -36,15 +38,20 @@ def read_table(source: Any, words: Collection[str] = (), *, headless: bool = Fal
         words: Column names that may be there, in any letter case. They tell the header from a
             title above it.
         headless: Whether the header may be absent. It is then the row that holds two of `words`.
+        keep_empty: Whether a row of empty cells counts as a row, except at the end of a file.
     """
-    if isinstance(source, str | os.PathLike):
-        return table_in(source, read_bytes(source), words, headless=headless)
-    return as_table(source, words, headless=headless)
+    if not isinstance(source, str | os.PathLike):
+        return as_table(source, words, headless=headless, keep_empty=keep_empty)
+    table = table_in(source, read_bytes(source), words, headless=headless, keep_empty=keep_empty)
+    if not keep_empty:
+        return table
+    filled = table.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    return table.filter(filled.cum_sum(reverse=True) > 0)
 
 
-def table_in(path: FilePath, data: bytes, words: Collection[str], *, headless: bool) -> Table:
-    """The table in a file that has been read already."""
-    reading = Reading(os.fspath(path), "row", words, headless)
+def table_in(path: FilePath, data: bytes, words: Collection[str], **options: bool) -> Table:
+    """The table in a file that has been read already. The options are those of `Reading`."""
+    reading = Reading(os.fspath(path), "row", words, **options)
     if data.startswith(_PARQUET) and (data.endswith(_PARQUET) or extension(path) == ".parquet"):
         return _parquet(data, reading)
     if data.startswith((_ZIP, _OLD_EXCEL)):

@@ -12,9 +12,13 @@ import polars as pl
 from semory._cells import cell_text
 from semory._tables import Reading, Table, as_table, folded
 from semory.errors import InputError, listing, notice
+from semory.multichannel import editing
 from semory.multichannel.facts import LINK_COLUMNS, FactSet
+from semory.multichannel.graph import Floats, Graph, Triples
+from semory.multichannel.names import Ids, Names
 from semory.multichannel.notation import parse_facts
 from semory.multichannel.spelling import mention_case, names_in
+from semory.multichannel.store import Store
 from semory.multichannel.syntax import Atom, Fact
 
 LINK = "link"
@@ -78,6 +82,48 @@ def facts_in(source: Any, columns: Columns = ANY_COLUMNS) -> FactSet:
 
 def table_facts(table: Table, columns: Columns = ANY_COLUMNS) -> FactSet:
     """One fact for each row of a table."""
+    ends, weight, roles = _chosen(table, columns)
+    cells = [_names(table, end) for end in ends]
+    if len(cells) == 2:
+        cells.insert(1, pl.repeat(LINK, len(table), eager=True))
+    links = pl.DataFrame(dict(zip(LINK_COLUMNS, cells, strict=True)))
+    if weight:
+        links = links.with_columns(weight=_weights(table, weight))
+    return _with_roles(links, table, roles) if roles else FactSet(links)
+
+
+def table_store(table: Table, columns: Columns) -> Store:
+    """The store of a compact table with no roles, whose names are numbered already."""
+    (subject, *middle, object_), weight, _ = _chosen(table, columns)
+    nodes, (subjects, objects) = _sorted(table, subject, object_)
+    relations, (kinds,) = Names(pl.Series([LINK])), [np.zeros(len(table), np.int32)]
+    if middle:
+        relations, (kinds,) = _sorted(table, *middle)
+    triples = Triples(subjects, kinds, objects, _weights(table, weight) if weight else None)
+    store = Store(nodes, relations, Graph.build(triples, len(nodes), len(relations)))
+    editing._count_duplicates(store, len(table))
+    return store
+
+
+def _sorted(table: Table, *columns: str) -> tuple[Names, list[Ids]]:
+    """As `Names.number`, but with work on text only for each distinct name."""
+    cells = [table.filled(column) for column in columns]
+    if table.names is None or any(each.dtype == pl.String for each in cells):
+        return Names.number(*map(table.text, columns))
+    numbers, used = [each.to_numpy() for each in cells], np.zeros(len(table.names), bool)
+    for each in numbers:
+        used[each] = True
+    order = np.flatnonzero(used)
+    order = order[table.names.gather(order).arg_sort().to_numpy()]
+    text = table.names.gather(order)
+    first = text.ne_missing(text.shift())  # Spellings that were tidied may have become one.
+    places = np.empty(len(used), np.int32)
+    places[order] = first.cum_sum().to_numpy() - 1
+    return Names(text.filter(first)), [places[each] for each in numbers]
+
+
+def _chosen(table: Table, columns: Columns) -> tuple[Sequence[str], str | None, list[str]]:
+    """The table's own names for the columns of the ends, the weight and the roles."""
     weight = _column(table, columns.weight) if columns.weight else table.find("weight")
     roles = [_column(table, role) for role in columns.roles]
     free = [name for name in table.columns if name not in (weight, *roles)]
@@ -87,13 +133,7 @@ def table_facts(table: Table, columns: Columns = ANY_COLUMNS) -> FactSet:
             f"{table.source}: did not use {listing(unused)}. "
             "To keep a column as a named role, give --role (in Python, roles=)."
         )
-    cells = [_names(table, end) for end in ends]
-    if len(cells) == 2:
-        cells.insert(1, pl.repeat(LINK, len(table), eager=True))
-    links = pl.DataFrame(dict(zip(LINK_COLUMNS, cells, strict=True)))
-    if weight:
-        links = links.with_columns(weight=_weights(table, weight))
-    return _with_roles(links, table, roles) if roles else FactSet(links)
+    return ends, weight, roles
 
 
 def _column(table: Table, word: str) -> str:
@@ -131,11 +171,11 @@ def _names(table: Table, column: str) -> pl.Series:
     return names
 
 
-def _weights(table: Table, column: str) -> pl.Series:
+def _weights(table: Table, column: str) -> Floats:
     weights = table.numbers(column, low=0)
     for row in np.flatnonzero(weights == 0)[:1]:
         raise InputError(f"{table.where(row)}: a weight must be above 0. Leave the fact out.")
-    return pl.Series(weights)
+    return weights
 
 
 def _with_roles(links: pl.DataFrame, table: Table, roles: Sequence[str]) -> FactSet:

@@ -11,7 +11,7 @@ import polars as pl
 
 from semory._cells import cell_text
 from semory._stored import stored
-from semory._tables import Reading, Table, as_table, folded
+from semory._tables import Table, as_table, folded
 from semory._threads import each, worker_count
 from semory.errors import InputError, listing, notice, suggestion
 from semory.multichannel.activation import check_cycles
@@ -146,9 +146,7 @@ class CaseMemory:
         single = isinstance(new, Mapping) and all(np.ndim(value) == 0 for value in new.values())
         if single and not new:
             raise InputError(f"Give a value for at least one of {listing(names)}.")
-        table = (
-            Reading("the given values", "case").records([new]) if single else as_table(new, names)
-        )
+        table = as_table([new] if single else new, names, keep_empty=True)
         spare = (self.cases.target.name, *self.settings.ignore, *self.cases.naming)
         known = set(map(folded, (*names, *spare)))
         extra = [name for name in table.columns if folded(name) not in known]

@@ -18,7 +18,7 @@ from semory.multichannel.graph import Floats
 MOST_NUMBERED_ANSWERS = 30
 """A column to predict that has more distinct numbers than this is a measurement."""
 
-SHARPNESS = 12.0
+SHARPNESS = 24.0
 
 
 @stored("multichannel.stored_cases")
