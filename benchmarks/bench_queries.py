@@ -152,4 +152,8 @@ def rows(data):
         )
         yield from exact_batches(name, table, network, sampler)
     table = graphs.random_graph(1_000_000, 10_000_000, relations=20)
-    yield from edits("10M facts", table, semory.Network.from_facts(table))
+    network = semory.Network.from_facts(table)
+    texts = [f"{r}({s}, ?y), {r}(?y, ?x)" for s, r, _ in table.head(1000).iter_rows()]
+    median, _ = waits(network, texts, lambda answers: answers.table)
+    yield Row("One default query, median", "10M facts in 20 relations, 2 atoms", median)
+    yield from edits("10M facts", table, network)

@@ -12,13 +12,13 @@ from semory.errors import InputError
 T = TypeVar("T")
 R = TypeVar("R")
 
-_PREFIX = "semory-worker"
+_worker = threading.local()
 
 
 def worker_count(workers: int | None) -> int:
     """How many threads to use: by default one for each core, and one inside another job."""
     if workers is None:
-        if threading.current_thread().name.startswith(_PREFIX):
+        if hasattr(_worker, "stop"):
             return 1
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
@@ -33,7 +33,8 @@ def each(job: Callable[[T], R], items: Iterable[T], workers: int | None = None) 
     if count == 1:
         yield from map(job, items)
         return
-    pool = ThreadPoolExecutor(count, _PREFIX)
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(count, "semory", lambda: setattr(_worker, "stop", stop))
     running: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -43,4 +44,11 @@ def each(job: Callable[[T], R], items: Iterable[T], workers: int | None = None) 
         while running:
             yield running.popleft().result()
     finally:
+        stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def check_stop() -> None:
+    """End a job whose result is no longer wanted. Ctrl-C reaches the main thread alone."""
+    if hasattr(_worker, "stop") and _worker.stop.is_set():
+        raise KeyboardInterrupt

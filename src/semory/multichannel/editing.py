@@ -89,7 +89,7 @@ def removed(store: Store, facts: FactSet) -> Store:
 def lesioned(store: Store, severity: float, rng: np.random.Generator) -> Store:
     """A store that has lost each of its facts with some probability."""
     if store.nodes.hidden:  # A proposition's links go together.
-        facts = list(store.facts())
+        facts = list(store.stated())
         lost = compress(facts, rng.random(len(facts)) < severity)
         return removed(store, FactSet(statements=tuple(lost)))
     subject, relation, object_, _ = store.graph.triples()

@@ -12,6 +12,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from semory._threads import check_stop
 from semory.errors import LimitError
 from semory.multichannel import _graph
 from semory.multichannel.bindings import QUERY, Bindings, distinct, size, stacked, take
@@ -169,6 +170,7 @@ class Joins:
         return kinds[rows[QUERY]]
 
     def _spend(self, rows: int, searches: int = 0) -> None:
+        check_stop()
         self._budget -= rows + searches // 2 + _ROWS_IN_A_STEP
         if rows > self._most or self._budget < 0:
             raise LimitError(

@@ -16,7 +16,7 @@ from semory.multichannel.question import Find, look_up
 from semory.multichannel.rules import AskSettings, Rule
 from semory.multichannel.short_term import ShortTermMemory, propagate
 from semory.multichannel.store import Store
-from semory.multichannel.syntax import Formula
+from semory.multichannel.syntax import Fact, Formula
 
 
 @stored("multichannel.network")
@@ -87,6 +87,10 @@ class Network(Store):
     def propagate(self, memory: ShortTermMemory, cycles: int = 10) -> ShortTermMemory:
         """Run the paper's rule from a short-term memory, whose active features are the sources."""
         return propagate(self, memory, cycles)
+
+    def facts(self) -> list[Fact]:
+        """Every stated fact."""
+        return list(self.stated())
 
     def with_facts(self, facts: Any) -> "Network":
         """A network with more facts, given as for `from_facts`. Learned strengths carry over."""

@@ -37,7 +37,7 @@ class Store:
         sizes = self.graph.sizes
         return int(sizes[first_links].sum() - sizes[implied].sum()) + len(self._stated())
 
-    def facts(self) -> Iterator[Fact]:
+    def stated(self) -> Iterator[Fact]:
         """Every stated fact."""
         graph = self.graph
         direct = np.array([[form.use == "direct", False] for form in self.forms], bool).ravel()
