@@ -98,6 +98,7 @@ def test_pushing_sweeping_batches_and_pauses_give_the_same_bits(monkeypatch):
     assert not len(workshop(graph).sweeps.bounds)
     monkeypatch.setattr(_propagation_memory, "_BLOCK_BITS", 7)
     monkeypatch.setattr(_propagation_memory, "_STEPS_IN_A_CALL", 1)
+    monkeypatch.setattr(_propagation_memory, "_LINKS_SORTED_IN_A_CALL", 1_000)
     swept = laid_out(graph)
     for query in range(12):
         alone = stimulus._replace(

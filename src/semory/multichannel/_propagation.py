@@ -8,37 +8,24 @@ A kernel stops when it has spent its budget of steps, and goes on from `progress
 again. A step is about the time that it takes to sweep one link.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from semory._compile import helper, kernel
-from semory.multichannel._propagation_memory import Links, Nodes, Scratch, Sweeps
+from semory.multichannel._propagation_memory import Links, Nodes, Run, Scratch, Sweeps, Wiring
 from semory.multichannel.graph import Floats, Places
 from semory.multichannel.names import Ids
 
 PASSED = 2 / 3
 
-RUN, TIME, SWEEPING, GROUPS = range(4)
-"""The places in `progress`."""
+DONE, TIME, SWEEPING, GROUPS = range(4)
+"""The places in `progress`: runs done, the time, whether it sweeps, and groups written."""
 
 _VISIT, _PUSH, _PASS = 48, 5, 3
 """Steps to find a node's links, to push along one, and to pass over a node in a list."""
 
 _DE_BRUIJN = 0x077CB531
 _BIT = np.argsort([(_DE_BRUIJN << bit >> 27) & 31 for bit in range(32)]).astype(np.uint8)
-
-
-class Wiring(NamedTuple):
-    """Which channel can send to which. Each stimulated relation channel makes two *wires*."""
-
-    wires: Places
-    """A row for each, in order: its channel, its far channel, its row of relations, its way."""
-    first: Places
-    """Where each channel's wires begin."""
-    distance: Places
-    """How many wires lie between each channel and one that is read."""
 
 
 @helper(_nrt=False)
@@ -258,8 +245,8 @@ def waves(
     steps, written, room = 0, 0, len(nodes)
     for channel in range(len(wiring.distance)):
         room -= len(scratch.total) * int(wiring.distance[channel] == 0)
-    while progress[RUN] < relations.shape[1] and steps < budget and written <= room:
-        query, cycle = progress[RUN], progress[TIME]
+    while progress[DONE] < relations.shape[1] and steps < budget and written <= room:
+        query, cycle = progress[DONE], progress[TIME]
         if cycle == 0:
             _wire_up(wiring.wires, relations, query, tally[0])
             for source in range(len(amounts)):
@@ -283,5 +270,113 @@ def waves(
                 progress[GROUPS] += 1
         progress[TIME] += 1
         if left == 0:
-            progress[RUN], progress[TIME], progress[SWEEPING] = query + 1, 0, 0
+            progress[DONE], progress[TIME], progress[SWEEPING] = query + 1, 0, 0
+    return steps
+
+
+@helper(_nrt=False)
+def _part(run: Run, level: Floats, sent: Floats, node: int) -> None:
+    """Part a node's activation into what it keeps and what it sends along a link of weight 1."""
+    total, left = run.totals[node], level[node] * (1 - run.decay)
+    retention = run.retention[node] if len(run.retention) > 1 else run.retention[0]
+    sent[node] = left * (1 - retention) / total if total > 0 else 0.0
+    level[node] = left * retention if total > 0 else left
+
+
+@helper(_nrt=False)
+def _pull(inward: Sweeps, receivers: Nodes, sent: Floats, level: Floats) -> int:
+    """level[node] += sent[near] * weight, along the links into each of some nodes."""
+    steps = 0
+    for i in range(len(receivers)):
+        low, high = inward.bounds[receivers[i]], inward.bounds[receivers[i] + 1]
+        for link in range(low, high):
+            weight = inward.weight[link] if len(inward.weight) else 1.0
+            level[receivers[i]] += sent[inward.near[link]] * weight
+        steps += _PUSH * (high - low + 1)
+    return steps
+
+
+@helper(_nrt=False)
+def _observe(run: Run, level: Floats, active: Nodes, whole: bool, time: int) -> bool:
+    """Suppress, add the inputs, and record. Returns whether every node is below the stop."""
+    count, quiet = len(run.totals) if whole else len(active), run.stop_below > 0
+    for i in range(count if run.suppress > 0 and time > 0 else 0):
+        node = i if whole else int(active[i])
+        level[node] = level[node] if level[node] >= run.suppress else 0.0
+    for i in range(run.due[time], run.due[time + 1]):
+        level[run.input_nodes[i]] += run.amounts[i]
+    row = time - (len(run.due) - 1 - len(run.recorded))
+    for i in range(len(run.watched) if row >= 0 else 0):
+        run.recorded[row, i] = level[run.watched[i]]
+    for i in range(count if quiet else 0):
+        quiet &= level[i if whole else int(active[i])] < run.stop_below
+    return quiet and run.due[time + 1] == len(run.amounts)
+
+
+@kernel(_nrt=False)
+def time_steps(
+    links: Links,
+    sweeps: Sweeps,
+    budget: int,
+    scratch: Scratch,
+    run: Run,
+    inward: Sweeps,
+    rings: Places,
+    progress: Places,
+) -> int:
+    """One channel: a'_j = (1 - decay) (r_j a_j + sum_i (1 - r_i) a_i w_ij / sum_k w_ik).
+
+    The first `rings[d]` of `scratch.reached` are the nodes within d links of a watched one. Only
+    they matter with d steps to go, so the last steps *pull* into them alone.
+    """
+    level, sent, ball, nodes = (
+        scratch.level[0],
+        scratch.sent[0],
+        scratch.reached[0],
+        len(run.totals),
+    )
+    steps = 0
+    while not progress[DONE] and steps < budget:
+        time, left = progress[TIME], len(run.due) - 2 - progress[TIME]
+        closing = left < len(rings)
+        for i in range(run.due[time], run.due[time + 1]):
+            _mark(scratch, 0, run.input_nodes[i])
+        active = ball[: rings[left]] if closing else scratch.active[0][: _collect(scratch, 0)]
+        if len(sweeps.bounds) and not (closing or progress[SWEEPING]):
+            pushing = _VISIT * len(active)
+            for i in range(len(active)):
+                pushing += _PUSH * (links.start[active[i] + 1] - links.start[active[i]])
+            progress[SWEEPING] = pushing > len(links.other) + nodes
+        whole = progress[SWEEPING] > 0 and not closing
+        steps += _VISIT + len(run.watched)
+        if _observe(run, level, active, whole, time) or left == 0:
+            for node in range(nodes if progress[SWEEPING] else 0):
+                level[node] = 0.0
+            for i in range(len(active)):
+                level[active[i]] = 0.0
+            for i in range(rings[-1] if len(rings) else 0):
+                level[ball[i]] = 0.0
+            for i in range(_collect(scratch, 0)):
+                level[scratch.active[0, i]] = 0.0
+            progress[DONE] = 1
+            return steps
+        progress[TIME] += 1
+        if whole:
+            for node in range(nodes):
+                _part(run, level, sent, node)
+            steps += nodes + _sweep(sweeps, 0, sent, level)
+            continue
+        for i in range(len(active)):
+            _part(run, level, sent, active[i])
+        if closing:
+            steps += _pull(inward, ball[: rings[left - 1]], sent, level)
+            continue
+        for i in range(len(active)):
+            node = active[i]
+            if level[node] > 0:
+                _mark(scratch, 0, node)
+            if sent[node] > 0:
+                _push(links, links.start[node], links.start[node + 1], sent[node], scratch, 0)
+                steps += _PUSH * (links.start[node + 1] - links.start[node])
+        steps += _VISIT * len(active)
     return steps

@@ -1,5 +1,6 @@
 """What the propagation kernels work on, kept from one call to the next for each graph."""
 
+import itertools
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semory._compile import Kernel, kernel
+from semory._threads import check_stop
 from semory.errors import LimitError
 from semory.multichannel.graph import Floats, Graph, Places
 
@@ -24,6 +26,7 @@ _STEPS_IN_A_CALL = 60_000_000
 _STEPS_INTERPRETED = 20_000
 _STEPS_BEFORE_SWEEPING = 2_000_000
 _STEPS_TO_LAY_A_LINK = 8
+_LINKS_SORTED_IN_A_CALL = 4_000_000
 
 
 class Links(NamedTuple):
@@ -70,12 +73,42 @@ class Scratch(NamedTuple):
     total: Floats
 
 
+class Wiring(NamedTuple):
+    """Which channel can send to which. Each stimulated relation channel makes two *wires*."""
+
+    wires: Places
+    """A row for each, in order: its channel, its far channel, its row of relations, its way."""
+    first: Places
+    """Where each channel's wires begin."""
+    distance: Places
+    """How many wires lie between each channel and one that is read."""
+
+
+class Run(NamedTuple):
+    """One time course on one channel."""
+
+    totals: Floats
+    """The weight of each node's outgoing links."""
+    retention: Floats
+    """For each node, or one for all."""
+    decay: float
+    suppress: float
+    stop_below: float
+    due: Places
+    """The inputs of time t lie at `due[t]:due[t + 1]`, for each time from 0 to the last."""
+    input_nodes: Nodes
+    amounts: Floats
+    watched: Nodes
+    recorded: Floats
+    """A row for each of the last times, and a column for each watched node."""
+
+
 class Workshop:
     """A graph made ready for the kernels."""
 
     def __init__(self, graph: Graph) -> None:
         self.links = Links(graph.start, graph.kind, graph.other.view(np.uint32), graph.weight)
-        self.sweeps = _blank_sweeps(np.zeros(0, np.int64), np.zeros(0, np.int64), weighted=False)
+        self.sweeps = self._inward = _UNSORTED
         self._nodes, self._kinds, self._steps = graph.nodes, 2 * graph.relations, 0
         self._spare: list[Scratch] = []
         self._lock = threading.Lock()
@@ -95,6 +128,7 @@ class Workshop:
 
         The links are laid out for sweeping once going without has cost as much as that does.
         """
+        check_stop()
         size = len(self.links.other)
         run: Callable[..., int] = job.sized(size // 4)
         budget = _STEPS_IN_A_CALL if run is vars(job).get("compiled") else _STEPS_INTERPRETED
@@ -107,21 +141,40 @@ class Workshop:
             self.lay_out()
 
     def lay_out(self) -> None:
-        """Make `sweeps`, by a counting sort. No result depends on whether this has been done."""
+        """Make `sweeps`. No result depends on whether this has been done."""
         with self._lock:
-            if len(self.sweeps.bounds):
-                return
-            links, bits = self.links, _BLOCK_BITS
-            while self._kinds * (self._nodes >> bits) > len(links.other):
-                bits += 1
-            blocks = (self._nodes >> bits) + 1
-            places = np.zeros(self._kinds * blocks + 1, np.int64)
-            senders = np.zeros(self._kinds + 1, np.int64)
-            _sort(links, self.sweeps, bits, blocks, places[1:], senders[1:])
-            places, senders = places.cumsum(), senders.cumsum()
-            sweeps = _blank_sweeps(places[::blocks].copy(), senders.copy(), len(links.weight) > 0)
-            _sort(links, sweeps, bits, blocks, places, senders)
-            self.sweeps = sweeps
+            if not len(self.sweeps.bounds):
+                bits = _BLOCK_BITS
+                while self._kinds * (self._nodes >> bits) > len(self.links.other):
+                    bits += 1
+                sweeps = self._sorted(bits)
+                blocks = (self._nodes >> bits) + 1
+                self.sweeps = sweeps._replace(bounds=sweeps.bounds[::blocks].copy())
+
+    def inward(self) -> Sweeps:
+        """The links of kind 0 by `far`, with `bounds` for each node. Blank until `sweeps` is."""
+        with self._lock:
+            if len(self.sweeps.bounds) and not len(self._inward.bounds):
+                self._inward = self._sorted(0)
+            return self._inward
+
+    def _sorted(self, bits: int) -> Sweeps:
+        """A counting sort by kind and then by block of `far`, with `bounds` for every block."""
+        blocks = (self._nodes >> bits) + 1
+        places = np.zeros(self._kinds * blocks + 1, np.int64)
+        senders = np.zeros(self._kinds + 1, np.int64)
+        self._place(_UNSORTED, bits, places[1:], senders[1:])
+        places, senders = places.cumsum(), senders.cumsum()
+        sweeps = _blank_sweeps(places.copy(), senders.copy(), len(self.links.weight) > 0)
+        self._place(sweeps, bits, places, senders)
+        return sweeps
+
+    def _place(self, sweeps: Sweeps, bits: int, places: Places, senders: Places) -> None:
+        start = self.links.start
+        cuts = start.searchsorted(np.arange(0, start[-1], _LINKS_SORTED_IN_A_CALL))
+        for first, last in itertools.pairwise([*cuts.tolist(), self._nodes]):
+            check_stop()
+            _sort(self.links, sweeps, first, last, bits, places, senders)
 
 
 _workshops: weakref.WeakKeyDictionary[Graph, Workshop] = weakref.WeakKeyDictionary()
@@ -137,6 +190,9 @@ def _blank_sweeps(bounds: Places, sender_bounds: Places, weighted: bool) -> Swee
     near, far = np.empty((2, links), np.uint32)
     rest = sender_bounds, np.empty(senders, np.uint32), np.zeros(senders)
     return Sweeps(bounds, near, far, np.empty(links * weighted), *rest)
+
+
+_UNSORTED = _blank_sweeps(np.zeros(0, np.int64), np.zeros(0, np.int64), weighted=False)
 
 
 def _blank_scratch(channels: int, nodes: int) -> Scratch:
@@ -155,12 +211,13 @@ def _blank_scratch(channels: int, nodes: int) -> Scratch:
 
 @kernel(_nrt=False)
 def _sort(
-    links: Links, sweeps: Sweeps, bits: int, blocks: int, places: Places, senders: Places
+    links: Links, sweeps: Sweeps, first: int, last: int, bits: int, places: Places, senders: Places
 ) -> None:
     """Move a cursor on for each link and each sender, and store them if `sweeps` has room."""
     start, kinds, other, weight = links
     storing, weighted = len(sweeps.bounds) > 0, len(weight) > 0
-    for node in range(len(start) - 1):
+    blocks = ((len(start) - 1) >> bits) + 1
+    for node in range(first, last):
         previous = -1
         for link in range(start[node], start[node + 1]):
             kind = kinds[link]
@@ -174,3 +231,32 @@ def _sort(
                 if weighted:
                     sweeps.weight[places[key]] = weight[link]
             places[key] += 1
+
+
+@kernel(_nrt=False)
+def surround(inward: Sweeps, watched: Nodes, most: int, scratch: Scratch, rings: Places) -> int:
+    """List nodes in `scratch.reached` by their distance to a watched one, and count the rings.
+
+    It stops before the ring that would take more than `most` links to find.
+    """
+    ball, seen, count = scratch.reached[0], scratch.total, 0
+    for i in range(len(watched)):
+        ball[count] = watched[i]
+        count += int(seen[watched[i]] == 0)
+        seen[watched[i]] = 1
+    rings[0], found, inner = count, 1, 0
+    while found < len(rings):
+        outer = count
+        for i in range(inner, outer):
+            most -= 1 + inward.bounds[ball[i] + 1] - inward.bounds[ball[i]]
+        if most < 0:
+            break
+        for i in range(inner, outer):
+            for link in range(inward.bounds[ball[i]], inward.bounds[ball[i] + 1]):
+                node = ball[count] = inward.near[link]
+                count += int(seen[node] == 0)
+                seen[node] = 1
+        rings[found], found, inner = count, found + 1, outer
+    for i in range(count):
+        seen[ball[i]] = 0
+    return found

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semory.multichannel._propagation import GROUPS, RUN, Wiring, waves
-from semory.multichannel._propagation_memory import workshop
+from semory.multichannel._propagation import DONE, GROUPS, waves
+from semory.multichannel._propagation_memory import Wiring, workshop
 from semory.multichannel.graph import Floats, Graph, Places
 from semory.multichannel.names import Ids
 
@@ -73,15 +73,16 @@ def _run(
     tally = np.zeros((5, max(channels, len(wiring.wires))), np.int64)
     progress = np.zeros(4, np.int64)
     bounds = np.zeros(queries * len(read) * (cycles if every_cycle else 1) + 1, np.int64)
-    room, pieces = len(read) * graph.nodes + _SPARE_ROOM, []
+    room = len(read) * graph.nodes + _SPARE_ROOM
+    pieces: list[tuple[Ids, Floats]] = []
     with shop.scratch(channels) as scratch:
         job = scratch, wiring, *given, int(cycles), every_cycle, tally, progress, bounds
         nodes, activation = np.empty(room, np.int32), np.empty(room)
-        while progress[RUN] < queries or not pieces:
+        while progress[DONE] < queries or not pieces:
             before = bounds[progress[GROUPS]]
             shop.advance(waves, *job, nodes, activation)
             written = bounds[progress[GROUPS]] - before
-            if written or progress[RUN] == queries:
+            if written or progress[DONE] == queries:
                 pieces.append((nodes[:written].copy(), activation[:written].copy()))
     if len(pieces) == 1:
         return Reached(bounds, *pieces[0])

@@ -1,0 +1,264 @@
+"""Time courses of activation on a word network."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from semory._cells import cell_text
+from semory._threads import each
+from semory.errors import InputError, LimitError, notice, suggestion
+from semory.files.links import read_links
+from semory.files.tables import read_table
+from semory.multichannel._propagation_memory import Nodes
+from semory.multichannel.graph import Floats
+from semory.multichannel.network import Network
+from semory.multichannel.time_course import (
+    MOST_AMOUNT,
+    MOST_STEPS,
+    Channel,
+    Inputs,
+    PrimeSettings,
+    Relations,
+    check_amount,
+    open_channels,
+)
+from semory.result import Result, drawing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_ROWS = 100_000_000
+_LINK_STEPS_IN_A_JOB = 20_000_000
+_LONG_COLUMN = 4_096
+
+Job = tuple[Channel, Inputs, Nodes, Floats]
+"""One run: where, what is added, which nodes are watched, and the rows to fill."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TimeCourse(Result):
+    """Activation by `node` and `time`, after `prime` and `channel` where there are several."""
+
+    def plot(self, top: int = 6) -> "Figure":
+        """Draw activation over time, for the `top` nodes that rise highest."""
+        figure: Figure = drawing("priming").time_course_figure(self.table, top)
+        return figure
+
+
+def prime(
+    network: Any,
+    start: Any,
+    steps: int = 10,
+    *,
+    retention: Any = 0.5,
+    decay: float = 0.0,
+    suppress: float = 0.0,
+    undirected: bool = False,
+    relations: Relations = None,
+    lesion: float = 0.0,
+    seed: int = 0,
+    stop_below: float | None = None,
+    nodes: Iterable[str] | None = None,
+    last: bool = False,
+    initial: bool = False,
+) -> TimeCourse:
+    """Spread activation from some nodes, by spreadr's rule.
+
+    Args:
+        network: A network, or anything that `read_links` takes.
+        start: A mapping from node to amount. Or a table, or its file, with the columns `node` and
+            `activation`, and perhaps `time` (default 0) and `channel` (default all).
+        steps: How many steps to take.
+        retention: The proportion that a node keeps at each step. For each node's own, give a
+            mapping, or a table of `node` and `retention`; the nodes left out keep 0.5.
+        decay: The proportion of all activation that is lost at each step.
+        suppress: Activation below this becomes 0 after each step.
+        undirected: Spread both ways along each link.
+        relations: The relations to spread along, or a mapping from channel name to relations.
+        lesion: The proportion of links to cut first.
+        seed: Decides which links the lesion cuts.
+        stop_below: Stop early, once no input is still due and every node is below this.
+        nodes: Report these nodes only.
+        last: Report the last step only.
+        initial: Report time 0 too.
+
+    >>> links = [("doctor", "nurse", 9), ("doctor", "hospital", 1)]
+    >>> prime(links, {"doctor": 100}, steps=1).table.rows()
+    [('doctor', 1, 50.0), ('hospital', 1, 5.0), ('nurse', 1, 45.0)]
+    """
+    settings = settings_from(
+        steps=steps, retention=retention, decay=decay, suppress=suppress,
+        undirected=undirected, relations=relations, lesion=lesion,
+    )  # fmt: skip
+    network = read_links(network)
+    inputs, watched = _inputs(network, start, settings), _watched(network, nodes)
+    channels = open_channels(network, settings, seed)
+    if stop_below is not None:
+        settings = replace(settings, steps=_stopping_time(channels, inputs, stop_below))
+        channels = {name: channel.until(settings.steps) for name, channel in channels.items()}
+    levels = _room(len(channels), settings.steps, last, initial, watched)
+    for (name, channel), rows in zip(channels.items(), levels, strict=True):
+        channel.run(inputs[name], watched, rows)
+    table = _table(network, levels, watched, settings.steps, {"channel": list(channels)})
+    return TimeCourse(table=table, settings=settings, seed=seed)
+
+
+def prime_each(
+    network: Any,
+    primes: Iterable[str],
+    steps: int = 10,
+    *,
+    amount: float = 100.0,
+    nodes: Iterable[str] | None = None,
+    last: bool = False,
+    initial: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    **settings: Any,
+) -> TimeCourse:
+    """Give each prime a run of its own, starting with `amount`, on `workers` threads.
+
+    It takes `prime`'s other options, but for `stop_below`. The table gains the column `prime`.
+    """
+    rule, network = settings_from(steps=steps, **settings), read_links(network)
+    check_amount("amount", amount)
+    starts, watched = _numbers(network, primes, "prime"), _watched(network, nodes)
+    channels = open_channels(network, rule, seed)
+    levels = _room(len(starts) * len(channels), steps, last, initial, watched)
+    rows = iter(levels)
+    jobs = [
+        (channel, lone_input(start, amount), watched, next(rows))
+        for start in starts
+        for channel in channels.values()
+    ]
+    run_all(network, jobs, steps, workers)
+    labels = {"prime": network.shown(starts.view(np.int32)).to_list(), "channel": list(channels)}
+    return TimeCourse(
+        table=_table(network, levels, watched, steps, labels), settings=rule, seed=seed
+    )
+
+
+def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> PrimeSettings:
+    """Settings whose retention may be given as a table."""
+    if hasattr(retention, "iloc") and not hasattr(retention, "columns"):
+        retention = dict(retention.items())
+    if isinstance(retention, str) or any(hasattr(retention, a) for a in ("columns", "__fspath__")):
+        table = read_table(retention, ("node", "retention"))
+        nodes = table.text("node")
+        for row in (~nodes.is_first_distinct()).arg_true()[:1]:
+            raise InputError(f"{table.where(row)}: {nodes[row]!r} has a retention already.")
+        shares = table.numbers("retention", low=0, high=1).tolist()
+        retention = dict(zip(nodes, shares, strict=True))
+    return PrimeSettings(retention=retention, **settings)
+
+
+def lone_input(node: int, amount: float) -> Inputs:
+    return Inputs(np.zeros(1, np.int64), np.array([node], np.uint32), np.array([amount], float))
+
+
+def run_all(network: Network, jobs: Sequence[Job], steps: int, workers: int | None) -> None:
+    """Do runs on threads, in lots that are worth handing over."""
+
+    def run(first: int) -> None:
+        for channel, inputs, watched, rows in jobs[first : first + lot]:
+            channel.run(inputs, watched, rows)
+
+    lot = max(1, min(64, _LINK_STEPS_IN_A_JOB // (1 + steps * len(network.graph.other))))
+    list(each(run, range(0, len(jobs), lot), workers if len(jobs) > lot else 1))
+
+
+def _numbers(network: Network, names: Iterable[str], what: str) -> Nodes:
+    """The distinct nodes of some names, in their order."""
+    listed = [names] if isinstance(names, str) else [cell_text(name) or "" for name in names]
+    if not listed:
+        raise InputError(f"Give at least one {what}.")
+    return np.array(list(dict.fromkeys(network.nodes.resolve(listed, what).tolist())), np.uint32)
+
+
+def _watched(network: Network, nodes: Iterable[str] | None) -> Nodes:
+    if nodes is None:
+        return np.arange(len(network.nodes), dtype=np.uint32)
+    return _numbers(network, nodes, "node")
+
+
+def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, Inputs]:
+    """Each channel's inputs."""
+    names, amounts, times, channels = _start_columns(start, list(settings.channels))
+    if not names:
+        raise InputError("Give at least one node to start from.")
+    if late := int((times > settings.steps).sum()):
+        notice(f"Inputs after the last step have no effect: there are {late:,}.")
+    nodes = network.nodes.resolve(names, "node").view(np.uint32)
+    order = np.lexsort((amounts, times))  # The order of the rows then changes no sum.
+    order = order[times[order] <= settings.steps]
+    return {
+        name: Inputs(times[own], nodes[own], amounts[own])
+        for name in settings.channels
+        for own in [order[[channels[row] in (None, name) for row in order]]]
+    }
+
+
+def _start_columns(
+    start: Any, channels: list[str]
+) -> tuple[list[str], Floats, np.ndarray, list[str | None]]:
+    if isinstance(start, Mapping) and not any(map(np.ndim, start.values())):
+        for name, amount in start.items():
+            check_amount(f"The activation of {name!r}", amount)
+        names, count = [cell_text(name) or "" for name in start], len(start)
+        return names, np.array([*start.values()], float), np.zeros(count, np.int64), [None] * count
+    table = read_table(start, ("node", "activation", "time", "channel"))
+    times, named = np.zeros(len(table)), [None] * len(table)
+    if table.find("time"):
+        times = table.numbers("time", low=0, high=MOST_STEPS, whole=True, missing=0)
+    if table.find("channel"):
+        named = table.text("channel", missing=True).to_list()
+    for row, name in enumerate(named):
+        if name is not None and name not in channels:
+            hint = suggestion(name, filter(None, channels))
+            raise InputError(f"{table.where(row)}: there is no channel {name!r}.{hint}")
+    amounts = table.numbers(table.column("activation", "amount"), low=0, high=MOST_AMOUNT)
+    return table.text("node").to_list(), amounts, times.astype(np.int64), list(named)
+
+
+def _stopping_time(channels: dict[str, Channel], inputs: dict[str, Inputs], below: float) -> int:
+    check_amount("stop_below", below)
+    unwatched = np.empty(0, np.uint32), np.empty((0, 0))
+    return max(1, *(each.run(inputs[name], *unwatched, below) for name, each in channels.items()))
+
+
+def _room(runs: int, steps: int, last: bool, initial: bool, watched: Nodes) -> Floats:
+    shape = runs, 1 if last else int(steps) + initial, len(watched)
+    if (rows := runs * shape[1] * shape[2]) > MOST_ROWS:
+        raise LimitError(
+            f"The result would have {rows:,} rows, and the limit is {MOST_ROWS:,}. Choose nodes "
+            "with --node, or the last step with --last (in Python, nodes= and last=True)."
+        )
+    return np.empty(shape)
+
+
+def _table(
+    network: Network, levels: Floats, watched: Nodes, steps: int, labels: dict[str, list[str]]
+) -> pl.DataFrame:
+    """Levels by run, time and node as a tidy table. The runs go by each of the labels in turn."""
+    runs, times, width = levels.shape
+    columns, span = {}, levels.size
+    for column, names in labels.items():
+        span //= len(names)
+        if names != [""]:
+            codes = np.arange(len(names), dtype=np.uint32).repeat(span)
+            codes = np.tile(codes, levels.size // len(codes))
+            columns[column] = pl.Series(names, dtype=pl.Enum(names)).gather(codes)
+    everyone = width == len(network.nodes) > _LONG_COLUMN and (watched[1:] > watched[:-1]).all()
+    if everyone and not network.nodes.hidden:  # The rows can share one copy of the names.
+        columns["node"] = pl.concat([network.nodes.text] * (runs * times), rechunk=False)
+    else:
+        columns["node"] = network.shown(watched.view(np.int32)).gather(
+            np.tile(np.arange(width), runs * times)
+        )
+    clock = np.arange(steps - times + 1, steps + 1, dtype=np.int32)
+    return pl.DataFrame(
+        {**columns, "time": np.tile(clock, runs).repeat(width), "activation": levels.ravel()}
+    )

@@ -1,0 +1,177 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+
+from semory.errors import InputError, Notice
+from semory.files.links import read_links
+from semory.files.saved import save
+
+ROWS = [("doctor", "nurse", 9), ("doctor", "hospital", 1)]
+NINE_TO_ONE = {("doctor", "nurse"): 9, ("doctor", "hospital"): 1}
+NAMES = ["nurse", "doctor", "hospital"]
+MATRIX = np.array([[0, 0, 0], [9, 0, 1], [0, 0, 0]])
+
+
+def links(network):
+    return {fact.atom.arguments: fact.weight for fact in network.facts()}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reader(text, name="links.csv", **options):
+        (tmp_path / name).write_text(text)
+        return read_links(tmp_path / name, **options)
+
+    return reader
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "doctor,nurse,9\ndoctor,hospital,1\n",
+        "doctor;nurse;9,0\r\ndoctor;hospital;1,0\r\n",
+        "Source,Target,Weight\ndoctor,nurse,9\ndoctor,hospital,1\n",
+        "weight,to,from\n9,nurse,doctor\n1,hospital,doctor\n",
+        "My norms\n\nsrc,tgt,wt\ndoctor,nurse,9\ndoctor,hospital,1\n",
+        "CUE,TARGET,FSG\ndoctor,nurse,9\ndoctor,hospital,1\n",
+        '"","V1","V2","V3"\n"1","doctor","nurse",9\n"2","doctor","hospital",1\n',
+        "doctor,nurse,9\ndoctor,hospital,1\nnurse,hospital,0\n",
+        "subject,relation,object,weight\ndoctor,link,nurse,9\ndoctor,link,hospital,1\n",
+        ",nurse,doctor,hospital\nnurse,0,0,0\ndoctor,9,0,1\nhospital,0,0,0\n",
+        "word,nurse,doctor,hospital\ndoctor,9,,1\nhospital,,,\nnurse,0,0,0\n",
+        "nurse,doctor,hospital\nnurse,0,0,0\ndoctor,9,0,1\nhospital,0,0,0\n",
+    ],
+)
+def test_files_give_nine_to_one(read, text):
+    assert links(read(text)) == NINE_TO_ONE
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        lambda: ROWS,
+        lambda: iter(ROWS),
+        lambda: pl.DataFrame(ROWS, orient="row"),
+        lambda: pd.DataFrame(ROWS),
+        lambda: pd.DataFrame(ROWS, columns=["source", "target", "weight"]),
+        lambda: pd.DataFrame(MATRIX, NAMES, NAMES),
+        lambda: nx.DiGraph([(near, far, {"weight": weight}) for near, far, weight in ROWS]),
+        lambda: "link(doctor, nurse) = 9\nlink(doctor, hospital)",
+    ],
+)
+def test_objects_give_nine_to_one(source):
+    assert links(read_links(source())) == NINE_TO_ONE
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array, sparse.coo_matrix, sparse.lil_array])
+def test_matrices_give_nine_to_one(form):
+    assert links(read_links(form(MATRIX), names=NAMES)) == NINE_TO_ONE
+    assert links(read_links(form(MATRIX))) == {("1", "0"): 9, ("1", "2"): 1}
+
+
+def test_spaces_and_saved_networks(read, tmp_path):
+    save(read("doctor nurse 9\ndoctor hospital 1\n", "links.txt"), tmp_path / "saved")
+    assert links(read_links(tmp_path / "saved")) == NINE_TO_ONE
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"columns": "cue,target", "weight": "fsg"},
+        {"columns": ["CUE", "TARGET", "FSG"]},
+        {"weight": "FSG"},
+    ],
+)
+def test_columns_can_be_named(read, options, recwarn):
+    text = "CUE,TARGET,#P,FSG\ndoctor,nurse,90,9\ndoctor,hospital,2,1\n"
+    assert links(read(text, **options)) == NINE_TO_ONE
+    assert not recwarn
+
+
+def test_an_unused_column_is_noticed(read):
+    with pytest.warns(Notice, match="'#P', 'FSG'.*--weight"):
+        assert links(read("CUE,TARGET,#P,FSG\ndoctor,nurse,90,9\n")) == {("doctor", "nurse"): 1}
+
+
+def test_an_unknown_header_is_noticed(read):
+    with pytest.warns(Notice, match="for a header"):
+        assert links(read("Reiz,Antwort,Zahl\ndoctor,nurse,9\ndoctor,hospital,1\n")) == NINE_TO_ONE
+
+
+def test_a_header_over_two_columns(read):
+    assert links(read("source,target\ndoctor,nurse\n")) == {("doctor", "nurse"): 1}
+
+
+def test_a_link_between_header_words_is_a_link(read):
+    assert links(read("head,tail,5\ntail,dog,2\n")) == {("head", "tail"): 5, ("tail", "dog"): 2}
+
+
+def test_words_in_the_third_column_are_facts(read):
+    assert read("cat,is_a,pet\ncat,rhymes,hat\n").predicates.text.to_list() == ["is_a", "rhymes"]
+    assert links(read("subject,relation,object\nbob,age,42\n")) == {("bob", "42"): 1}
+
+
+def test_numbered_nodes(read):
+    assert links(read("1,2\n2,3\n")) == {("1", "2"): 1, ("2", "3"): 1}
+    assert links(read("1,2,3\n2,1,5\n3,1,4\n")) == {("1", "2"): 3, ("2", "1"): 5, ("3", "1"): 4}
+    ring = {("1", "2"): 1, ("2", "3"): 1, ("3", "4"): 1, ("4", "1"): 2}
+    assert links(read("0,1,0,0\n0,0,1,0\n0,0,0,1\n2,0,0,0\n")) == ring
+    assert links(read(",1,2,3,4\n1,0,1,0,0\n2,0,0,1,0\n3,0,0,0,1\n4,2,0,0,0\n")) == ring
+    assert links(read("1,2,3,4\n0,1,0,0\n0,0,1,0\n0,0,0,1\n2,0,0,0\n")) == ring
+    with pytest.warns(Notice, match="for a matrix"):
+        assert links(read("0,1,0\n0,0,1\n0,0,0\n")) == {("1", "2"): 1, ("2", "3"): 1}
+
+
+def test_a_matrix_may_have_names_along_the_top_only(read):
+    assert links(read("a,b,c,d\n0,1,0,0\n0,0,0,0\n0,0,0,0\n0,0,3,0\n")) == {
+        ("a", "b"): 1,
+        ("d", "c"): 3,
+    }
+
+
+def test_a_matrix_may_name_header_words(read):
+    text = ",head,tail,dog\nhead,0,2,0\ntail,0,0,1\ndog,0,0,0\n"
+    assert links(read(text)) == {("head", "tail"): 2, ("tail", "dog"): 1}
+
+
+def test_odd_names_and_lone_nodes_are_kept(read):
+    assert read("null,NA,1\nnan,007,0\n").nodes.text.to_list() == ["007", "NA", "nan", "null"]
+
+
+@pytest.mark.parametrize("weight", ["-1", "NaN", "", "inf", "nine"])
+def test_a_bad_weight_names_its_line(read, weight):
+    with pytest.raises(InputError, match="line 2"):
+        read(f"doctor,nurse,9\ndoctor,hospital,{weight}\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("doctor,nurse,NaN\ndoctor,hospital,1\n", "line 1"),
+        ("doctor,nurse,9\ndoctor,hospital\n", "line 2"),
+        ("source,target\n", "no links"),
+        (",a,b\na,0,-1\nb,1,0\n", "line 2"),
+        (",a,b,c,d.e\na,0,1,0,0\nb,0,0,1,0\nc,0,0,0,1\nd e,1,0,0,0\n", "differ in 'd e', 'd.e'"),
+    ],
+)
+def test_bad_files_are_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "names", "message"),
+    [
+        (-MATRIX, None, "row 1, column 0"),
+        (MATRIX * np.nan, None, "holds nan"),
+        (sparse.csr_array((2, 3)), None, "square"),
+        (MATRIX, ["a", "b", "b"], "distinct"),
+        (ROWS, NAMES, "names is for"),
+    ],
+)
+def test_bad_matrices_are_refused(matrix, names, message):
+    with pytest.raises(InputError, match=message):
+        read_links(matrix, names=names)
