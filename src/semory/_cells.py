@@ -32,8 +32,8 @@ def cell_text(value: Any) -> str | None:
     return str(value)
 
 
-def as_text(values: Any) -> pl.Series:
-    """A Polars or pandas column, an array or a list as text."""
+def as_text(values: Any, keep_floats: bool = False) -> pl.Series:
+    """A Polars or pandas column, an array or a list as text. Doubles may be kept as they are."""
     if hasattr(values, "isna"):
         plain = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
         values = values.to_numpy() if plain else values.to_numpy(object, na_value=None)
@@ -41,6 +41,8 @@ def as_text(values: Any) -> pl.Series:
         values = pl.Series(values)
     if isinstance(values, pl.Series):
         kind = values.dtype
+        if keep_floats and kind == pl.Float64:
+            return values.fill_nan(None)
         if kind.is_float():
             return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         if kind.is_numeric() or kind in (pl.String, pl.Boolean, pl.Categorical, pl.Enum):
@@ -72,6 +74,8 @@ def tidied(cells: pl.DataFrame) -> pl.DataFrame:
 
 def not_given(cells: pl.Series) -> NDArray[np.bool_]:
     """Which cells, in a column of numbers, say that there is no number."""
+    if cells.dtype != pl.String:
+        return cells.is_null().to_numpy()
     return cells.str.to_lowercase().is_in(_NOT_GIVEN).fill_null(True).to_numpy()
 
 

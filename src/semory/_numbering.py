@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from semory._cells import tidy
 from semory._compile import kernel
 
 U64 = NDArray[np.uint64]
@@ -18,7 +19,24 @@ _AHEAD = 32
 
 def hashed(text: pl.Series) -> tuple[U64, U64]:
     """Two hashes of each cell."""
-    return text.hash(1).to_numpy(writable=True), text.hash(2).to_numpy(writable=True)
+    both = text.alias("text").to_frame().select(one=pl.all().hash(1), two=pl.all().hash(2))
+    return _frozen(both["one"]), _frozen(both["two"])
+
+
+def _frozen(hashes: pl.Series) -> U64:
+    """An array that is always read-only, copied or not, so that one compiled kernel serves."""
+    array = hashes.to_numpy()
+    array.flags.writeable = False
+    return array
+
+
+def compacted(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """A frame whose text has become numbers, and the tidy text of each number."""
+    words = [column for column in cells if column.dtype == pl.String]
+    numbering, text = Numbering(), pl.concat([pl.Series(dtype=pl.String), *words])
+    numbers = numbering.numbers(text, hashed(text)).reshape(len(words), cells.height)
+    coded = {c.name: pl.Series(c.name, each) for c, each in zip(words, numbers, strict=True)}
+    return numbering.finished([coded.get(column.name, column) for column in cells])
 
 
 class Numbering:
@@ -29,19 +47,23 @@ class Numbering:
         self._texts = [pl.Series(dtype=pl.String)]
         self._count = 0
 
-    def texts(self) -> pl.Series:
-        """The text of each number."""
-        return pl.concat(self._texts, rechunk=True)
+    def finished(self, cells: list[pl.Series]) -> tuple[pl.DataFrame, pl.Series]:
+        """Numbered cells, null where they are empty, and the tidy text of each number."""
+        texts = tidy(pl.concat(self._texts, rechunk=True))
+        if texts.has_nulls():
+            empty = texts.is_null().to_numpy()
+            cells = [_without(each, empty) if each.dtype == pl.Int32 else each for each in cells]
+        return pl.DataFrame(cells), texts
 
     def numbers(self, text: pl.Series, hashes: tuple[U64, U64]) -> I32:
-        numbers, firsts = np.empty((2, len(text)), np.int32)
+        numbers, firsts = np.empty(len(text), np.int32), np.empty(len(text), np.int32)
         before, done = self._count, 0
         while done < len(text):
             if 2 * self._count >= len(self._slots):
                 slots = np.zeros((4 * len(self._slots), 2), np.uint64)
                 _move(self._slots, slots)
                 self._slots = slots
-            part = slice(done, done + len(self._slots) // 4)
+            part = slice(done, done + 3 * len(self._slots) // 4 - self._count)
             fresh = firsts[self._count - before :]
             count = _number(
                 hashes[0][part],
@@ -55,7 +77,12 @@ class Numbering:
             self._count, done = count, part.stop
         # Joining copies the new texts, which would otherwise keep their whole block in memory.
         self._texts.append(text.gather(firsts[: self._count - before]).rename("") + "")
-        return numbers.copy()
+        return numbers
+
+
+def _without(numbers: pl.Series, empty: NDArray[np.bool_]) -> pl.Series:
+    places = np.flatnonzero(empty.take(numbers.to_numpy()))
+    return numbers.scatter(places, None) if len(places) else numbers
 
 
 @kernel()

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from semory._cells import as_text, cell_text, not_given, parse_numbers, tidied
+from semory._numbering import compacted
 from semory.errors import InputError, LimitError, listing, notice, suggestion
 
 HEAD = 50
@@ -44,7 +46,7 @@ class Table:
     decimal_comma: bool = False
     """Whether `1,234` is taken to be a little over one, where its column does not tell."""
     names: pl.Series | None = None
-    """In a compact table, a column of whole numbers holds places in this series of texts."""
+    """In a compact table, an Int32 column holds places among these texts; a Float64, numbers."""
 
     def __len__(self) -> int:
         return self.cells.height
@@ -53,12 +55,17 @@ class Table:
     def columns(self) -> list[str]:
         return self.cells.columns
 
+    @cached_property
+    def _folded(self) -> dict[str, str]:
+        return {name: folded(name) for name in self.columns}
+
     def find(self, *words: str) -> str | None:
         """The column that the first fitting word names, in any letter case, or None."""
         for word in words:
-            if word in self.cells:
+            if word in self._folded:
                 return word
-            fits = [name for name in self.columns if folded(name) == folded(word)]
+            wanted = folded(word)
+            fits = [name for name, loose in self._folded.items() if loose == wanted]
             if len(fits) > 1:
                 raise InputError(f"{self.source}: {word!r} could be any of {listing(fits)}.")
             if fits:
@@ -108,9 +115,10 @@ class Table:
         if isinstance(columns, str):
             return self.numbers([columns], low=low, high=high, whole=whole, missing=missing)[:, 0]
         names = [self.column(word) for word in columns]
-        cells = pl.concat(
-            [pl.Series(dtype=pl.String), *(self.text(name, missing=True) for name in names)]
-        )
+        held = [self.cells[name] for name in names]
+        if not held or any(each.dtype != pl.Float64 for each in held):
+            held = [pl.Series(dtype=pl.String), *(_spelt(each, self.names) for each in held)]
+        cells = pl.concat(held)
         values, unclear = parse_numbers(cells, self.decimal_comma)
         wrong = ~np.isfinite(values) | (values < low) | (values > high)
         if whole:
@@ -121,7 +129,7 @@ class Table:
         if wrong.any():
             row, column = map(int, np.argwhere(wrong.reshape(len(names), -1).T)[0])
             place = column * len(self) + row
-            fault = _number_fault(cells[place], unclear[place], low, high, whole)
+            fault = _number_fault(cell_text(cells[place]), unclear[place], low, high, whole)
             raise InputError(f"{self.where(row)}: the cell under {names[column]!r} {fault}.")
         return np.array(values.reshape(len(names), len(self)).T, order="C")
 
@@ -153,6 +161,7 @@ class Reading:
     unit: str = "row"
     words: Collection[str] = ()
     headless: bool = False
+    """Whether rows that hold fewer than two of the words are all data, with no header."""
     keep_empty: bool = False
     """Whether a row of empty cells counts, as it must where rows are known by their numbers."""
     compact: bool = False
@@ -205,13 +214,15 @@ class Reading:
     def columns(self, columns: Sequence[tuple[Any, Any]]) -> Table:
         """The table in some pairs of a name and a column of values."""
         try:
-            texts = [as_text(values).alias(str(at)) for at, (_, values) in enumerate(columns)]
+            texts = [as_text(values, self.compact) for _, values in columns]
         except TypeError as error:
             raise InputError(f"{self.source}: {error}.") from None
         if len({len(text) for text in texts}) > 1:
             raise InputError(f"The columns of {self.source} differ in length.")
-        cells = tidied(pl.DataFrame(texts))
-        return self.table(cells, [str(name) for name, _ in columns], np.arange(cells.height) + 1)
+        cells = pl.DataFrame({str(place): text for place, text in enumerate(texts)})
+        cells, names = compacted(cells) if self.compact else (tidied(cells), None)
+        header = [str(name) for name, _ in columns]
+        return self.table(cells, header, np.arange(cells.height) + 1, names)
 
     def grid(self, rows: Sequence[Row], lines: Sequence[int], layout: Layout) -> pl.DataFrame:
         """Rows as columns. A ragged row is an error."""
@@ -283,15 +294,13 @@ class Reading:
         return [*row[: layout.width], *[None] * (layout.width - len(row))]
 
 
-def as_table(
-    data: Any, words: Collection[str] = (), *, headless: bool = False, keep_empty: bool = False
-) -> Table:
+def as_table(data: Any, words: Collection[str] = (), **options: bool) -> Table:
     """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`.
 
-    `words` are column names that may be there; they tell the header from a title. With `headless`,
-    lists that hold fewer than two of them are all data.
+    `words` are column names that may be there; they tell the header from a title. The options are
+    those of `Reading`.
     """
-    reading = Reading(words=words, headless=headless, keep_empty=keep_empty)
+    reading = Reading("the table", "row", words, **options)
     if isinstance(data, Table):
         return data
     if isinstance(data, pl.LazyFrame):
@@ -308,11 +317,9 @@ def as_table(
 
 
 def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
-    return (
-        column
-        if texts is None or column.dtype == pl.String
-        else texts.gather(column).alias(column.name)
-    )
+    if texts is None or column.dtype != pl.Int32:
+        return as_text(column)
+    return texts.gather(column).alias(column.name)
 
 
 def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:

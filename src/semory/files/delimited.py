@@ -174,11 +174,7 @@ def _in_blocks(
         pl.DataFrame({c.name: numbering.numbers(c, hashes) if hashes else c for c, hashes in block})
         for block in each(read, blocks)
     )
-    texts = tidy(numbering.texts())
-    if texts.has_nulls():
-        numbers, empty = pl.col(pl.Int32), texts.is_null().arg_true().to_list()
-        cells = cells.with_columns(pl.when(~numbers.is_in(empty)).then(numbers))
-    return cells, texts
+    return numbering.finished(cells.get_columns())
 
 
 def _regular_block(lines: memoryview, separator: str, quoted: bool, width: int) -> pl.DataFrame:

@@ -44,7 +44,7 @@ def read_facts(
     >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
     'rex'
     """
-    chosen = _columns(columns, weight, roles)
+    chosen = columns_from(columns, weight, roles)
     found = _read(source, chosen, full_iris, compact=not (merge_case or chosen.roles))
     if isinstance(found, Network):
         return found
@@ -68,11 +68,11 @@ def read_fact_set(
     full_iris: bool = False,
 ) -> FactSet:
     """As `read_facts`, but the facts stay as names, in their own order."""
-    chosen = _columns(columns, weight, roles)
+    chosen = columns_from(columns, weight, roles)
     return _fact_set(_read(source, chosen, full_iris, compact=False), chosen, merge_case)
 
 
-def _columns(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) -> Columns:
+def columns_from(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) -> Columns:
     def names(given: Sequence[Any]) -> tuple[str, ...]:
         parts = given.split(",") if isinstance(given, str) else given
         return tuple(str(part).strip() for part in parts)
@@ -145,3 +145,6 @@ def _is_notation(data: bytes) -> bool:
         bytes.strip, re.split(rb"[,;|\t]", bare.partition(b"(")[0] + b"\0" * (b"(" in bare))
     )
     return all(b"\0" in piece for piece in pieces) and bool(re.match(rb"[^\s\0(]*\s*[\0(]", bare))
+
+
+_columns = columns_from

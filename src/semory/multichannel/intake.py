@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,7 @@ import polars as pl
 
 from semory._cells import cell_text
 from semory._tables import Reading, Table, as_table, folded
+from semory._threads import each
 from semory.errors import InputError, listing, notice
 from semory.multichannel import editing
 from semory.multichannel.facts import LINK_COLUMNS, FactSet
@@ -108,26 +110,28 @@ def table_store(table: Table, columns: Columns) -> Store:
 def _sorted(table: Table, *columns: str) -> tuple[Names, list[Ids]]:
     """As `Names.number`, but with work on text only for each distinct name."""
     cells = [table.filled(column) for column in columns]
-    if table.names is None or any(each.dtype == pl.String for each in cells):
+    if table.names is None or any(column.dtype != pl.Int32 for column in cells):
         return Names.number(*map(table.text, columns))
-    numbers, used = [each.to_numpy() for each in cells], np.zeros(len(table.names), bool)
-    for each in numbers:
-        used[each] = True
+    blocks = [[block.to_numpy() for block in column.get_chunks()] for column in cells]
+    used = np.zeros(len(table.names), bool)
+    for block in chain.from_iterable(blocks):
+        used[block] = True
     order = np.flatnonzero(used)
     order = order[table.names.gather(order).arg_sort().to_numpy()]
     text = table.names.gather(order)
     first = text.ne_missing(text.shift())  # Spellings that were tidied may have become one.
     places = np.empty(len(used), np.int32)
     places[order] = first.cum_sum().to_numpy() - 1
-    return Names(text.filter(first)), [places[each] for each in numbers]
+    numbers = each(lambda column: np.concatenate([places.take(block) for block in column]), blocks)
+    return Names(text.filter(first)), list(numbers)
 
 
 def _chosen(table: Table, columns: Columns) -> tuple[Sequence[str], str | None, list[str]]:
     """The table's own names for the columns of the ends, the weight and the roles."""
-    weight = _column(table, columns.weight) if columns.weight else table.find("weight")
-    roles = [_column(table, role) for role in columns.roles]
+    weight = column_of(table, columns.weight) if columns.weight else table.find("weight")
+    roles = [column_of(table, role) for role in columns.roles]
     free = [name for name in table.columns if name not in (weight, *roles)]
-    ends = [_column(table, end) for end in columns.ends] if columns.ends else _ends(table, free)
+    ends = [column_of(table, end) for end in columns.ends] if columns.ends else _ends(table, free)
     if not columns.ends and (unused := [name for name in free if name not in ends]):
         notice(
             f"{table.source}: did not use {listing(unused)}. "
@@ -136,7 +140,7 @@ def _chosen(table: Table, columns: Columns) -> tuple[Sequence[str], str | None, 
     return ends, weight, roles
 
 
-def _column(table: Table, word: str) -> str:
+def column_of(table: Table, word: str) -> str:
     if word.isdecimal() and not table.find(word) and 1 <= int(word) <= len(table.columns):
         return table.columns[int(word) - 1]
     return table.column(word)
@@ -238,7 +242,7 @@ def _graph_facts(graph: Any, columns: Columns) -> FactSet:
     rows, places = [], []
     for place, (first, second, *key, data) in enumerate(edges, 1):
         known = [data[word] for word in wanted if word in data]
-        relation = [*known, *(each for each in key if isinstance(each, str)), LINK][0]
+        relation = [*known, *(part for part in key if isinstance(part, str)), LINK][0]
         rest = [data.get(columns.weight or "weight", 1), *map(data.get, columns.roles)]
         ways = [(first, second), (second, first)][: 1 if graph.is_directed() else 2]
         for near, far in dict.fromkeys(ways):
@@ -255,3 +259,6 @@ def _node_name(node: Any) -> str:
     if not name or "\0" in name:
         raise InputError(f"The graph's node {node!r} cannot be a name.")
     return name
+
+
+_column = column_of

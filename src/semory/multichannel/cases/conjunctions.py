@@ -4,6 +4,7 @@ They are learned by gradient boosting: each round grows a tree of conjunctions f
 on a sample of the cases, to correct the errors that the earlier rounds leave.
 """
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -117,8 +118,9 @@ class Conjunctions:
 
 def shares(received: Floats) -> Floats:
     """The answers compete: each one's share is in proportion to exp(what it receives)."""
-    raised = np.exp(received - received.max(axis=1, keepdims=True))
-    return raised / raised.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    by_answer = np.ascontiguousarray(received.T)  # NumPy is slow to reduce along a short last axis.
+    raised = np.exp(by_answer - by_answer.max(axis=0))
+    return (raised / functools.reduce(np.add, raised)).T  # type: ignore[no-any-return]
 
 
 class _Learner:

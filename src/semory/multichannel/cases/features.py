@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from semory._cells import cell_text, not_given, parse_numbers
+from semory._numbering import compacted
 from semory._stored import stored
 from semory._tables import Table
 from semory.errors import listing, notice, suggestion
@@ -63,28 +64,23 @@ def encoded(table: Table, columns: Sequence[Column], naming: Collection[str] = (
 
     A new value is worth a notice, except in a column that is `naming` the cases.
     """
-    cases = np.full((len(columns), len(table)), np.nan)
-    found = [
-        (row, column, table.find(column.name)) for row, column in zip(cases, columns, strict=True)
-    ]
-    words = [(row, column, name) for row, column, name in found if name and not column.numeric]
-    for row, column, name in found:
-        if name and column.numeric:
-            row[:] = table.numbers(name, missing=np.nan)
-    spellings, numbers = _numbered([table.cells[name] for _, _, name in words])
+    cases = np.full((len(table), len(columns)), np.nan)
+    found = [(at, column, table.find(column.name)) for at, column in enumerate(columns)]
+    spellings, numbers = _numbered(table, [name for _, c, name in found if name and not c.numeric])
     unseen: list[str] = []
-    for (row, column, _), cells in zip(words, numbers, strict=True):
-        used = np.flatnonzero(np.bincount(cells)[1:]).tolist()
-        places = np.full(len(spellings) + 1, np.nan)
-        places[1:][used] = [column.places.get(spellings[each], np.nan) for each in used]
-        row[:] = places[cells]
-        if column.name not in naming:
-            unseen += _unseen(
-                column, [spellings[i] for i in used if spellings[i] not in column.places]
-            )
+    for at, column, name in found:
+        if name and column.numeric:
+            cases[:, at] = table.numbers(name, missing=np.nan)
+        elif name:
+            used = np.flatnonzero(np.bincount(numbers[name])[: len(spellings)]).tolist()
+            places = np.full(len(spellings) + 1, np.nan)
+            places[used] = [column.places.get(spellings[each], np.nan) for each in used]
+            cases[:, at] = places.take(numbers[name])
+            new = [spellings[each] for each in used if spellings[each] not in column.places]
+            unseen += [] if column.name in naming else _unseen(column, new)
     if unseen:
         notice(f"Values that no stored case has are no evidence. {' '.join(unseen[:5])}")
-    return np.ascontiguousarray(cases.T)
+    return cases
 
 
 def mention_doubts(source: str, columns: Collection[Column]) -> None:
@@ -117,14 +113,15 @@ def _holds_numbers(cells: pl.Series, decimal_comma: bool) -> bool:
     return mostly or len(numbers) == len(given)
 
 
-def _numbered(columns: Sequence[pl.Series]) -> tuple[list[str], np.ndarray]:
-    """The texts in some columns, in lower case, and each cell's place among them from 1, or 0."""
-    if not columns:
-        return [], np.empty((0, 0), np.intp)
-    cells = pl.concat(columns, rechunk=True)
-    texts = cells.unique().drop_nulls()
-    numbers = (cells.cast(pl.Enum(texts)).to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy()
-    return texts.str.to_lowercase().to_list(), numbers.reshape(len(columns), -1)
+def _numbered(table: Table, columns: Sequence[str]) -> tuple[list[str], dict[str, np.ndarray]]:
+    """Texts in lower case, and for some columns each cell's place among them, or just past them."""
+    cells, texts = [table.cells[name] for name in columns], table.names
+    if texts is None or any(each.dtype != pl.Int32 for each in cells):
+        spelt = pl.DataFrame([table.text(name, missing=True) for name in columns])
+        coded, texts = compacted(spelt)
+        cells = coded.get_columns()
+    full = (each.fill_null(len(texts)) if each.has_nulls() else each for each in cells)
+    return texts.str.to_lowercase().to_list(), {each.name: each.to_numpy() for each in full}
 
 
 def _unseen(column: Column, words: Sequence[str]) -> list[str]:

@@ -146,7 +146,7 @@ class CaseMemory:
         single = isinstance(new, Mapping) and all(np.ndim(value) == 0 for value in new.values())
         if single and not new:
             raise InputError(f"Give a value for at least one of {listing(names)}.")
-        table = as_table([new] if single else new, names, keep_empty=True)
+        table = as_table([new] if single else new, names, keep_empty=True, compact=True)
         spare = (self.cases.target.name, *self.settings.ignore, *self.cases.naming)
         known = set(map(folded, (*names, *spare)))
         extra = [name for name in table.columns if folded(name) not in known]
@@ -217,7 +217,9 @@ class Inference(Result):
 
 def _best(scores: Floats, top: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Floats]:
     """The row, rank, column and score of each row's best scores above 0. Ties share a rank."""
-    levels = np.round(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-300) / _TIE)
+    levels = np.round(
+        scores / np.maximum(np.asfortranarray(scores).max(axis=1, keepdims=True), 1e-300) / _TIE
+    )
     levels = np.where(levels > 1e3, levels, scores)  # Rounding must not tie all the small ones.
     order = np.argsort(-levels, axis=1, kind="stable")[:, : top or None]
     levels, scores = (np.take_along_axis(each, order, axis=1) for each in (levels, scores))

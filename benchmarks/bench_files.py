@@ -1,0 +1,76 @@
+"""Loading facts from text beside DuckDB, and saving and reopening a network.
+
+DuckDB's job is the lighter one: it reads three columns of text into a table. Ours also numbers the
+names in order, drops duplicates and indexes each fact from both ends.
+"""
+
+import subprocess
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+
+from benchmarks.harness import Row, timed
+from semory.errors import Notice
+from semory.files.facts import read_facts
+from semory.files.saved import load, save
+
+_PEAK = """
+import re, sys, semory
+semory.read_facts(sys.argv[1])
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+def rows(data):
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", Notice)
+        for name in ("wn18rr", "fb15k-237", "nell-betae"):
+            yield _loading(Path(data, "graphs", name, "train.tsv"), name)[0]
+        large = _random_facts(Path(folder, "large.tsv"), 10_000_000)
+        row, network = _loading(large, "random, 1M names")
+        yield row
+        path, size = Path(folder, "large.semory"), f"{len(network):,} facts"
+        yield Row("Save a network", size, timed(lambda: save(network, path), repeats=1)[0])
+        seconds, again = timed(lambda: load(path), repeats=2)
+        assert np.array_equal(again.graph.other, network.graph.other)
+        assert again.nodes.text.equals(network.nodes.text)
+        yield Row("Reopen a network", size, seconds, memory=_peak(path), must="2 s")
+
+
+def _loading(path, name):
+    def duck():
+        database = duckdb.connect()
+        database.execute(
+            "create table facts as from read_csv(?, header=false, delim='\t', all_varchar=true)",
+            [str(path)],
+        )
+        return database
+
+    ours, network = timed(lambda: read_facts(path), budget=6)
+    theirs, database = timed(duck)
+    assert database.sql("select count(*) from (select distinct * from facts)").fetchall()[0] == (
+        len(network),
+    )
+    size, must = f"{len(network):,} ({name})", "half DuckDB's speed"
+    return Row("Load facts", size, ours, ("DuckDB", theirs), None, _peak(path), must), network
+
+
+def _peak(path):
+    """The most megabytes that a fresh process holds while it reads the file."""
+    command = [sys.executable, "-W", "ignore", "-c", _PEAK, path]
+    return int(subprocess.check_output(command)) / 1e3 if sys.platform == "linux" else None
+
+
+def _random_facts(path, count):
+    random = np.random.default_rng(0)
+    sizes = [("entity_", count // 10), ("relation_", 200), ("entity_", count // 10)]
+    columns = [stem + pl.Series(random.integers(0, n, count)).cast(str) for stem, n in sizes]
+    pl.DataFrame(dict(zip("sro", columns, strict=True))).write_csv(
+        path, separator="\t", include_header=False
+    )
+    return path
