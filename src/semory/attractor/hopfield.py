@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -90,7 +91,7 @@ class Hopfield:
         with serial_products():
             memory = cls(*learn(rows, margin, labels), rows.astype(np.int8))
         if rule in ("hebb", "pseudo-inverse") and not memory.stable.all():
-            failing = [labels[place] for place in np.flatnonzero(~memory.stable)]
+            failing = list(compress(labels, ~memory.stable))
             if rule != "hebb":
                 raise storage.too_many(rows, failing)
             notice(
@@ -115,7 +116,7 @@ class Hopfield:
     @property
     def weights(self) -> Array:
         """`weights[i, j]` runs from unit j to unit i."""
-        return self.counts.T.astype(float) * self.step
+        return np.asarray(self.counts.T.astype(float) * self.step)
 
     @functools.cached_property
     def stable(self) -> Array:
@@ -124,7 +125,7 @@ class Hopfield:
 
     def aligned_fields(self) -> Array:
         """`s_i h_i` for each stored pattern and unit (section 4.3)."""
-        return np.asarray((self.patterns @ self.counts) * self.patterns, float) * self.step
+        return np.asarray((self.patterns @ self.counts) * self.patterns * np.float64(self.step))
 
     def recall(
         self, cues: ArrayLike, seed: int = 0, sweeps: int = SWEEPS, workers: int | None = None

@@ -37,7 +37,7 @@ class Material:
 
     @classmethod
     def words(cls, hierarchy: Hierarchy, features: Features | None = None) -> "Material":
-        """One item for each concept: its word, as an arbitrary code that says nothing of meaning."""
+        """One item for each concept: its word, as a code that says nothing of its meaning."""
         draws = [stream(0, "word", name).random(_WORD_UNITS) for name in hierarchy.concepts]
         codes = np.where(np.array(draws) < 0.5, 1, -1).astype(np.float32)
         return cls(hierarchy, "words", hierarchy.concepts, np.arange(len(codes)), codes, features)

@@ -94,7 +94,7 @@ class AttractorModel:
         seed: int = 0,
         progressive: bool = False,
     ) -> "AttractorModel":
-        """A damaged copy. `Lesion` describes the arguments. A damaged model can be damaged again."""
+        """A damaged copy. `Lesion` describes the arguments. Lesions can be chained."""
         if self.lesions:
             seed = int(stream(seed, "further lesion", len(self.lesions)).integers(2**62))
         return self.lesioned(Lesion(site, severity, damage, progressive), seed, 0)

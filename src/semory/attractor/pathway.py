@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from semory.errors import TrainingError, listing
 MOST_HIDDEN = 8_192
 
 _RATE = 0.01
-_SPREAD = 2.0  # Of the first weights, times the root of a unit's number of inputs.
+_SPREAD = 3.0  # Of the first weights, times the root of a unit's number of inputs.
 _CLEAR = 0.02  # A net input this far from zero keeps its sign under any rounding.
 _SAFE = 2.0  # A row whose net inputs are all this far on the right side needs little practice.
 _BATCH = 192
@@ -61,7 +62,7 @@ class Pathway:
             learner = _Whitened(start, inputs) if crowded else _Learner(start, inputs)
             wrong = learner.learn(targets, random, strays)
             if wrong.any():
-                failing = [row if names is None else names[row] for row in np.flatnonzero(wrong)]
+                failing = dict.fromkeys(compress(names or range(len(wrong)), wrong))
                 raise TrainingError(
                     f"With {size} hidden units the pathway still misnames {listing(failing)}. "
                     "Check their labels, or use more hidden units or a larger map."
@@ -147,7 +148,7 @@ class _Learner:
             aligned = net * targets
             margins = aligned.min(axis=1)
             wrong = margins < _CLEAR if strays is None else strays(_signs(net))
-            faults = np.count_nonzero(aligned < _CLEAR)
+            faults = int(np.count_nonzero(aligned < _CLEAR))
             if faults < 0.95 * fewest:
                 fewest, improved = faults, self.steps
             if not wrong.any() or self.steps - improved > _PATIENCE:

@@ -87,7 +87,7 @@ class Hierarchy:
 @stored("attractor.semantics")
 @dataclass(frozen=True, eq=False, repr=False)
 class Semantics:
-    """A pattern for each concept and a class vector for each group. Only the patterns are stored."""
+    """A pattern for each concept, and for each group a class vector, which is never stored."""
 
     hierarchy: Hierarchy
     vectors: Array
@@ -142,7 +142,7 @@ class Semantics:
         vectors = np.where(np.vstack([bits, *votes]) >= 0, 1, -1).astype(np.int8)
         tight = 2 * len(bits) > len(used) or (np.abs(bits @ bits.T) == len(used) - 2).any()
         copies = max(math.ceil(whole(units, "units", 3, MOST_UNITS) / len(used)), 1 + int(tight))
-        names = tuple(attributes[place] for place in used.repeat(copies))
+        names = tuple(attributes[place] for place in used.repeat(copies).tolist())
         made = cls(hierarchy, vectors.repeat(copies, axis=1), names)
         return made._distinct("Give each a feature that the other lacks, or leave one out.")
 

@@ -16,7 +16,7 @@ _LOW_CONTRAST = 0.7
 
 def ink(pictures: Array) -> Array:
     """Pictures of 8-bit greys as the map's input: rows that are 0 for white and 1 for black."""
-    return np.divide(255 - pictures.reshape(len(pictures), -1), 255, dtype=np.float32)
+    return np.asarray((255 - pictures.reshape(len(pictures), -1)) / np.float32(255))
 
 
 def versions(pictures: Array) -> Array:

@@ -72,7 +72,7 @@ class Criteria:
         spread = np.sqrt((units**2 - one**2) * (units**2 - other**2))
         joint = units * dots.astype(float) - one * other
         # A pattern with every attribute has no spread, yet it matches itself.
-        return np.where(dots == units, units, units * joint / np.maximum(spread, 1))
+        return np.asarray(np.where(dots == units, units, units * joint / np.maximum(spread, 1)))
 
     def respond(self, closeness: Array) -> Responses:
         """What states of this closeness say."""
@@ -81,7 +81,7 @@ class Criteria:
         its_category = hierarchy.lineage[1, nearest]
         prototype = closeness[np.arange(len(closeness)), its_category]
         # An exemplar of norms can be its own category's class vector.
-        beyond = (best > prototype) | ~self.semantics.exemplar_bits.any(axis=1)[nearest]
+        beyond = (best > prototype) | (self.semantics.exemplar_bits.sum(axis=1) == 0)[nearest]
         exemplar = (lead > self.gap[nearest]) & (best > self.bound[nearest]) & beyond
         named = np.where(exemplar, nearest, -1)
         groups = [self._group(closeness, level) for level in range(1, len(hierarchy.lineage))]

@@ -6,6 +6,7 @@ the weight of one count. Sums of such counts are exact, so a zero field is exact
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[
                 crossed[:, turn] += bits[:, weak] @ pattern[weak]
                 own += 2 * weak
                 failing.append(names[turn])
-                faults += np.count_nonzero(weak)
+                faults += int(weak.sum())
         if not failing:
             half = steps.T @ bits
             return exact(half + half.T, 1 / (units - 1))
@@ -144,7 +145,7 @@ def _perceptrons(
     while 0 <= unit < units:
         unit = _kernels.embed(gram, bits, goal, weakest_first, most, fields, steps, unit)
     if unit < 0:
-        raise too_many(patterns, [names[place] for place in np.flatnonzero(fields < goal)])
+        raise too_many(patterns, list(compress(names, fields < goal)))
     return exact(patterns.T @ steps.T, 1 / (units - 1))
 
 

@@ -154,7 +154,8 @@ def _stored(semantics: Semantics, settings: Settings) -> tuple[Semantics, Hopfie
 def _check_rows(material: Material, rows: Array) -> None:
     """Refuse too many rows, and rows that are the same but belong to different concepts."""
     whole(len(rows), "The number of items and their versions", most=MOST_ROWS)
-    each_item, first, clashes = len(rows) // len(material.names), dict[int, int](), {}
+    each_item, first = len(rows) // len(material.names), dict[int, int]()
+    clashes: dict[tuple[str, str], None] = {}
     for place, row in enumerate(rows):
         earlier = first.setdefault(hash(row.tobytes()), place)
         one, other = earlier // each_item, place // each_item

@@ -1,5 +1,6 @@
 """Which category each concept belongs to, from columns or from other files."""
 
+import itertools
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -55,7 +56,8 @@ def read_memberships(source: Any) -> Memberships:
     if len(tables) == 1 or all(map(level_columns, tables)):
         return [pair for table in tables for pair in memberships(table)]
     words = [Path(path).stem.split("_")[::-1] for path in paths]
-    shared = min(len(os.path.commonprefix(words)), min(map(len, words)) - 1)
+    same = itertools.takewhile(lambda ends: len(set(ends)) == 1, zip(*words, strict=False))
+    shared = min(len(list(same)), min(map(len, words)) - 1)
     return [
         (concept, ("_".join(reversed(stem[shared:])),))
         for table, stem in zip(tables, words, strict=True)

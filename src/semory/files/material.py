@@ -50,11 +50,12 @@ class Source:
             return Material.words(self._hierarchy(norms.concepts, [norms.table]), norms.features)
         else:
             material = read_folder(BUNDLED if self.pictures is None else self.pictures)
-        return replace(material, features=norms and features_of(norms, material.hierarchy.concepts))
+        features = features_of(norms, material.hierarchy.concepts) if norms else None
+        return replace(material, features=features)
 
     def _vectors(self, norms: Norms | None) -> Material:
         rows, table = read_vectors(self.vectors, self.categories)
-        if not table:
+        if table is None:
             raise InputError("An array of vectors needs categories: a concept and category a row.")
         labels = categories.spellings(table.text(table.column(*categories.CONCEPT)))
         concepts, places = np.unique(np.array(labels, object), return_inverse=True)

@@ -31,7 +31,7 @@ class Norms:
 
 
 def read_norms(source: Any, threshold: float | None = None) -> Norms:
-    """Read norms. A concept has a feature whose value reaches `threshold`, or by default is above 0.
+    """Read norms. A concept has the features that reach `threshold`, by default any above 0.
 
     Values may also be yes and no, true and false, or x. An empty cell is 0.
     """

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from semory._threads import each
 from semory.attractor._arrays import Array, whole
@@ -42,9 +42,9 @@ Picture = str | os.PathLike[str] | bytes | Image.Image | Array
 def read_picture(picture: Picture) -> Array:
     """A picture as the model sees it: 50 x 50 greys, from 0 for black to 255 for white.
 
-    Give a path, a file's bytes, a Pillow image or an array of pixels. The picture is turned upright,
-    laid on white and cropped to its drawing, whose longer side then comes within one pixel of the
-    border. A plain light ground, such as grey paper, takes the place of white.
+    Give a path, a file's bytes, a Pillow image or an array of pixels. The picture is turned
+    upright, laid on white and cropped to its drawing, whose longer side then comes within one pixel
+    of the border. A plain light ground, such as grey paper, takes the place of white.
     """
     grey = read_grey(picture)
     pixels = np.asarray(grey)
@@ -85,7 +85,7 @@ def read_grey(picture: Picture) -> Image.Image:
         raise LimitError(f"{name} has more than the limit of {MOST_PIXELS:,} pixels.") from None
     except FileNotFoundError:
         raise InputError(f"There is no picture {name}.") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{name} is damaged, or is not one of {', '.join(_FORMATS)}.") from None
     except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:
         raise InputError(f"{name} cannot be read as a picture: {error}") from error

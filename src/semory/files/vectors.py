@@ -50,12 +50,12 @@ def read_vectors(source: Any, labels: Any = None) -> tuple[Array, Table | None]:
     return rows, table
 
 
-def vector_names(table: Table | None, count: int) -> tuple[str, ...]:
+def vector_names(table: Table | None, count: int, before: int = 0) -> tuple[str, ...]:
     """Each vector's own name, or its concept and a number, or a number alone."""
     if table and (column := table.find(*ITEM)):
         return tuple(table.text(column))
     if not table or not (column := table.find(*CONCEPT)):
-        return tuple(str(number) for number in range(1, count + 1))
+        return tuple(str(before + number) for number in range(1, count + 1))
     seen = Counter[str]()
     names = []
     for concept in spellings(table.text(column)):

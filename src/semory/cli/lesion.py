@@ -1,0 +1,74 @@
+"""`semory lesion`."""
+
+from pathlib import Path
+
+from semory.cli._model import DEFAULTS, ModelOptions, Words, chosen, listed, share
+from semory.cli._terminal import Format, progress, say, show
+
+
+def lesion(
+    pictures: Path | None = None,
+    /,
+    *,
+    out: Path,
+    site: Words = None,
+    damage: Words = None,
+    severity: Words = None,
+    progressive: bool | None = None,
+    networks: int | None = None,
+    repeats: int | None = None,
+    task: Words = None,
+    retrain: Words = None,
+    retrain_epochs: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    format: Format = "table",
+    options: ModelOptions = DEFAULTS,
+) -> None:
+    """Run a lesion study. If it is interrupted, the same command goes on from where it stopped.
+
+    Args:
+        pictures: A folder of category/concept/picture, or a study's TOML file. The default is the
+            bundled pictures.
+        out: The folder for summary.csv, trials.parquet, report.html and study.toml.
+        site: input-hidden, hidden-semantic or memory. Join sites with + to damage them at once.
+            The default is each of the three.
+        damage: cut (the default), symmetric-cut, remove, noise or shrink.
+        severity: Proportions, such as 0.1,0.2. The default is 0.05 and 0.1 to 0.7.
+        progressive: Let each severity add to the last.
+        networks: How many networks to train (10).
+        repeats: How many lesions each network gets in each cell (10).
+        task: naming, matching, sorting, listing or verification. The default is all.
+        retrain: Concepts on which to retrain after each lesion, to measure relearning and transfer.
+        retrain_epochs: How long to retrain (20).
+        seed: The seed of everything (0).
+        workers: How many threads to use. The default is one for each core.
+        scheduler: The address of a Dask scheduler to run on.
+        overwrite: Replace other results that the folder holds.
+        format: How to print the summary. A table shows naming alone.
+    """
+    from semory.studies.lesion_study import lesion_study
+
+    design = chosen(
+        sites=listed(site, str, "--site"),
+        damages=listed(damage, str, "--damage"),
+        severities=listed(severity, share, "--severity"),
+        progressive=progressive,
+        networks=networks,
+        repeats=repeats,
+        tasks=listed(task, str, "--task"),
+        retrain=listed(retrain, str, "--retrain"),
+        retrain_epochs=retrain_epochs,
+        seed=seed,
+    )
+    running = chosen(out=out, overwrite=overwrite, workers=workers, scheduler=scheduler)
+    with progress("Lesioning") as step:
+        table = lesion_study(pictures, progress=step, **running, **design, **options.given()).table
+    if format == "table":
+        naming = table.filter(table["measure"] != "settled", task="naming")
+        wide = naming.with_columns(naming["mean"].round(3))
+        table = wide.pivot("measure", index=["site", "damage", "severity"], values="mean")
+    show(table, format)
+    say(f"The report is {out / 'report.html'}.")

@@ -1,0 +1,40 @@
+"""`semory train`."""
+
+from pathlib import Path
+
+from semory.cli._model import DEFAULTS, ModelOptions
+from semory.cli._terminal import Format, progress, say, show
+from semory.errors import InputError
+
+
+def train(
+    pictures: Path | None = None,
+    /,
+    *,
+    out: Path,
+    seed: int = 0,
+    skip_held_out: bool = False,
+    format: Format = "table",
+    options: ModelOptions = DEFAULTS,
+) -> None:
+    """Train the attractor model on pictures or feature norms.
+
+    Args:
+        pictures: A folder of category/concept/picture. The default is the bundled pictures.
+        out: The file for the model.
+        seed: The seed of the map, the patterns and the first weights.
+        skip_held_out: Do not train the second model that measures accuracy on unseen pictures.
+        format: How to print the accuracy.
+    """
+    import polars as pl
+
+    from semory.files.saved import is_saved, save
+    from semory.studies import training
+
+    if out.exists() and not is_saved(out) and (out.is_dir() or out.stat().st_size):
+        raise InputError(f"{out} is there already, and is not a saved model. Choose another name.")
+    with progress("Training"):
+        model = training.train(pictures, seed=seed, held_out=not skip_held_out, **options.given())
+    save(model, out)
+    show(pl.DataFrame(list(model.accuracy.items()), ["items", "accuracy"], orient="row"), format)
+    say(f"Saved {len(model.concepts):,} concepts, from {len(model.items):,} items, to {out}.")

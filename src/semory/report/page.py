@@ -1,0 +1,51 @@
+"""Self-contained HTML pages. Every value is escaped unless it is one of our own figures."""
+
+import base64
+import functools
+import io
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from PIL import Image
+
+from semory._version import __version__
+from semory.attractor._arrays import Array
+from semory.report.style import svg
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill one of the templates."""
+    return _environment().get_template(template).render(version=__version__, **values)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("semory.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(drawn=_drawn, png=_png, points=_points)
+    return environment
+
+
+def _drawn(figure: Figure, name: str) -> Markup:
+    """A figure, with a link that saves it."""
+    text = svg(figure)
+    link = Markup('<a class="save" download="{}.svg" href="data:image/svg+xml;base64,{}">Save</a>')
+    return Markup(text) + link.format(name, base64.b64encode(text.encode()).decode())
+
+
+def _png(greys: Array) -> str:
+    """8-bit greys as an image's source."""
+    content = io.BytesIO()
+    Image.fromarray(greys).save(content, "PNG")
+    return "data:image/png;base64," + base64.b64encode(content.getvalue()).decode()
+
+
+def _points(share: float | None, digits: int = 0) -> str:
+    return "" if share is None else f"{100 * share:.{digits}f}"
