@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from semory._random import stream
 from semory._stored import stored
+from semory._threads import check_stop
 from semory.attractor import _kernels
 from semory.attractor._arrays import Array, expect, finite, freeze, serial_products, whole
 from semory.errors import InputError
@@ -110,7 +111,9 @@ class FeatureMap:
 
 def _centred(rows: Array, centre: Array | int) -> Iterator[Array]:
     """The rows in cache-sized parts. Centring keeps the precision of data far from zero."""
-    return (rows[start : start + _CHUNK] - centre for start in range(0, len(rows), _CHUNK))
+    for start in range(0, len(rows), _CHUNK):
+        check_stop()
+        yield rows[start : start + _CHUNK] - centre
 
 
 def _principal_axes(rows: Array, random: np.random.Generator) -> tuple[Array, Array]:

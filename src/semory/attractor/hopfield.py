@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from semory._random import stream
 from semory._stored import stored
-from semory._threads import each
+from semory._threads import check_stop, each
 from semory.attractor import _kernels, storage
 from semory.attractor._arrays import (
     Array,
@@ -182,5 +182,6 @@ def settle(counts: Array, cues: Array, keys: Array, most: int = SWEEPS) -> tuple
     order, sweeps = np.empty(units, np.uint32), np.empty(keys.size, np.int32)
     done = 0
     while done < keys.size:
+        check_stop()
         done = _kernels.settle(memories, fields, flat, keys.ravel(), most, order, sweeps, done)
     return states, sweeps.reshape(keys.shape)

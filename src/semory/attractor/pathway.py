@@ -9,6 +9,7 @@ import numpy as np
 
 from semory._random import stream
 from semory._stored import stored
+from semory._threads import check_stop
 from semory.attractor import _kernels
 from semory.attractor._arrays import Array, expect, freeze, serial_products, whole
 from semory.errors import TrainingError, listing
@@ -126,6 +127,7 @@ class _Learner:
         return hidden, (hidden + self.offset) @ second + semantic_bias
 
     def step(self, inputs: Array, targets: Array, hidden: Array, net: Array) -> None:
+        check_stop()
         error = np.tanh(net) - targets
         blame = (error @ self.layers[2].T) * (1 - hidden * hidden)
         np.matmul(inputs.T, blame, out=self.slopes[0])

@@ -10,6 +10,7 @@ from itertools import compress
 
 import numpy as np
 
+from semory._threads import check_stop
 from semory.attractor import _kernels
 from semory.attractor._arrays import Array
 from semory.errors import TrainingError, listing
@@ -45,6 +46,7 @@ def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[
     for _ in range(_SYMMETRIC_EPOCHS):
         failing, faults = [], 0
         for turn, pattern in enumerate(bits):
+            check_stop()
             weak = pattern * (gram[turn] @ steps + crossed[turn] @ bits) - own < goal
             if weak.any():
                 steps[turn, weak] += pattern[weak]
@@ -91,6 +93,7 @@ def relearn(
     incoming = np.round(counts.T.astype(float) * step * (units - 1), 9).copy()
     for _ in range(epochs):
         for pattern in patterns.astype(float):
+            check_stop()
             weak = pattern * (incoming @ pattern) < goal_for(margin, units)
             incoming[weak] += np.outer(pattern[weak], pattern) * usable.T[weak]
     counts, size = in_counts(incoming.T)
@@ -143,6 +146,7 @@ def _perceptrons(
     fields, steps = np.empty(count, np.int32), np.zeros((units, count), np.float32)
     unit = 0
     while 0 <= unit < units:
+        check_stop()
         unit = _kernels.embed(gram, bits, goal, weakest_first, most, fields, steps, unit)
     if unit < 0:
         raise too_many(patterns, list(compress(names, fields < goal)))

@@ -105,7 +105,7 @@ def _panels(drawn: Figure, cells: pl.DataFrame, label: str) -> Iterator[tuple[Ax
         axes = drawn.add_subplot(down, across, place + 1, ylim=(0, 1.02))
         axes.set_title(f"{panel['site'][0]}, {panel['damage'][0]}", fontsize=10, y=1.01)
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(labelleft=place % across == 0)
         axes.set_ylabel(label if place % across == 0 else "")
@@ -125,7 +125,7 @@ def _curve(axes: Axes, cells: pl.DataFrame, name: str, place: int) -> None:
 
 def _legend(drawn: Figure) -> None:
     lines, names = drawn.axes[0].get_legend_handles_labels()
-    narrow = drawn.get_figwidth() < 6
+    narrow = drawn.get_figwidth() < 1.6 * len(names)
     spacing: Any = {"fontsize": 7.5, "columnspacing": 1, "handletextpad": 0.4} if narrow else {}
     drawn.legend(lines, names, loc="lower center", ncols=min(len(names), 5), **spacing)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from semory.attractor._arrays import Array
 from semory.attractor.feature_map import FeatureMap
@@ -90,6 +90,7 @@ def _fields_figure(distributions: dict[str, Array]) -> Figure:
         for axes, label in ((spread, "Bits"), (above, "Bits with a stronger field")):
             axes.set(xlabel="Aligned local field", ylabel=label)
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             axes.legend()
     return drawn
 

@@ -12,7 +12,7 @@ Verdict = tuple[bool, str]
 
 
 def conclusions(lesions: pl.DataFrame, fields: pl.DataFrame) -> pl.DataFrame:
-    """Whether each `conclusion` `holds` in the cell means of each `reading`, with the `evidence`."""
+    """Whether each `conclusion` `holds` in each `reading`'s cell means, with the `evidence`."""
     rows = []
     for (reading,), cells in lesions.partition_by("reading", as_dict=True).items():
         means = _Means(cells)

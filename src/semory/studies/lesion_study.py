@@ -238,7 +238,7 @@ def _sums(rows: pl.DataFrame) -> _Sums:
     scores = {c.name: c.to_numpy() for c in rows.get_columns()[rows.get_column_index("kind") + 1 :]}
     sums = {name: (np.nansum(v), len(v) - np.isnan(v).sum()) for name, v in scores.items()}
     return sums | {
-        f"naming_{kind}": ((rows["kind"] == kind).sum(), len(rows)) for kind in KINDS[1:]
+        f"naming_{kind}": (float((rows["kind"] == kind).sum()), len(rows)) for kind in KINDS[1:]
     }
 
 

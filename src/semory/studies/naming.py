@@ -144,7 +144,8 @@ def shown(model: AttractorModel, given: Any) -> tuple[list[str], Array]:
     fresh = [thing for thing, item in zip(things, items, strict=True) if item is None]
     sees = fresh and isinstance(model.perception, FeatureMap)
     seen = iter(_seen(model, read_pictures(fresh)) if sees else ())
-    labels, inputs = [], []
+    labels: list[str] = []
+    inputs = []
     for thing, item in zip(things, items, strict=True):
         if item is None and isinstance(model.perception, Scaling):
             vectors, table = read_vectors(thing if _is_table(thing) else np.asarray(thing))

@@ -82,7 +82,7 @@ def replicate(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Replication:
-    """Run Experiments 1 to 3, with 10 networks and 10 lesions a cell, and the multichannel examples.
+    """Run Experiments 1 to 3, at 10 networks by 10 lesions a cell, and the multichannel examples.
 
     Args:
         seed: The seed of everything.
@@ -168,7 +168,7 @@ def _measures(sitting: tasks.Sitting, criteria: Criteria) -> dict[str, float]:
 
 
 def _fields(study: Study) -> tuple[pl.DataFrame, dict[str, Array]]:
-    """Experiment 3: the mean fields and the shares of strong ones, and the central cell's fields."""
+    """Experiment 3: mean fields, the shares of strong ones, and the central cell's fields."""
     rows, central = [], []
     grid = [(1.0, *cell) for cell in itertools.product(LOADS, DENSITIES)] + [(0.0, 0.56, 0.1)]
     for (margin, load, m), network in itertools.product(grid, range(study.networks)):

@@ -1,6 +1,6 @@
 """The test battery. Each task scores every item under every repeat of a lesion, from 0 to 1."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,7 +78,7 @@ def verification(sitting: Sitting) -> Scores:
     return {name: (accepted[name] + no) / 2 for name, no in zip(accepted, rejected, strict=True)}
 
 
-def relearning(sitting: Sitting, treated: tuple[str, ...], epochs: int) -> Scores:
+def relearning(sitting: Sitting, treated: Sequence[str], epochs: int) -> Scores:
     """Naming before and after retraining on some concepts, for those and for the others."""
     model, lesion, repeats, seed, trials = vars(sitting).values()
     retrained = (model.lesioned(lesion, seed, each).relearn(treated, epochs) for each in repeats)
