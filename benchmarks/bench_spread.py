@@ -1,53 +1,66 @@
 """The paper's rule through `ask`, beside a SciPy loop that does the same sums.
 
-SciPy's operator is built beforehand and not timed. Both run on one thread.
+SciPy's operator is built beforehand and not timed, and it gets its best batch size. Both run on one
+thread. Ours includes parsing the query and ranking the top ten.
 """
 
 from functools import partial
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from benchmarks import graphs
 from benchmarks.harness import Row, peak_memory, timed
+from semory.files.links import read_links
 from semory.multichannel import Network
 
 CYCLES, BATCH = 10, 256
-_LEVELS_AT_ONCE = 64_000_000  # SciPy's batch is cut to this size, and its time scaled up.
+# A batch that is larger than these allow is timed in part, and its time is scaled up.
+_LEVELS_AT_ONCE, _NODE_QUERIES = 16_000_000, 32_000_000
 
 
 def rows(data):
     wordnet = graphs.wordnet()
-    yield from _compare("WordNet, 2 atoms", wordnet, ["hypernym", "hyponym"])
-    yield from _compare("WordNet as one relation", wordnet.with_columns(relation=pl.lit("r")), "r")
-    yield from _compare("1M nodes, 10M links", graphs.random_graph(10**6, 10**7), ["r0"])
+    yield from _compare("WordNet, 2 atoms", Network.from_facts(wordnet), ["hypernym", "hyponym"])
+    merged = read_links(wordnet.select(source="subject", target="object").unique())
+    yield from _compare("WordNet as one relation", merged, ["link"])
+    yield from _compare("1M nodes, 10M links", random_network(10**6, 10**7), ["link"])
 
 
-def _compare(size, facts, path):
-    network = Network.from_facts(facts)
-    starts = facts.filter(pl.col("relation") == path[0])["subject"].unique().sort()
-    starts = starts.sample(BATCH, seed=0).to_list()
+def random_network(nodes, links):
+    ends = np.random.default_rng(0).integers(nodes, size=(2, links))
+    return read_links(sparse.csr_array((np.ones(links, bool), ends), shape=(nodes, nodes)))
+
+
+def best_batch(loop, operator, starts):
+    """SciPy's time for one run, alone and at its best batch size, and the first few results."""
+    most = min(len(starts), _LEVELS_AT_ONCE // operator.shape[0])
+    times = []
+    for width in sorted({min(width, most) for width in (1, 8, 32, 256)}):
+        seconds, levels = timed(partial(loop, operator, starts[:width]), budget=0.5)
+        times.append(seconds / width)
+    return times[0], min(times), levels
+
+
+def _compare(size, network, path):
     operator, nodes = _operator(network, path), len(network.nodes)
-    for count in (1, BATCH):
-        most = min(count, max(1, _LEVELS_AT_ONCE // operator.shape[0]))
-        # One query's cost depends on where it starts, so the single time is a mean.
-        batches = [[start] for start in starts[:3]] if count == 1 else [starts[:most]]
-        ours = plain = 0
-        for batch in batches:
-            ask = partial(network.ask_many, _queries(batch, path), "x", "spread", CYCLES, workers=1)
-            our_time, answers = timed(ask, budget=1)
-            loop = partial(_loop, operator, network.nodes.find(batch), nodes)
-            their_time, levels = timed(loop, budget=1)
-            table = answers.table
-            at = network.nodes.find(table["answer"]), table["query"].to_numpy() - 1
-            assert np.allclose(table["score"], levels[at], rtol=1e-9, atol=0)
-            assert np.allclose(table.filter(rank=1).unique("query").sort("query")["score"],
-                               levels.max(axis=0)[levels.any(axis=0)])  # fmt: skip
-            scale = count / len(batch) / len(batches)
-            ours, plain = ours + our_time * scale, plain + their_time * scale
-        job = f"Spread, {count} {'query' if count == 1 else 'queries'}"
-        yield Row(job, size, ours, plain=plain, memory=peak_memory(ask), must="2x SciPy")
+    senders = np.unique(operator[nodes : 2 * nodes, :nodes].indices)
+    starts = np.random.default_rng(0).choice(senders, BATCH, replace=False)
+    alone, batched, levels = best_batch(partial(_loop, nodes=nodes), operator, starts)
+    # One query's cost depends on where it starts, so ours is a mean over many.
+    queries = _queries(network.nodes.text.gather(starts[: _NODE_QUERIES // nodes]), path)
+    ask = partial(network.ask_many, find="x", rule="spread", cycles=CYCLES, workers=1)
+    together, answers = timed(partial(ask, queries), budget=1)
+    singly, _ = timed(lambda: [ask([query]) for query in queries], budget=1)
+
+    for query, column in enumerate(levels.T, 1):
+        best = answers.table.filter(query=query)
+        assert np.allclose(best["score"], column[network.nodes.find(best["answer"])], atol=0)
+        assert np.allclose(best["score"], np.sort(column[column > 0])[::-1][:10], atol=0)
+    row = partial(Row, size=size, memory=peak_memory(partial(ask, queries[:4])), must="2x SciPy")
+    yield row("Spread, 1 query", ours=singly / len(queries), plain=alone)
+    scale = BATCH / len(queries)
+    yield row(f"Spread, {BATCH} queries", ours=together * scale, plain=batched * BATCH)
 
 
 def _queries(starts, path):

@@ -43,9 +43,9 @@ def test_each_prime_on_each_channel(run):
         "--channel", "meaning=is_a,chases", "rhymes", "--amount", 8, "--format", "csv",
     )  # fmt: skip
     assert out.split() == [
-        "prime,channel,node,time,activation",
-        *("cat,meaning,hat,1,0.0", "cat,rhymes,hat,1,4.0"),
-        *("dog,meaning,hat,1,0.0", "dog,rhymes,hat,1,0.0"),
+        "channel,prime,node,time,activation",
+        *("meaning,cat,hat,1,0.0", "meaning,dog,hat,1,0.0"),
+        *("rhymes,cat,hat,1,4.0", "rhymes,dog,hat,1,0.0"),
     ]
 
 

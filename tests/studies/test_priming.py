@@ -112,13 +112,24 @@ def test_chosen_nodes_cost_far_less(monkeypatch):
     assert steps[1] < steps[0] / 4
 
 
-def test_each_prime_has_a_run_of_its_own_on_any_threads():
-    network, primes = random_network(), [str(number) for number in range(200, 0, -1)]
-    one, two = (prime_each(network, primes, last=True, workers=count).table for count in (1, 2))
+@pytest.mark.parametrize("options", [{}, {"suppress": 0.01, "nodes": ["7", "150", "3999"]}])
+def test_each_prime_has_a_run_of_its_own_on_any_threads(options):
+    network, primes = random_network(), [str(number) for number in range(203, 0, -1)]
+    options = {"undirected": True, "retention": {"7": 0.1}, "decay": 0.1, "steps": 8, **options}
+    one, two = (prime_each(network, primes, workers=count, **options).table for count in (1, 2))
     assert one.equals(two)
     assert one["prime"].unique(maintain_order=True).to_list() == primes
-    alone = prime(network, {"7": 100}, last=True).table
-    assert one.filter(prime="7").drop("prime").equals(alone)
+    for word in ("203", "150", "7", "1"):
+        alone = prime(network, {word: 100}, **options).table
+        assert one.filter(prime=word).drop("prime").equals(alone)
+
+
+def test_lanes_are_the_same_interpreted(monkeypatch):
+    network = read_links("examples/words.csv")
+    compiled = prime_each(network, network.nodes.text, 3, suppress=2).table
+    monkeypatch.setattr(Kernel, "patience", 60.0)
+    assert prime_each(network, network.nodes.text, 3, suppress=2).table.equals(compiled)
+    assert Kernel.patience < 60
 
 
 def test_a_long_table_lists_every_node_at_every_time():

@@ -12,11 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semory._compile import helper, kernel
+from semory.multichannel._propagation_lanes import ONE_LANE, Lanes, add, put
 from semory.multichannel._propagation_memory import Links, Nodes, Run, Scratch, Sweeps, Wiring
 from semory.multichannel.graph import Floats, Places
 from semory.multichannel.names import Ids
 
 PASSED = 2 / 3
+
+Span = tuple[int, int]
 
 DONE, TIME, SWEEPING, GROUPS = range(4)
 """The places in `progress`: runs done, the time, whether it sweeps, and groups written."""
@@ -29,7 +32,7 @@ _BIT = np.argsort([(_DE_BRUIJN << bit >> 27) & 31 for bit in range(32)]).astype(
 
 
 @helper(_nrt=False)
-def _span(links: Links, node: int, kind: int) -> tuple[int, int]:
+def _span(links: Links, node: int, kind: int) -> Span:
     """Where a node's links of one kind lie. Both searches run at once, without a branch."""
     low = high = links.start[node]
     size = links.start[node + 1] - low
@@ -65,26 +68,29 @@ def _collect(scratch: Scratch, channel: int) -> int:
 
 
 @helper(_nrt=False)
-def _push(links: Links, low: int, high: int, sent: float, scratch: Scratch, channel: int) -> None:
-    """level[far] += sent * weight, along one node's links."""
+def _push(
+    links: Links, span: Span, lanes: Lanes, sent: Floats, near: int, scratch: Scratch, channel: int
+) -> int:
+    """level[far] += sent[near] * weight, along some of one node's links."""
     level, weighted = scratch.level[channel], len(links.weight) > 0
-    for link in range(low, high):
+    for link in range(span[0], span[1]):
         far = links.other[link]
-        level[far] += sent * links.weight[link] if weighted else sent
+        add(lanes, level, far, sent, near, links.weight[link] if weighted else 1.0, 1.0)
         _mark(scratch, channel, far)
+    return _VISIT + _PUSH * (span[1] - span[0])
 
 
 @helper(_nrt=False)
-def _sweep(sweeps: Sweeps, kind: int, sent: Floats, level: Floats) -> int:
+def _sweep(sweeps: Sweeps, kind: int, lanes: Lanes, sent: Floats, level: Floats) -> int:
     """level[far] += sent[near] * weight, along every link of one kind."""
     low, high = sweeps.bounds[kind], sweeps.bounds[kind + 1]
     near, far, weight = sweeps.near[low:high], sweeps.far[low:high], sweeps.weight[low:high]
     if len(weight):
         for link in range(len(near)):
-            level[far[link]] += sent[near[link]] * weight[link]
+            add(lanes, level, far[link], sent, near[link], weight[link], 1.0)
     else:
         for link in range(len(near)):
-            level[far[link]] += sent[near[link]]
+            add(lanes, level, far[link], sent, near[link], 1.0, 1.0)
     return len(near)
 
 
@@ -207,13 +213,12 @@ def _send_wave(
         if sending[near] and kind >= 0 and wiring.distance[far] < cycles_left:
             arrived[far], sent = 1, scratch.sent[near]
             if sweeping:
-                steps += _sweep(sweeps, kind, sent, scratch.level[far])
+                steps += _sweep(sweeps, kind, ONE_LANE, sent, scratch.level[far])
             else:
                 for i in range(counts[near]):
                     node = scratch.active[near, i]
-                    low, high = _span(links, node, kind)
-                    _push(links, low, high, sent[node], scratch, far)
-                    steps += _VISIT + _PUSH * (high - low)
+                    span = _span(links, node, kind)
+                    steps += _push(links, span, ONE_LANE, sent, node, scratch, far)
     return steps
 
 
@@ -277,40 +282,57 @@ def waves(
 @helper(_nrt=False)
 def _part(run: Run, level: Floats, sent: Floats, node: int) -> None:
     """Part a node's activation into what it keeps and what it sends along a link of weight 1."""
-    total, left = run.totals[node], level[node] * (1 - run.decay)
+    total, left = run.totals[node], 1 - run.decay
     retention = run.retention[node] if len(run.retention) > 1 else run.retention[0]
-    sent[node] = left * (1 - retention) / total if total > 0 else 0.0
-    level[node] = left * retention if total > 0 else left
+    put(run.lanes, sent, node, level, node, left * (1 - retention), total if total > 0 else 1.0)
+    put(run.lanes, level, node, level, node, left * retention if total > 0 else left, 1.0)
 
 
 @helper(_nrt=False)
-def _pull(inward: Sweeps, receivers: Nodes, sent: Floats, level: Floats) -> int:
-    """level[node] += sent[near] * weight, along the links into each of some nodes."""
+def _pull(inward: Sweeps, receivers: Nodes, lanes: Lanes, sent: Floats, level: Floats) -> int:
+    """level[far] += sent[near] * weight, along the links into each of some nodes."""
     steps = 0
     for i in range(len(receivers)):
         low, high = inward.bounds[receivers[i]], inward.bounds[receivers[i] + 1]
         for link in range(low, high):
             weight = inward.weight[link] if len(inward.weight) else 1.0
-            level[receivers[i]] += sent[inward.near[link]] * weight
+            add(lanes, level, receivers[i], sent, inward.near[link], weight, 1.0)
         steps += _PUSH * (high - low + 1)
     return steps
 
 
 @helper(_nrt=False)
+def _peak(lanes: Lanes, levels: Floats, node: int) -> float:
+    peak = 0.0
+    for lane in range(len(lanes)):
+        peak = max(peak, levels[node * len(lanes) + lane])
+    return peak
+
+
+@helper(_nrt=False)
 def _observe(run: Run, level: Floats, active: Nodes, whole: bool, time: int) -> bool:
-    """Suppress, add the inputs, and record. Returns whether every node is below the stop."""
-    count, quiet = len(run.totals) if whole else len(active), run.stop_below > 0
-    for i in range(count if run.suppress > 0 and time > 0 else 0):
-        node = i if whole else int(active[i])
-        level[node] = level[node] if level[node] >= run.suppress else 0.0
+    """Suppress, add the inputs, and record. Returns whether the run can stop early."""
+    count, width = len(run.totals) if whole else len(active), len(run.lanes)
+    for i in range(count * width if run.suppress > 0 else 0):
+        at = i if whole else int(active[i // width]) * width + i % width
+        level[at] = level[at] if level[at] >= run.suppress else 0.0
     for i in range(run.due[time], run.due[time + 1]):
-        level[run.input_nodes[i]] += run.amounts[i]
-    row = time - (len(run.due) - 1 - len(run.recorded))
+        level[run.places[i]] += run.amounts[i]
+    row = time - (len(run.due) - 1 - run.recorded.shape[1])
     for i in range(len(run.watched) if row >= 0 else 0):
-        run.recorded[row, i] = level[run.watched[i]]
+        for lane in range(len(run.recorded)):
+            run.recorded[lane, row, i] = level[int(run.watched[i]) * width + lane]
+    quiet = run.stop_below > 0 and run.due[time + 1] == len(run.amounts)
     for i in range(count if quiet else 0):
-        quiet &= level[i if whole else int(active[i])] < run.stop_below
-    return quiet and run.due[time + 1] == len(run.amounts)
+        quiet &= _peak(run.lanes, level, i if whole else int(active[i])) < run.stop_below
+    return quiet
+
+
+@helper(_nrt=False)
+def _clear(lanes: Lanes, level: Floats, nodes: Nodes) -> None:
+    for i in range(len(nodes)):
+        for lane in range(len(lanes)):
+            level[int(nodes[i]) * len(lanes) + lane] = 0.0
 
 
 @kernel(_nrt=False)
@@ -329,54 +351,42 @@ def time_steps(
     The first `rings[d]` of `scratch.reached` are the nodes within d links of a watched one. Only
     they matter with d steps to go, so the last steps *pull* into them alone.
     """
-    level, sent, ball, nodes = (
-        scratch.level[0],
-        scratch.sent[0],
-        scratch.reached[0],
-        len(run.totals),
-    )
-    steps = 0
-    while not progress[DONE] and steps < budget:
+    level, sent, ball = scratch.level[0], scratch.sent[0], scratch.reached[0]
+    start, lanes, nodes, steps = links.start, run.lanes, len(run.totals), 0
+    while not progress[DONE] and steps * len(lanes) < budget:
         time, left = progress[TIME], len(run.due) - 2 - progress[TIME]
         closing = left < len(rings)
         for i in range(run.due[time], run.due[time + 1]):
-            _mark(scratch, 0, run.input_nodes[i])
+            _mark(scratch, 0, run.places[i] // len(lanes))
         active = ball[: rings[left]] if closing else scratch.active[0][: _collect(scratch, 0)]
         if len(sweeps.bounds) and not (closing or progress[SWEEPING]):
-            pushing = _VISIT * len(active)
+            pushing = _PUSH * len(active)
             for i in range(len(active)):
-                pushing += _PUSH * (links.start[active[i] + 1] - links.start[active[i]])
+                pushing += _PUSH * (start[active[i] + 1] - start[active[i]] + 1)
             progress[SWEEPING] = pushing > len(links.other) + nodes
         whole = progress[SWEEPING] > 0 and not closing
         steps += _VISIT + len(run.watched)
         if _observe(run, level, active, whole, time) or left == 0:
-            for node in range(nodes if progress[SWEEPING] else 0):
-                level[node] = 0.0
-            for i in range(len(active)):
-                level[active[i]] = 0.0
-            for i in range(rings[-1] if len(rings) else 0):
-                level[ball[i]] = 0.0
-            for i in range(_collect(scratch, 0)):
-                level[scratch.active[0, i]] = 0.0
+            for at in range(len(level) if progress[SWEEPING] else 0):
+                level[at] = 0.0
+            _clear(lanes, level, ball[: rings[-1]] if len(rings) else active)
+            _clear(lanes, level, scratch.active[0][: _collect(scratch, 0)])
             progress[DONE] = 1
-            return steps
-        progress[TIME] += 1
-        if whole:
+        elif whole:
             for node in range(nodes):
                 _part(run, level, sent, node)
-            steps += nodes + _sweep(sweeps, 0, sent, level)
-            continue
-        for i in range(len(active)):
-            _part(run, level, sent, active[i])
-        if closing:
-            steps += _pull(inward, ball[: rings[left - 1]], sent, level)
-            continue
-        for i in range(len(active)):
-            node = active[i]
-            if level[node] > 0:
-                _mark(scratch, 0, node)
-            if sent[node] > 0:
-                _push(links, links.start[node], links.start[node + 1], sent[node], scratch, 0)
-                steps += _PUSH * (links.start[node + 1] - links.start[node])
-        steps += _VISIT * len(active)
+            steps += nodes + _sweep(sweeps, 0, lanes, sent, level)
+        else:
+            for i in range(len(active)):
+                _part(run, level, sent, active[i])
+            for i in range(0 if closing else len(active)):
+                node = active[i]
+                if _peak(lanes, level, node) > 0:
+                    _mark(scratch, 0, node)
+                if _peak(lanes, sent, node) > 0:
+                    steps += _push(
+                        links, (start[node], start[node + 1]), lanes, sent, node, scratch, 0
+                    )
+            steps += _pull(inward, ball[: rings[left - 1] if closing else 0], lanes, sent, level)
+        progress[TIME] += 1 - progress[DONE]
     return steps

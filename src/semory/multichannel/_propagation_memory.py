@@ -3,6 +3,7 @@
 import itertools
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from semory._compile import Kernel, kernel
 from semory._threads import check_stop
 from semory.errors import LimitError
+from semory.multichannel._propagation_lanes import Lanes
 from semory.multichannel.graph import Floats, Graph, Places
 
 Nodes = NDArray[np.uint32]
@@ -85,8 +87,9 @@ class Wiring(NamedTuple):
 
 
 class Run(NamedTuple):
-    """One time course on one channel."""
+    """A time course on one channel, or one in each of several lanes."""
 
+    lanes: Lanes
     totals: Floats
     """The weight of each node's outgoing links."""
     retention: Floats
@@ -96,11 +99,12 @@ class Run(NamedTuple):
     stop_below: float
     due: Places
     """The inputs of time t lie at `due[t]:due[t + 1]`, for each time from 0 to the last."""
-    input_nodes: Nodes
+    places: Places
+    """Each input's node times the count of lanes, plus its lane."""
     amounts: Floats
     watched: Nodes
     recorded: Floats
-    """A row for each of the last times, and a column for each watched node."""
+    """By lane, by each of the last times, and by watched node."""
 
 
 class Workshop:
@@ -110,18 +114,18 @@ class Workshop:
         self.links = Links(graph.start, graph.kind, graph.other.view(np.uint32), graph.weight)
         self.sweeps = self._inward = _UNSORTED
         self._nodes, self._kinds, self._steps = graph.nodes, 2 * graph.relations, 0
-        self._spare: list[Scratch] = []
+        self._spare: dict[int, list[Scratch]] = defaultdict(list)
         self._lock = threading.Lock()
 
     @contextmanager
-    def scratch(self, channels: int) -> Iterator[Scratch]:
+    def scratch(self, channels: int, lanes: int = 1) -> Iterator[Scratch]:
         """Lend clear memory. If the work is interrupted, the memory is dirty and is dropped."""
         with self._lock:
-            lent = self._spare.pop() if self._spare else None
+            lent = self._spare[lanes].pop() if self._spare[lanes] else None
         if lent is None or len(lent.level) < channels:
-            lent = _blank_scratch(channels, self._nodes)
+            lent = _blank_scratch(channels, self._nodes, lanes)
         yield lent
-        self._spare.append(lent)
+        self._spare[lanes].append(lent)
 
     def advance(self, job: Kernel[..., int], *arguments: Any) -> None:
         """Run a resumable kernel for a moment, so that Ctrl-C is soon heard.
@@ -195,7 +199,7 @@ def _blank_sweeps(bounds: Places, sender_bounds: Places, weighted: bool) -> Swee
 _UNSORTED = _blank_sweeps(np.zeros(0, np.int64), np.zeros(0, np.int64), weighted=False)
 
 
-def _blank_scratch(channels: int, nodes: int) -> Scratch:
+def _blank_scratch(channels: int, nodes: int, lanes: int = 1) -> Scratch:
     if channels * nodes > MOST_LEVELS:
         raise LimitError(
             f"{channels:,} channels on {nodes:,} nodes is too many: "
@@ -203,10 +207,17 @@ def _blank_scratch(channels: int, nodes: int) -> Scratch:
         )
     pages = (nodes >> 10) + 1
     shape = channels, nodes + 1  # Lists are written one place ahead of their count.
-    level, sent, share, summed = (np.zeros(shape) for _ in range(4))
+    level, sent = (_aligned(channels, nodes * lanes) for _ in range(2))
+    share, summed = np.zeros(shape), np.zeros(shape)
     active, reached = (np.zeros(shape, np.uint32) for _ in range(2))
     marks = np.zeros((channels, 32 * pages), np.int64), np.zeros((channels, pages), np.uint8)
     return Scratch(level, sent, share, active, *marks, summed, reached, np.zeros(nodes))
+
+
+def _aligned(rows: int, columns: int) -> Floats:
+    """Zeros that begin on a cache line, so that no node's lanes lie across two."""
+    room = np.zeros(rows * columns + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
 
 
 @kernel(_nrt=False)

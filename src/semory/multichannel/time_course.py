@@ -16,12 +16,15 @@ from numpy.typing import NDArray
 
 from semory.errors import InputError, LimitError
 from semory.multichannel._propagation import DONE, TIME, time_steps
+from semory.multichannel._propagation_lanes import ALL_LANES, ONE_LANE
 from semory.multichannel._propagation_memory import Nodes, Run, surround, workshop
 from semory.multichannel.graph import Floats, Graph, Places
+from semory.multichannel.names import Ids
 from semory.multichannel.network import Network
 
 MOST_STEPS = 100_000
 MOST_AMOUNT = 1e100
+SIDE_BY_SIDE = len(ALL_LANES)
 
 _MOST_KEPT = 8
 _PULLED_SHARE = 12  # Pulling pays while it follows under one link in this many.
@@ -78,11 +81,12 @@ class PrimeSettings:
 
 
 class Inputs(NamedTuple):
-    """What is added to which node, in order of time."""
+    """What is added to which node, in order of time, in one run or in a few side by side."""
 
     times: Places
-    nodes: Nodes
+    nodes: Ids
     amounts: Floats
+    runs: Places | int = 0
 
 
 class Paths(NamedTuple):
@@ -104,16 +108,18 @@ class Channel:
         return replace(self, settings=replace(self.settings, steps=steps))
 
     def run(self, inputs: Inputs, watched: Nodes, recorded: Floats, stop_below: float = 0) -> int:
-        """Fill a row of `recorded` for each of the last times, and return the time of stopping."""
+        """Fill `recorded` by run, by each of the last times and by node. Return the end's time."""
         shop, rule = workshop(self.paths.graph), self.settings
         limits = float(rule.decay), float(rule.suppress), float(stop_below)
         due = inputs.times.searchsorted(np.arange(rule.steps + 2))
-        run = Run(self.paths.totals, self.retention, *limits, due, *inputs[1:], watched, recorded)
+        lanes = ALL_LANES if len(recorded) > 1 else ONE_LANE
+        given = inputs.nodes.astype(np.int64) * len(lanes) + inputs.runs, inputs.amounts
+        run = Run(lanes, self.paths.totals, self.retention, *limits, due, *given, watched, recorded)
         most = len(shop.links.other) // _PULLED_SHARE
         pulling = 0 < len(watched) < min(most, len(run.totals) // _PULLED_SHARE) and not stop_below
         inward, progress = shop.inward() if pulling else shop.sweeps, np.zeros(4, np.int64)
         rings = np.empty(rule.steps // 2 + 1 if pulling and len(inward.bounds) else 0, np.int64)
-        with shop.scratch(1) as scratch:
+        with shop.scratch(1, len(lanes)) as scratch:
             if len(rings):
                 rings = rings[: surround(inward, watched, most, scratch, rings)]
             while not progress[DONE]:

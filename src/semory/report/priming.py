@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from semory.errors import InputError
-from semory.report.answers import _short as short
-from semory.report.style import COLOURS, figure
+from semory.report.style import COLOURS, figure, short
 
 _MOST_PANELS = 9
 _MOST_CONDITIONS = 12
@@ -22,7 +21,7 @@ def time_course_figure(table: pl.DataFrame, top: int) -> Figure:
     """A panel for each of the first primes and channels, with the nodes that rise highest."""
     if top < 1:
         raise InputError(f"top must be 1 or more, not {top}.")
-    keys = [name for name in ("prime", "channel") if name in table.columns]
+    keys = [name for name in ("channel", "prime") if name in table.columns]
     count = table.select(keys).n_unique() if keys else 1
     rows = table.height // count
     panels = [table.slice(place * rows, rows) for place in range(min(count, _MOST_PANELS))]

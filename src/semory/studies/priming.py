@@ -1,5 +1,7 @@
 """Time courses of activation on a word network."""
 
+import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -14,10 +16,12 @@ from semory.files.links import read_links
 from semory.files.tables import read_table
 from semory.multichannel._propagation_memory import Nodes
 from semory.multichannel.graph import Floats
+from semory.multichannel.names import Ids
 from semory.multichannel.network import Network
 from semory.multichannel.time_course import (
     MOST_AMOUNT,
     MOST_STEPS,
+    SIDE_BY_SIDE,
     Channel,
     Inputs,
     PrimeSettings,
@@ -35,12 +39,12 @@ _LINK_STEPS_IN_A_JOB = 20_000_000
 _LONG_COLUMN = 4_096
 
 Job = tuple[Channel, Inputs, Nodes, Floats]
-"""One run: where, what is added, which nodes are watched, and the rows to fill."""
+"""Where to run, what is added, which nodes are watched, and the rows to fill."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TimeCourse(Result):
-    """Activation by `node` and `time`, after `prime` and `channel` where there are several."""
+    """Activation by `node` and `time`, after `channel` and `prime` where there are several."""
 
     def plot(self, top: int = 6) -> "Figure":
         """Draw activation over time, for the `top` nodes that rise highest."""
@@ -99,10 +103,10 @@ def prime(
     if stop_below is not None:
         settings = replace(settings, steps=_stopping_time(channels, inputs, stop_below))
         channels = {name: channel.until(settings.steps) for name, channel in channels.items()}
-    levels = _room(len(channels), settings.steps, last, initial, watched)
+    levels = _room(len(channels), 1, settings.steps, last, initial, watched)
     for (name, channel), rows in zip(channels.items(), levels, strict=True):
         channel.run(inputs[name], watched, rows)
-    table = _table(network, levels, watched, settings.steps, {"channel": list(channels)})
+    table = _table(network, levels, watched, settings.steps, list(channels), [""])
     return TimeCourse(table=table, settings=settings, seed=seed)
 
 
@@ -127,18 +131,16 @@ def prime_each(
     check_amount("amount", amount)
     starts, watched = _numbers(network, primes, "prime"), _watched(network, nodes)
     channels = open_channels(network, rule, seed)
-    levels = _room(len(starts) * len(channels), steps, last, initial, watched)
-    rows = iter(levels)
+    levels = _room(len(channels), len(starts), steps, last, initial, watched)
+    width = SIDE_BY_SIDE if len(starts) >= SIDE_BY_SIDE else 1
     jobs = [
-        (channel, lone_input(start, amount), watched, next(rows))
-        for start in starts
-        for channel in channels.values()
+        (channel, one_each(starts[at : at + width], amount), watched, rows[at : at + width])
+        for channel, rows in zip(channels.values(), levels, strict=True)
+        for at in range(0, len(starts), width)
     ]
     run_all(network, jobs, steps, workers)
-    labels = {"prime": network.shown(starts.view(np.int32)).to_list(), "channel": list(channels)}
-    return TimeCourse(
-        table=_table(network, levels, watched, steps, labels), settings=rule, seed=seed
-    )
+    table = _table(network, levels, watched, steps, list(channels), network.shown(starts).to_list())
+    return TimeCourse(table=table, settings=rule, seed=seed)
 
 
 def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> PrimeSettings:
@@ -155,8 +157,10 @@ def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> 
     return PrimeSettings(retention=retention, **settings)
 
 
-def lone_input(node: int, amount: float) -> Inputs:
-    return Inputs(np.zeros(1, np.int64), np.array([node], np.uint32), np.array([amount], float))
+def one_each(nodes: Ids, amount: float) -> Inputs:
+    """Inputs that start each of a few nodes in a run of its own."""
+    count = len(nodes)
+    return Inputs(np.zeros(count, np.int64), nodes, np.full(count, float(amount)), np.arange(count))
 
 
 def run_all(network: Network, jobs: Sequence[Job], steps: int, workers: int | None) -> None:
@@ -166,22 +170,22 @@ def run_all(network: Network, jobs: Sequence[Job], steps: int, workers: int | No
         for channel, inputs, watched, rows in jobs[first : first + lot]:
             channel.run(inputs, watched, rows)
 
-    lot = max(1, min(64, _LINK_STEPS_IN_A_JOB // (1 + steps * len(network.graph.other))))
+    lot = max(1, min(16, _LINK_STEPS_IN_A_JOB // (1 + steps * len(network.graph.other))))
     list(each(run, range(0, len(jobs), lot), workers if len(jobs) > lot else 1))
 
 
-def _numbers(network: Network, names: Iterable[str], what: str) -> Nodes:
+def _numbers(network: Network, names: Iterable[str], what: str) -> Ids:
     """The distinct nodes of some names, in their order."""
     listed = [names] if isinstance(names, str) else [cell_text(name) or "" for name in names]
     if not listed:
         raise InputError(f"Give at least one {what}.")
-    return np.array(list(dict.fromkeys(network.nodes.resolve(listed, what).tolist())), np.uint32)
+    return np.array(list(dict.fromkeys(network.nodes.resolve(listed, what).tolist())), np.int32)
 
 
 def _watched(network: Network, nodes: Iterable[str] | None) -> Nodes:
     if nodes is None:
         return np.arange(len(network.nodes), dtype=np.uint32)
-    return _numbers(network, nodes, "node")
+    return _numbers(network, nodes, "node").view(np.uint32)
 
 
 def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, Inputs]:
@@ -191,7 +195,7 @@ def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, 
         raise InputError("Give at least one node to start from.")
     if late := int((times > settings.steps).sum()):
         notice(f"Inputs after the last step have no effect: there are {late:,}.")
-    nodes = network.nodes.resolve(names, "node").view(np.uint32)
+    nodes = network.nodes.resolve(names, "node")
     order = np.lexsort((amounts, times))  # The order of the rows then changes no sum.
     order = order[times[order] <= settings.steps]
     return {
@@ -225,13 +229,15 @@ def _start_columns(
 
 def _stopping_time(channels: dict[str, Channel], inputs: dict[str, Inputs], below: float) -> int:
     check_amount("stop_below", below)
-    unwatched = np.empty(0, np.uint32), np.empty((0, 0))
+    unwatched = np.empty(0, np.uint32), np.empty((1, 0, 0))
     return max(1, *(each.run(inputs[name], *unwatched, below) for name, each in channels.items()))
 
 
-def _room(runs: int, steps: int, last: bool, initial: bool, watched: Nodes) -> Floats:
-    shape = runs, 1 if last else int(steps) + initial, len(watched)
-    if (rows := runs * shape[1] * shape[2]) > MOST_ROWS:
+def _room(
+    channels: int, primes: int, steps: int, last: bool, initial: bool, watched: Nodes
+) -> Floats:
+    shape = channels, primes, 1 if last else int(steps) + initial, len(watched)
+    if (rows := math.prod(shape)) > MOST_ROWS:
         raise LimitError(
             f"The result would have {rows:,} rows, and the limit is {MOST_ROWS:,}. Choose nodes "
             "with --node, or the last step with --last (in Python, nodes= and last=True)."
@@ -240,25 +246,42 @@ def _room(runs: int, steps: int, last: bool, initial: bool, watched: Nodes) -> F
 
 
 def _table(
-    network: Network, levels: Floats, watched: Nodes, steps: int, labels: dict[str, list[str]]
+    network: Network,
+    levels: Floats,
+    watched: Nodes,
+    steps: int,
+    channels: list[str],
+    primes: list[str],
 ) -> pl.DataFrame:
-    """Levels by run, time and node as a tidy table. The runs go by each of the labels in turn."""
-    runs, times, width = levels.shape
-    columns, span = {}, levels.size
-    for column, names in labels.items():
-        span //= len(names)
-        if names != [""]:
-            codes = np.arange(len(names), dtype=np.uint32).repeat(span)
-            codes = np.tile(codes, levels.size // len(codes))
-            columns[column] = pl.Series(names, dtype=pl.Enum(names)).gather(codes)
-    everyone = width == len(network.nodes) > _LONG_COLUMN and (watched[1:] > watched[:-1]).all()
-    if everyone and not network.nodes.hidden:  # The rows can share one copy of the names.
-        columns["node"] = pl.concat([network.nodes.text] * (runs * times), rechunk=False)
-    else:
-        columns["node"] = network.shown(watched.view(np.int32)).gather(
-            np.tile(np.arange(width), runs * times)
-        )
+    """Levels by channel, prime, time and node as a tidy table. A lone empty name has no column."""
+    *_, times, width = levels.shape
+    everyone = width == len(network.nodes) and (watched[1:] > watched[:-1]).all()
+    names = network.shown(watched.view(np.int32)) if network.nodes.hidden or not everyone else None
     clock = np.arange(steps - times + 1, steps + 1, dtype=np.int32)
-    return pl.DataFrame(
-        {**columns, "time": np.tile(clock, runs).repeat(width), "activation": levels.ravel()}
-    )
+    labels = [
+        pl.Series("channel", channels, pl.Enum(channels)),
+        pl.Series("prime", primes, pl.Enum(primes)),
+        pl.Series("time", clock),
+        (network.nodes.text if names is None else names).alias("node"),
+    ]
+    if width < _LONG_COLUMN:
+        places = np.indices(levels.shape, np.uint32).reshape(4, -1)
+        columns = [column.gather(at) for column, at in zip(labels, places, strict=True)]
+        columns.append(pl.Series("activation", levels.ravel()))
+    else:
+        columns = _blocks(labels, levels)
+    channel, start, time, node, activation = columns
+    leading = [channel] * (channels != [""]) + [start] * (primes != [""])
+    return pl.DataFrame([*leading, node, time, activation])
+
+
+def _blocks(labels: list[pl.Series], levels: Floats) -> list[pl.Series]:
+    """The same columns in a block for each run and time. Blocks that are alike share memory."""
+    *outer, nodes = labels
+    filled = [[each.new_from_index(at, len(nodes)) for at in range(len(each))] for each in outer]
+    columns = [
+        *zip(*itertools.product(*filled), strict=True),
+        [nodes] * (levels.size // len(nodes)),
+        [pl.Series("activation", row) for row in levels.reshape(-1, len(nodes))],
+    ]
+    return [pl.concat(column, rechunk=False) for column in columns]

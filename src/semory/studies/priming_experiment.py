@@ -17,7 +17,7 @@ from semory.multichannel.names import Ids, Names
 from semory.multichannel.network import Network
 from semory.multichannel.time_course import Channel, check_amount, open_channels
 from semory.result import Result, drawing
-from semory.studies.priming import lone_input, run_all, settings_from
+from semory.studies.priming import one_each, run_all, settings_from
 from semory.studies.priming_effects import baseline_of, effects
 from semory.studies.priming_times import ResponseTimes, fit_response_times
 
@@ -182,14 +182,16 @@ def _activation(
     usable = np.flatnonzero((pairs >= 0).all(axis=0))
     order = usable[np.argsort(pairs[0, usable])]
     primes, firsts = np.unique(pairs[0, order], return_index=True)
-    targets, levels = pairs[1, order].astype(np.uint32), np.empty((1, len(order)))
+    targets, levels = pairs[1, order].astype(np.uint32), np.empty((1, 1, len(order)))
     jobs = [
-        (channel, lone_input(start, amount), targets[first:last], levels[:, first:last])
-        for start, first, last in zip(primes, firsts, [*firsts[1:], len(order)], strict=True)
+        (channel, one_each(start, amount), targets[first:last], levels[..., first:last])
+        for start, first, last in zip(
+            primes[:, None], firsts, [*firsts[1:], len(order)], strict=True
+        )
     ]
     run_all(network, jobs, channel.settings.steps, workers)
     activation = np.full(pairs.shape[1], np.nan)
-    activation[order] = levels[0]
+    activation[order] = levels.ravel()
     return activation
 
 
