@@ -34,7 +34,8 @@ def design_tables():
 
 def ours(stored, new, **options):
     memory = CaseMemory.store(stored, stored.columns[-1], **options)
-    return memory.infer(new[:, :-1], top=1).table["answer"].to_numpy()
+    answers = dict(memory.infer(new[:, :-1], top=1).table.select("case", "answer").iter_rows())
+    return np.array([answers.get(case + 1, "") for case in range(len(new))])
 
 
 def forest(stored, new, seed):

@@ -22,6 +22,8 @@ from semory.errors import InputError, LimitError, listing, notice, suggestion
 HEAD = 50
 """The header is among this many first rows."""
 MOST_COLUMNS = 50_000
+MANY_ROWS = 30_000
+"""From this many rows of a frame, a compact table is worth loading a kernel for."""
 
 Row = Sequence[str | None]
 
@@ -181,6 +183,7 @@ class Reading:
             top = _first_full_row(head, filled)
             passed = [place for place in range(top) if filled[place]]
         first = head[top]
+        named = named or _is_from_r(first)
         if named and _lacks_corner(first, [row for row in head[top + 1 :] if any(row)]):
             first = ["", *first]
         least = max(place for place, cell in enumerate(first) if cell) + 1
@@ -355,6 +358,12 @@ def _first_full_row(head: Sequence[Row], filled: Sequence[int]) -> int:
         if filled[place] > 1 or (filled[place] and (widest == 1 or not any(row[: edge + 1]))):
             return place
     return 0
+
+
+def _is_from_r(row: Row) -> bool:
+    """Whether a row holds the names that R gives to columns that have none."""
+    names = [cell for cell in row if cell]
+    return len(row) > 2 and names == [f"V{place + 1}" for place in range(len(names))]
 
 
 def _lacks_corner(header: Row, below: Sequence[Row]) -> bool:

@@ -64,14 +64,14 @@ def read_bytes(path: FilePath) -> bytes:
 
 def as_utf8(path: FilePath, data: bytes) -> bytes:
     """Text in UTF-8, UTF-16 or Windows-1252 as UTF-8, with every line ended by a line feed."""
-    if not data.isascii():
+    if not _is_utf8(data):
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        match = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=np.inf).best()
         if match is None:
             raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-        data = data if match.encoding == "utf_8" else str(match).encode()
-        data = data.removeprefix(codecs.BOM_UTF8)
+        data = str(match).encode()
+    data = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in data:
         data = data.replace(b"\r", b"") if _only_crlf(data) else re.sub(rb"\r\n?", b"\n", data)
     if b"\0" in data:
@@ -83,6 +83,17 @@ def as_utf8(path: FilePath, data: bytes) -> bytes:
 def read_text(path: FilePath) -> str:
     """A text file, however it was saved."""
     return as_utf8(path, read_bytes(path)).decode()
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Valid UTF-8 is never left to a guess, which can take a lone minus sign for three letters."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, 0 if data.isascii() else len(data), _STRIDE):
+            decoder.decode(data[start : start + _STRIDE], final=start + _STRIDE >= len(data))
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _only_crlf(data: bytes) -> bool:

@@ -6,13 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from semory._tables import MANY_ROWS, as_table
 from semory.errors import InputError
 from semory.files import rdf, saved
 from semory.files.content import FilePath, as_utf8, extension, read_bytes
 from semory.files.tables import BINARY, Table, table_in
 from semory.multichannel import spelling
 from semory.multichannel.facts import FactSet
-from semory.multichannel.intake import Columns, facts_in, table_facts, table_store
+from semory.multichannel.intake import Columns, facts_in, is_frame, table_facts, table_store
 from semory.multichannel.network import Network
 from semory.multichannel.notation import parse_facts
 
@@ -85,6 +86,8 @@ def columns_from(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) 
 def _read(
     source: Any, columns: Columns, full_iris: bool, compact: bool
 ) -> Network | FactSet | Table:
+    if compact and is_frame(source) and getattr(source, "shape", [0])[0] >= MANY_ROWS:
+        return as_table(source, compact=True)
     if not is_path(source):
         return source if isinstance(source, Network) else facts_in(source, columns)
     found = facts_or_bytes(source, full_iris)
@@ -145,6 +148,3 @@ def _is_notation(data: bytes) -> bool:
         bytes.strip, re.split(rb"[,;|\t]", bare.partition(b"(")[0] + b"\0" * (b"(" in bare))
     )
     return all(b"\0" in piece for piece in pieces) and bool(re.match(rb"[^\s\0(]*\s*[\0(]", bare))
-
-
-_columns = columns_from

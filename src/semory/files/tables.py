@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from semory._tables import Reading, Table, as_table
+from semory._tables import MANY_ROWS, Reading, Table, as_table
 from semory.errors import InputError, LimitError, listing, notice
 from semory.files.content import FilePath, as_utf8, check_size, extension, read_bytes
 from semory.files.delimited import read_delimited
@@ -72,6 +72,7 @@ def _parquet(data: bytes, reading: Reading) -> Table:
         raise InputError(f"{reading.source} is a damaged Parquet file.") from error
     index = "__index_level_0__"  # Where pandas keeps an index that has no name.
     labels = [("", cells[index])] if index in cells else []
+    reading = replace(reading, compact=reading.compact and rows >= MANY_ROWS)
     return reading.columns([*labels, *((each.name, each) for each in cells if each.name != index)])
 
 

@@ -77,7 +77,7 @@ def facts_in(source: Any, columns: Columns = ANY_COLUMNS) -> FactSet:
         source = [source]
     if hasattr(source, "is_multigraph"):
         return _graph_facts(source, columns)
-    if isinstance(source, Iterable) and not (isinstance(source, Mapping) or _is_frame(source)):
+    if isinstance(source, Iterable) and not (isinstance(source, Mapping) or is_frame(source)):
         return _listed_facts(list(source), columns)
     return table_facts(as_table(source, columns.words, headless=columns.headless), columns)
 
@@ -103,16 +103,20 @@ def table_store(table: Table, columns: Columns) -> Store:
         relations, (kinds,) = _sorted(table, *middle)
     triples = Triples(subjects, kinds, objects, _weights(table, weight) if weight else None)
     store = Store(nodes, relations, Graph.build(triples, len(nodes), len(relations)))
-    editing._count_duplicates(store, len(table))
+    editing.count_duplicates(store, len(table))
     return store
 
 
 def _sorted(table: Table, *columns: str) -> tuple[Names, list[Ids]]:
     """As `Names.number`, but with work on text only for each distinct name."""
     cells = [table.filled(column) for column in columns]
-    if table.names is None or any(column.dtype != pl.Int32 for column in cells):
-        return Names.number(*map(table.text, columns))
-    blocks = [[block.to_numpy() for block in column.get_chunks()] for column in cells]
+    if (
+        table.names is None
+        or any(column.dtype != pl.Int32 for column in cells)
+        or table.names.str.contains("\0", literal=True).any()
+    ):
+        return Names.number(*(_names(table, column) for column in columns))
+    blocks = [[block.to_numpy() for block in column.get_chunks() if len(block)] for column in cells]
     used = np.zeros(len(table.names), bool)
     for block in chain.from_iterable(blocks):
         used[block] = True
@@ -220,8 +224,8 @@ def _row_facts(rows: list[Any], places: list[int], columns: Columns) -> FactSet:
     return table_facts(reading.records(rows, places), columns)
 
 
-def _is_frame(source: Any) -> bool:
-    return hasattr(source, "columns")
+def is_frame(source: Any) -> bool:
+    return isinstance(source, pl.LazyFrame) or hasattr(source, "columns")
 
 
 def _is_header(row: Sequence[Any]) -> bool:
@@ -259,6 +263,3 @@ def _node_name(node: Any) -> str:
     if not name or "\0" in name:
         raise InputError(f"The graph's node {node!r} cannot be a name.")
     return name
-
-
-_column = column_of
