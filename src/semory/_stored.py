@@ -12,7 +12,7 @@ def stored(kind: str) -> Callable[[T], T]:
     """Let `semory.save` write a frozen dataclass, under a name such as `"attractor.hopfield"`.
 
     The name and the dataclass's `init` fields are part of the file format. The name starts with
-    the package whose import defines the class. Fields hold arrays, Polars text series, numbers,
+    the package that defines the class. Fields hold arrays, Polars text series, numbers,
     text, None, other stored classes, and tuples and text-keyed dicts of these. If the class has
     a `verify()` method, loading calls it: it must check every shape and index that a kernel trusts.
     """

@@ -16,6 +16,7 @@ COMMANDS = {
     "infer": "Predict one column of a table of cases from the others.",
     "learn": "Learn which paths and cases stand in for missing facts.",
     "evaluate": "Score a network on facts that it has not seen.",
+    "rules": "List what a network has learned, as rules.",
     "prime": "Spread activation through a word network.",
     "train": "Train the attractor model on pictures or feature norms.",
     "name": "Name pictures with a trained model, intact or lesioned.",

@@ -50,7 +50,7 @@ def added(store: Store, facts: FactSet) -> Growth:
     )
     implied = _newly_implied(store, facts, links)
     fresh = _numbered(pl.concat([links, implied], how="diagonal", rechunk=False), facts)
-    _count_duplicates(fresh, len(facts.links) + len(facts.statements))
+    count_duplicates(fresh, len(facts.links) + len(facts.statements))
     if not len(store.nodes):
         return Growth(fresh, None, None)
     nodes, node_map, new_nodes = store.nodes.merged(fresh.nodes)
@@ -156,7 +156,7 @@ def _numbered(links: pl.DataFrame, facts: FactSet) -> Store:
     return Store(nodes, relations, Graph.build(triples, len(nodes), len(relations)))
 
 
-def _count_duplicates(store: Store, given: int) -> None:
+def count_duplicates(store: Store, given: int) -> None:
     if repeats := given - len(store):
         kept = ", with its greatest weight" if len(store.graph.weight) else ""
         notice(f"{repeats:,} duplicate fact{'s' * (repeats > 1)}: each is stored once{kept}.")

@@ -5,6 +5,7 @@ feature node. A link's *kind* is `2 * relation` at the first argument and `2 * r
 the second, so `kind ^ 1` is the way back.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from semory.multichannel.names import Ids
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float64]
+
+_PIECE = 1 << 14
 
 
 class Triples(NamedTuple):
@@ -52,19 +55,22 @@ class Graph:
                 f"{nodes:,} nodes with {relations:,} relations is too large a network."
             )
         keys = np.empty((2, len(subject)), np.uint64)
-        for way, (near, far) in enumerate([(subject, object_), (object_, subject)]):
-            key = keys[way]
-            key[:] = near
-            key <<= kind_bits
-            key |= (2 * relation + way).astype(np.uint32)
-            key <<= node_bits
-            key |= far.astype(np.uint32)
+
+        def pack(at: slice) -> None:
+            for way, (near, far) in enumerate([(subject, object_), (object_, subject)]):
+                owner_and_kind = near[at].astype(np.int64) << kind_bits | 2 * relation[at] + way
+                keys[way, at] = owner_and_kind << node_bits | far[at]
+
+        def unpack(at: slice) -> None:
+            other[at] = links[at] & (1 << node_bits) - 1
+            kind[at] = links[at] >> node_bits & (1 << kind_bits) - 1
+
+        _in_pieces(pack, len(subject))
         links, weights = _distinct(keys.ravel(), weight)
         firsts = np.arange(nodes + 1, dtype=np.uint64) << (kind_bits + node_bits)
         start = np.searchsorted(links, firsts).astype(np.int64)
-        other = links.astype(np.int32) & ((1 << node_bits) - 1)
-        links >>= node_bits
-        kind = links.astype(np.int32) & ((1 << kind_bits) - 1)
+        kind, other = np.empty(len(links), np.int32), np.empty(len(links), np.int32)
+        _in_pieces(unpack, len(links))
         return cls(start, kind, other, weights, relations)
 
     @property
@@ -79,7 +85,9 @@ class Graph:
     @cached_property
     def sizes(self) -> Places:
         """How many interface nodes each relation has."""
-        return np.bincount(self.kind, minlength=2 * self.relations)[::2]
+        counts = np.zeros(2 * self.relations, np.int64)
+        _in_pieces(lambda at: np.add.at(counts, self.kind[at], 1), len(self.kind))
+        return counts[::2]
 
     def triples(self) -> Triples:
         """Every interface node, sorted by subject, relation and object."""
@@ -199,6 +207,12 @@ class Graph:
         return keys.astype(np.int32), np.searchsorted(keys, np.arange(2 * self.relations + 1) << 32)
 
 
+def _in_pieces(job: Callable[[slice], None], count: int) -> None:
+    """Work through long arrays in pieces, whose temporaries stay in the cache."""
+    for first in range(0, count, _PIECE):
+        job(slice(first, first + _PIECE))
+
+
 def _distinct(keys: NDArray[np.uint64], weight: Floats | None) -> tuple[NDArray[np.uint64], Floats]:
     """The links in order, once each, and their weights."""
     if weight is None or (weight == 1).all():
@@ -208,7 +222,7 @@ def _distinct(keys: NDArray[np.uint64], weight: Floats | None) -> tuple[NDArray[
         order = np.argsort(keys)
         keys, weights = keys[order], weight.take(order, mode="wrap")
     first = np.ones(len(keys), bool)
-    first[1:] = keys[1:] != keys[:-1]
+    np.not_equal(keys[1:], keys[:-1], out=first[1:])
     if first.all():
         return keys, weights
     if len(weights):

@@ -1,7 +1,6 @@
 """Figures of a query: the facts behind its answers, and activation by cycle."""
 
 import itertools
-import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from semory.multichannel.explanation import Explanation
 from semory.multichannel.propositions import is_direct
 from semory.multichannel.syntax import Fact
-from semory.report.style import COLOURS, figure
+from semory.report.style import COLOURS, figure, short
 
 _FILLS = {"exact answer": "#A6DBC6", "other answer": "#FADFA0", "other node": "#F0F0F0"}
 _MOST_ARROWS = 40
@@ -79,7 +78,7 @@ def _draw_channel(axes: Axes, panel: pl.DataFrame, cycles: np.ndarray, top: int)
         course, levels = panel.filter(node=name), np.zeros(len(cycles))
         levels[course["cycle"].to_numpy()] = course["activation"].to_numpy()
         lines += axes.plot(cycles, levels, dashes, marker="." if len(cycles) < 32 else "")
-    axes.legend(lines, [_short(name, 1) for name in names], fontsize=8)
+    axes.legend(lines, [short(name, 1) for name in names], fontsize=8)
     axes.set(title=f"Channel {panel['channel'][0]}", xlabel="Cycle", ylabel="Activation")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
@@ -120,7 +119,7 @@ def _layout(answers: list[str], arrows: list[_Arrow]) -> dict[str, tuple[float, 
 
 def _box(axes: Axes, name: str, place: tuple[float, float], fill: str) -> Any:
     outline = {"boxstyle": "round,pad=0.35", "facecolor": fill, "edgecolor": "#777777"}
-    return axes.text(*place, _short(name, 3), ha="center", va="center", bbox=outline, zorder=3)
+    return axes.text(*place, short(name, 3), ha="center", va="center", bbox=outline, zorder=3)
 
 
 def _draw_arrows(axes: Axes, arrows: list[_Arrow], boxes: dict[str, Any]) -> None:
@@ -141,13 +140,5 @@ def _draw_arrows(axes: Axes, arrows: list[_Arrow], boxes: dict[str, Any]) -> Non
             + (0.06 * abs(end[1] - start[1]) * upright, 0.35 * (tail == head))
         )
         blank = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        label = _short(", ".join(labels), 1)
+        label = short(", ".join(labels), 1)
         axes.text(x, y, label, ha="center", va="center", size=8, color=colour, bbox=blank, zorder=5)
-
-
-def _short(name: str, lines: int) -> str:
-    """A label that fits. Long names, such as addresses, differ at their ends, so both stay."""
-    half = 11 * lines
-    return textwrap.fill(
-        name if len(name) <= 2 * half else f"{name[: half - 1]}…{name[-half:]}", 22
-    )

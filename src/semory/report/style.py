@@ -1,6 +1,7 @@
 """One look for every figure."""
 
 import io
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,3 +58,11 @@ def svg(drawn: Figure) -> str:
             text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )
     return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+def short(name: str, lines: int) -> str:
+    """A label that fits. Long names, such as addresses, differ at their ends, so both stay."""
+    half = 11 * lines
+    return textwrap.fill(
+        name if len(name) <= 2 * half else f"{name[: half - 1]}…{name[-half:]}", 22
+    )
