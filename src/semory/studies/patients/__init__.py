@@ -1,0 +1,1 @@
+"""Fit a lesion to each patient's naming responses."""

@@ -1,0 +1,153 @@
+"""Estimates, regions and tests, with critical values from networks that were left out.
+
+The likelihood is an approximation, so no figure rests on its being right. Each simulated patient
+is fitted without its own network, and a real patient's statistics are ranked among theirs.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from semory._threads import each
+from semory.attractor._arrays import Array, serial_products
+from semory.studies.patients.likelihood import Grid, Likelihood
+from semory.studies.patients.simulations import Simulations
+
+LEVEL = 0.9
+
+_FOLDS = 5
+_NEIGHBOURS = 400
+_VALUES_AT_ONCE = 200_000
+_RUNG = 1.3
+
+
+class Estimates(NamedTuple):
+    """What is inferred of each patient."""
+
+    curve: Array
+    severity: Array
+    low: Array
+    """The region's bounds, as patients by curves. NaN where the region misses a curve."""
+    high: Array
+    probability: Array
+    """Of each curve, if all the simulated lesions were equally likely beforehand."""
+    p: Array
+    share: Array
+    """Of each kind of response under the fitted lesion, as patients by kinds."""
+    spread: Array
+
+
+def estimate(simulations: Simulations, counts: Array, seed: int) -> Estimates:
+    """Fit patients. A test longer than the model's own counts as one of the model's length."""
+    grid, items = Grid.of(simulations), simulations.items
+    counts = counts * np.minimum(1, items / counts.sum(axis=1, keepdims=True))
+    # Critical values change slowly with a test's length, so near lengths share them.
+    rungs = np.rint(np.log(items / counts.sum(axis=1)) / np.log(_RUNG))
+    parts: list[Estimates] = []
+    with serial_products():
+        for rung in np.unique(rungs):
+            shorter = simulations.shortened(max(1, round(items / _RUNG**rung)), seed)
+            blocks = (counts[rows] for rows in _blocks(rungs == rung, grid))
+            parts += each(Reference.of(shorter, grid).fit, blocks)
+    back = np.argsort(np.argsort(rungs, kind="stable"))
+    return Estimates(*(np.concatenate(column)[back] for column in zip(*parts, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The likelihood for a test of one length, and the statistics of simulated patients on it."""
+
+    grid: Grid
+    likelihood: Likelihood
+    critical: Array
+    """At each lesion, how far its log likelihood may fall short of the highest."""
+    likeliest: Array
+    deviance: Array
+
+    @classmethod
+    def of(cls, simulations: Simulations, grid: Grid) -> "Reference":
+        """Fit every simulated patient, a fifth of the networks at a time."""
+        truth, folds = grid.places(simulations), simulations.network % _FOLDS
+        (shortfall, deviance), likeliest = np.zeros((2, len(truth))), np.zeros_like(truth)
+        for fold in np.unique(folds):
+            likelihood = Likelihood.of(simulations.subset(folds != fold), grid)
+            for rows in _blocks(folds == fold, grid):
+                log = likelihood.log(simulations.counts[rows])
+                likeliest[rows] = log.argmax(axis=1)
+                shortfall[rows] = log.max(axis=1) - log[np.arange(len(rows)), truth[rows]]
+                deviance[rows] = likelihood.deviance(simulations.counts[rows], likeliest[rows])
+        critical = _critical(simulations, grid, shortfall)
+        return cls(grid, Likelihood.of(simulations, grid), critical, likeliest, deviance)
+
+    def fit(self, counts: Array) -> Estimates:
+        """Fit some patients."""
+        severities = self.grid.severities
+        log = np.where(self.critical.ravel() > 0, self.likelihood.log(counts), -1e9)
+        likeliest = log.argmax(axis=1)
+        shortfall = (log.max(axis=1, keepdims=True) - log).reshape(-1, *self.grid.shape)
+        low, high = _bounds(self.critical - shortfall, severities)
+        posterior = np.exp(-shortfall)
+        posterior /= posterior.sum(axis=(1, 2), keepdims=True)
+        probability = posterior.sum(axis=2)
+        curve = np.where(np.isnan(low), -1, probability).argmax(axis=1)
+        best = np.arange(len(counts)), curve
+        # The median over all sites errs least, but it must be a likely severity at the best one.
+        severity = _quantile(posterior.sum(axis=1), severities, 0.5)
+        severity = severity.clip(*(_quantile(posterior[best], severities, q) for q in (0.25, 0.75)))
+        severity = severity.clip(low[best], high[best])
+        place = curve * len(severities) + np.abs(severity[:, None] - severities).argmin(axis=1)
+        p = self._p(self.likelihood.deviance(counts, likeliest), likeliest)
+        return Estimates(curve, severity, low, high, probability, p, *self.likelihood.kinds(place))
+
+    def _p(self, deviance: Array, likeliest: Array) -> Array:
+        """The share of simulated patients with a like fit whose deviance is as large."""
+        p, steps = np.zeros(len(deviance)), self.grid.shape[1]
+        curves, along = np.divmod(self.likeliest, steps)
+        for place in np.unique(likeliest):
+            distance = np.abs(along - place % steps) + steps * (curves != place // steps)
+            last = min(_NEIGHBOURS, len(distance)) - 1
+            near = np.sort(self.deviance[distance <= np.partition(distance, last)[last]])
+            larger = len(near) - np.searchsorted(near, deviance[likeliest == place] - 1e-9)
+            p[likeliest == place] = (larger + 1) / (len(near) + 1)
+        return p
+
+
+def _blocks(chosen: Array, grid: Grid) -> Iterator[Array]:
+    rows, size = np.flatnonzero(chosen), _VALUES_AT_ONCE // math.prod(grid.shape)
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def _critical(simulations: Simulations, grid: Grid, shortfall: Array) -> Array:
+    """The shortfall that 90% of the simulated patients near each lesion stay within.
+
+    It is 0 beyond the severities at which a curve gave responses that the test would count.
+    """
+    critical, steps = np.zeros(grid.shape), grid.places(simulations) % grid.shape[1]
+    for curve in np.unique(simulations.curve):
+        rows = np.flatnonzero(simulations.curve == curve)
+        rows = rows[np.argsort(shortfall[rows], kind="stable")]
+        own = slice(steps[rows].min(), steps[rows].max() + 1)
+        below = grid.nearness[steps[rows], own].cumsum(axis=0)
+        critical[curve, own] = shortfall[rows][(below < LEVEL * below[-1]).sum(axis=0)] + 1e-4
+    return critical
+
+
+def _bounds(margin: Array, severities: Array) -> tuple[Array, Array]:
+    """The least and greatest severity at which a margin is positive, between the grid's steps."""
+    ends = []
+    for values, along in ((margin, severities), (margin[..., ::-1], severities[::-1])):
+        inner = (values > 0).argmax(axis=-1, keepdims=True)
+        outer = np.maximum(inner - 1, 0)
+        inside, outside = (np.take_along_axis(values, step, -1) for step in (inner, outer))
+        past = inside / np.maximum(inside - outside, 1e-12)
+        end = along[inner] + past * (along[outer] - along[inner])
+        ends.append(np.where(inside > 0, end, np.nan)[..., 0])
+    return ends[0], ends[1]
+
+
+def _quantile(mass: Array, severities: Array, level: float) -> Array:
+    below, wanted = mass.cumsum(axis=1) - mass / 2, mass.sum(axis=1) * level
+    return np.array([np.interp(*row, severities) for row in zip(wanted, below, strict=True)])
