@@ -175,3 +175,23 @@ def test_bad_files_are_refused(read, text, message):
 def test_bad_matrices_are_refused(matrix, names, message):
     with pytest.raises(InputError, match=message):
         read_links(matrix, names=names)
+
+
+@pytest.mark.parametrize("least", [0, 1])
+@pytest.mark.parametrize("header", [True, False])
+def test_a_long_list_reads_as_a_short_one_does(read, least, header):
+    numbers = np.arange(100_000)
+    frame = pl.DataFrame({"from": numbers // 9, "to": numbers % 1_001, "n": least + numbers % 7})
+    expected = {(str(near), str(far)): n for near, far, n in frame.iter_rows() if n}
+    for network in (read(frame.write_csv(include_header=header)), read_links(frame)):
+        near, _, far, weight = network.graph.triples()
+        pairs = zip(network.shown(near), network.shown(far), strict=True)
+        assert dict(zip(pairs, weight, strict=True)) == expected
+
+
+def test_a_wide_matrix(read):
+    size = 800
+    weights = np.random.default_rng(0).integers(0, 40, (size, size)).clip(37) - 37
+    names = [f"{node:03}" for node in range(size)]
+    network = read(pd.DataFrame(weights, names, names).to_csv())
+    assert links(network) == links(read_links(weights, names=names))

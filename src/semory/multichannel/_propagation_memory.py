@@ -23,7 +23,7 @@ Nodes = NDArray[np.uint32]
 MOST_LEVELS = 250_000_000
 """Channels times nodes."""
 
-_BLOCK_BITS = 16  # The levels of one block of receivers fit in a core's own cache.
+_BLOCK_BITS = 12  # The levels of one block of receivers fit in the nearest cache.
 _STEPS_IN_A_CALL = 60_000_000
 _STEPS_INTERPRETED = 20_000
 _STEPS_BEFORE_SWEEPING = 2_000_000

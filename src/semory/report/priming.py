@@ -25,7 +25,7 @@ def time_course_figure(table: pl.DataFrame, top: int) -> Figure:
     count = table.select(keys).n_unique() if keys else 1
     rows = table.height // count
     panels = [table.slice(place * rows, rows) for place in range(min(count, _MOST_PANELS))]
-    across = min(len(panels), 3)
+    across = 2 if len(panels) == 4 else min(len(panels), 3)
     down = -(-len(panels) // across)
     with figure(6.4 if across == 1 else 4.8 * across, 3.6 * down) as drawn:
         for place, panel in enumerate(panels, 1):
@@ -69,7 +69,10 @@ def times_figure(table: pl.DataFrame, r: float) -> Figure:
 def _draw_course(axes: Axes, panel: pl.DataFrame, top: int) -> None:
     times = panel["time"].unique().sort().to_numpy()
     levels = panel["activation"].to_numpy().reshape(len(times), -1)
-    highest = np.argsort(-levels.max(axis=0), kind="stable")[:top]
+    peaks = levels.max(axis=0)
+    # Nodes that stay at 0 are drawn only where they were asked for by name.
+    count = top if len(peaks) <= top else min(top, max(1, int(np.count_nonzero(peaks))))
+    highest = np.argsort(-peaks, kind="stable")[:count]
     names = [short(name, 1) for name in panel["node"].gather(highest)]
     if len(times) == 1:
         axes.barh(range(len(names)), levels[0, highest], tick_label=names)
