@@ -113,6 +113,15 @@ def test_named_columns_and_roles(read):
     assert facts == ["met(al, bo, place=park) = 2.0", "met(cy, al)"]
 
 
+def test_doubtful_readings_are_mentioned(read):
+    with pytest.warns(Notice, match="two columns"):
+        assert read("a,b\n") == ["link(a, b)"]
+    with pytest.warns(Notice, match=r"look like others.*'in\.'"):
+        read("a,in,b\nc,in.,d\n")
+    with pytest.raises(InputError, match="line 1"):
+        read("My facts\nin(a, b)\n", "f.txt")
+
+
 def test_an_unused_column_is_mentioned(read):
     with pytest.warns(Notice, match="did not use 'year'"):
         assert read("subject,relation,object,year\na,b,c,1999\n") == ["b(a, c)"]

@@ -135,6 +135,16 @@ def test_a_second_sheet_is_mentioned(tmp_path):
         read_table(workbook(tmp_path / "t.xlsx", [["a"], [1]], [["b"], [2]]))
 
 
+def test_the_sheet_with_the_expected_header_is_read(tmp_path):
+    with pytest.warns(Notice, match="read the sheet 'Sheet2'"):
+        read_table(workbook(tmp_path / "t.xlsx", [["Notes"]], [["name"], ["a"]]), ["name"])
+
+
+def test_a_short_row_is_not_hidden_by_a_long_one(read):
+    with pytest.raises(InputError, match="line 2: this row has 1 cell"):
+        read("name,size\na\nb,1,")
+
+
 def test_a_title_that_no_header_vouches_for_is_mentioned(read):
     with pytest.warns(Notice, match="took line 1 for a title"):
         table = read("tony loves maria\nbob,loves,tony\n", headless=True)

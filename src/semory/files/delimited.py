@@ -196,12 +196,16 @@ def _regular_block(lines: memoryview, separator: str, quoted: bool, width: int) 
         )
     except pl.exceptions.PolarsError:
         raise _IrregularError from None
-    if cells[:, -1].has_nulls():  # Polars pads a short row, so count the separators.
-        inside = pl.concat(cells.get_columns()).str.count_matches(separator, literal=True).sum()
-        blank = len(re.findall(rb"\n(?=\n)", text))
-        if text.count(mark) - inside != (cells.height - blank) * (width - 1):
-            raise _IrregularError
+    # Polars pads a short row, which then looks like one whose last cell is empty.
+    if cells[:, -1].has_nulls() and not _all_full(text, separator, quoted, width):
+        raise _IrregularError
     return cells.slice(1)
+
+
+def _all_full(text: bytes, separator: str, quoted: bool, width: int) -> bool:
+    lines = pl.Series(text.decode().split("\n"))
+    bare = lines.str.replace_all('"[^"]*"', "") if quoted else lines
+    return ((bare.str.count_matches(separator, literal=True) >= width - 1) | (lines == "")).all()
 
 
 def _plainly_quoted(text: bytes, separator: str) -> bool:

@@ -2,26 +2,27 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def csv_text(table: pl.DataFrame) -> str:
     """The table as CSV, with an apostrophe before text that a spreadsheet would run."""
-    header = pl.DataFrame({"name": table.columns}).select(_escaped(pl.col("name"))).to_series()
-    safe = table.with_columns(
-        _escaped(pl.col(name).cast(pl.String)).alias(name)
-        for name, kind in table.schema.items()
-        if kind in (pl.String, pl.Categorical, pl.Enum)
-    )
-    return safe.rename(dict(zip(table.columns, header, strict=True))).write_csv()
+    header = _escaped(pl.Series(table.columns, dtype=pl.String)).to_frame().transpose()
+    cells = {
+        str(place): _escaped(column) if column.dtype in _TEXT else column
+        for place, column in enumerate(table)
+    }
+    return "".join(part.write_csv(include_header=False) for part in (header, pl.DataFrame(cells)))
 
 
 def json_text(table: pl.DataFrame) -> str:
@@ -32,19 +33,32 @@ def json_text(table: pl.DataFrame) -> str:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` only once it is whole and on the disk."""
-    target = Path(path).resolve()
+    target = Path(path).expanduser()
+    if target.exists() and not target.is_file():  # A pipe or a device must not be replaced.
+        with target.open("wb") as file:
+            yield file
+        return
+    target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
-def _escaped(text: pl.Expr) -> pl.Expr:
+def _escaped(column: pl.Series) -> pl.Series:
+    text = column.cast(pl.String)
     runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return pl.when(runs).then("'" + text).otherwise(text).name.keep()
+    return ("'" + text).zip_with(runs.fill_null(False), text)

@@ -4,19 +4,21 @@ import io
 import os
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from semory._tables import MANY_ROWS, as_table
-from semory.errors import InputError
+from semory.errors import InputError, notice
 from semory.files import rdf, saved
 from semory.files.content import FilePath, as_utf8, extension, read_bytes
 from semory.files.tables import BINARY, Table, table_in
 from semory.multichannel import spelling
 from semory.multichannel.facts import FactSet
-from semory.multichannel.intake import Columns, facts_in, is_frame, table_facts, table_store
+from semory.multichannel.intake import LINK, Columns, facts_in, is_frame, table_facts, table_store
 from semory.multichannel.network import Network
 from semory.multichannel.notation import parse_facts
 
+_MOST_COMMENTS = 1_000
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 
 
@@ -49,6 +51,8 @@ def read_facts(
     found = _read(source, chosen, full_iris, compact=not (merge_case or chosen.roles))
     if isinstance(found, Network):
         return found
+    if isinstance(found, Table) and not found.named and len(found.columns) == 2 and not columns:
+        notice(f"{found.source} has two columns, so each row is read as {LINK}(first, second).")
     if isinstance(found, Table) and found.names is not None:
         store = table_store(found, chosen)
         network = Network(store.nodes, store.relations, store.graph)
@@ -56,6 +60,7 @@ def read_facts(
         network = Network.from_facts(_fact_set(found, chosen, merge_case))
     if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
         spelling.mention_case(network.nodes.text, network.predicates.text)
+        spelling.mention_slips(network.predicates.text)
     return network
 
 
@@ -138,13 +143,13 @@ def _network(path: FilePath, thing: object) -> Network:
 
 
 def _is_notation(data: bytes) -> bool:
-    """Whether the first line that is no comment looks like `dog(rex)`, not `Paris (city),in,..`."""
-    lines = (line.strip() for line in io.BytesIO(data))
-    first = next((line for line in lines if line and not line.startswith(b"#")), b"dog()")
-    bare = re.sub(rb'"(?:[^"\\]|\\.)*"|\s#.*', b"", first[:2_000])
+    """Whether the first line with a bracket or a separator is like `dog(rex)`, not `a (b),c,d`."""
+    head = (line.strip()[:2_000] for line in islice(io.BytesIO(data), _MOST_COMMENTS))
+    lines = [line for line in head if line and not line.startswith(b"#")]
+    first = next(filter(re.compile(rb"[(,;|\t]").search, lines), b"")
+    bare = re.sub(rb'"(?:[^"\\]|\\.)*"|\s#.*', b"", first)
     for _ in range(bare.count(b"(")):
         bare = re.sub(rb"\([^()]*\)", b"\0", bare)
-    pieces = filter(
-        bytes.strip, re.split(rb"[,;|\t]", bare.partition(b"(")[0] + b"\0" * (b"(" in bare))
-    )
-    return all(b"\0" in piece for piece in pieces) and bool(re.match(rb"[^\s\0(]*\s*[\0(]", bare))
+    bare = re.sub(rb"\(.*", b"\0", bare)  # A fact may go on to the next line.
+    pieces = filter(bytes.strip, re.split(rb"[,;|\t]", bare))
+    return bool(re.match(rb"[^\s\0]*\s*\0", bare)) and all(b"\0" in piece for piece in pieces)

@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from semory._tables import MANY_ROWS, Reading, Table, as_table
+from semory._tables import HEAD, MANY_ROWS, Reading, Table, as_table, folded
 from semory.errors import InputError, LimitError, listing, notice
 from semory.files.content import FilePath, as_utf8, check_size, extension, read_bytes
 from semory.files.delimited import read_delimited
@@ -77,17 +77,33 @@ def _parquet(data: bytes, reading: Reading) -> Table:
 
 
 def _workbook(data: bytes, reading: Reading) -> Table:
-    """The first visible sheet that holds anything."""
+    """The visible sheet that holds most of the expected words, or else the first with any cell."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    words = set(map(folded, reading.words))
+
+    def hits(sheet: Any) -> int:
+        head = sheet.to_python(nrows=HEAD)
+        return len(words.intersection(folded(str(cell)) for row in head for cell in row))
 
     try:
         if data.startswith(_ZIP):
             _check_workbook(data, reading)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.start]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
+        sheets = sorted((sheet for sheet in sheets if sheet.start), key=hits, reverse=True)
         rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except LimitError:
+        raise
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        EOFError,
+        ValueError,
+    ) as error:
         raise InputError(f"{reading.source} is not a workbook that can be read: {error}.") from None
     if len(sheets) > 1:
         others = listing(sheet.name for sheet in sheets[1:])

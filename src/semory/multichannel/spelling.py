@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from semory.errors import notice
+from semory.errors import listing, notice
 from semory.multichannel.facts import FactSet
 from semory.multichannel.names import HIDDEN
 from semory.multichannel.propositions import nested_in
@@ -30,6 +30,13 @@ def mention_case(*names: pl.Series) -> None:
             f"Some names differ only in letter case, and stay apart: {shown}{more}. "
             "To merge them, give --merge-case (in Python, merge_case=True to read_facts)."
         )
+
+
+def mention_slips(relations: pl.Series) -> None:
+    """Give a notice of relations that are others but for a full stop or full-width letters."""
+    plain = relations.str.normalize("NFKC").str.strip_suffix(".")
+    if len(slips := relations.filter((plain != relations) & plain.is_in(relations.to_list()))):
+        notice(f"Some relations look like others, and stay apart from them: {listing(slips)}.")
 
 
 def merge_case(facts: FactSet) -> FactSet:

@@ -117,7 +117,7 @@ def _numbered(table: Table, columns: Sequence[str]) -> tuple[list[str], dict[str
     """Texts in lower case, and for some columns each cell's place among them, or just past them."""
     cells, texts = [table.cells[name] for name in columns], table.names
     if texts is None or any(each.dtype != pl.Int32 for each in cells):
-        spelt = pl.DataFrame([table.text(name, missing=True) for name in columns])
+        spelt = pl.DataFrame([table.text(name, missing=True) for name in dict.fromkeys(columns)])
         coded, texts = compacted(spelt)
         cells = coded.get_columns()
     full = (each.fill_null(len(texts)) if each.has_nulls() else each for each in cells)
