@@ -46,6 +46,8 @@ from .studies.lesion_study import lesion_study as lesion_study
 from .studies.naming import Observation as Observation
 from .studies.naming import name as name
 from .studies.naming import observe as observe
+from .studies.patients.fit import PatientFits as PatientFits
+from .studies.patients.fit import fit as fit
 from .studies.priming import TimeCourse as TimeCourse
 from .studies.priming import prime as prime
 from .studies.priming import prime_each as prime_each
