@@ -61,4 +61,4 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 def _escaped(column: pl.Series) -> pl.Series:
     text = column.cast(pl.String)
     runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return ("'" + text).zip_with(runs.fill_null(False), text)
+    return text.str.replace("^", "'").zip_with(runs.fill_null(False), text)
