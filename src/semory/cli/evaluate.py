@@ -1,0 +1,39 @@
+"""`semory evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from semory.cli._facts import PLAIN, FactOptions
+from semory.cli._terminal import Format, progress, show
+
+
+def evaluate(
+    network: Path,
+    test: Path,
+    /,
+    *,
+    known: Annotated[tuple[Path, ...], Parameter(consume_multiple=True)] = (),
+    ranks: bool = False,
+    workers: int | None = None,
+    format: Format = "table",
+    reading: FactOptions = PLAIN,
+) -> None:
+    """Score a network on facts that it has not seen: filtered MRR and hits, in both directions.
+
+    Args:
+        network: A network that 'semory learn' has saved.
+        test: The facts to ask for.
+        known: Other files of true facts, which do not count as wrong answers.
+        ranks: List each test fact's rank in place of the summary.
+        workers: How many threads to use. The default is one for each core.
+        format: How to print the scores.
+    """
+    from semory.studies import evaluation
+
+    learned, facts = PLAIN.read(network), reading.fact_set(test)
+    others = [reading.fact_set(path) for path in known]
+    with progress("Asking") as advance:
+        scores = evaluation.evaluate(learned, facts, others, workers, advance)
+    show(scores.ranks if ranks else scores.table, format)

@@ -1,0 +1,126 @@
+"""Practice questions: hide a tenth of the facts, and gather the evidence for them from the rest."""
+
+import functools
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semory._random import stream
+from semory.multichannel.graph import Graph
+from semory.multichannel.learning._evidence import FEATURES
+from semory.multichannel.learning._paths import PARTS
+from semory.multichannel.learning.calibration import Trial
+from semory.multichannel.learning.evidence import SHORTLIST, Inquiries, Inquiry
+from semory.multichannel.learning.links import I32, I64, Links
+from semory.multichannel.learning.outlook import Outlooks, fit_profiles
+from semory.multichannel.learning.paths import Counted
+from semory.multichannel.learning.ranker import Examples, Ranker, mean_scores
+
+FOLDS = 10
+ROWS = 32
+_MOST_ANSWERS = 8
+_CANDIDATES = 1000
+_JOB = 100
+_PAIRED = float(os.environ.get("PAIR", 0))
+
+Mask = NDArray[np.bool_]
+
+
+class Dealer:
+    """Deals facts into folds. Both links of a fact, and both ways of a mutual one, go together."""
+
+    def __init__(self, graph: Graph, same: I32, direct: Mask, seed: int) -> None:
+        owner, other, self.seed = graph.owner, graph.other, seed
+        kind = np.where(owner < other, same[graph.kind], same[graph.kind ^ 1])
+        kind = np.where(owner == other, kind & ~1, kind)
+        self.pairs = (
+            np.minimum(owner, other).astype(np.int64) << 32 | np.maximum(owner, other)
+        ).view(np.uint64)
+        self.kinds, self.direct = kind.astype(np.uint64) + np.uint64(1), direct[graph.kind >> 1]
+
+    def folds(self, turn: int) -> NDArray[np.int8]:
+        """Each link's fold, or -1 for the link of a proposition node, which is never hidden."""
+        salts = stream(self.seed, "folds", turn).integers(
+            1 << 63, size=3, dtype=np.uint64
+        ) | np.uint64(1)
+        pairs = _mixed(self.pairs * salts[0])
+        apart = (pairs >> np.uint64(40)) >= _PAIRED * (1 << 24)
+        folds = _mixed(pairs + self.kinds * apart * salts[1]) % np.uint64(FOLDS)
+        return np.where(self.direct, folds.astype(np.int8), np.int8(-1))
+
+
+class Fold:
+    """A graph with some links hidden, and a question for each group that lost any."""
+
+    def __init__(self, graph: Graph, hidden: Mask, counted: Sequence[Counted], same: I32) -> None:
+        links, self.counted = Links.of(_only(graph, ~hidden)), counted
+        self.hidden = Links.of(_only(graph, hidden & (same[graph.kind] == graph.kind)))
+        self.inquiries = Inquiries(links, Outlooks(links, fit_profiles(links, 2 * graph.relations)))
+
+    def jobs(self, most: int, random: np.random.Generator) -> list[I64]:
+        """Up to so many questions, in short runs that share their paths."""
+        groups = random.permutation(len(self.hidden.kind))[:most]
+        groups = groups[np.lexsort((self.hidden.owners(groups) % PARTS, self.hidden.kind[groups]))]
+        return [groups[begin : begin + _JOB] for begin in range(0, len(groups), _JOB)]
+
+    def examples(self, groups: I64, random: np.random.Generator) -> Examples:
+        """For each question, its hidden answers and a sample of its wrong candidates."""
+        features = np.zeros((len(groups), ROWS, FEATURES), np.float32)
+        stands_for = np.zeros((len(groups), ROWS), np.float32)
+        answers = np.zeros(len(groups), np.int32)
+        for i, (inquiry, _, candidates, hidden) in enumerate(self._asked(groups, _CANDIDATES)):
+            right, wrong = candidates[hidden], candidates[~hidden]
+            if len(right) > _MOST_ANSWERS:
+                right = random.permutation(right)[:_MOST_ANSWERS]
+            starts, widths = _strata(len(wrong), ROWS - len(right))
+            rows = np.concatenate([right, wrong[starts + (widths * random.random()).astype(int)]])
+            features[i, : len(rows)] = inquiry.features(rows).T
+            answers[i], stands_for[i, len(right) : len(rows)] = len(right), widths
+        examples = Examples(
+            features, stands_for, self.hidden.kind[groups], answers, self.hidden.sizes(groups)
+        )
+        return Examples(*(column[answers > 0] for column in examples))
+
+    def trials(self, groups: I64, rankers: Sequence[Ranker]) -> list[Trial]:
+        """How some rankers do together on each question."""
+        return [
+            Trial.of(inquiry, mean_scores(rankers, kind, inquiry.features(candidates)), hidden)
+            for inquiry, kind, candidates, hidden in self._asked(groups, SHORTLIST)
+        ]
+
+    def _asked(self, groups: I64, most: int) -> Iterator[tuple[Inquiry, int, I32, Mask]]:
+        """Ask each question with strengths that owe nothing to its own subject's answers."""
+        inquiry = self.inquiries.mine
+        strengths = functools.lru_cache(1)(lambda kind, part: self.counted[kind].strengths(part))
+        for group, subject, kind in np.c_[
+            groups, self.hidden.owners(groups), self.hidden.kind[groups]
+        ].tolist():
+            inquiry.gather(subject, kind, self.counted[kind].tree, strengths(kind, subject % PARTS))
+            candidates, answers = inquiry.shortlist(most), self.hidden.members(group)
+            inquiry.mark[answers] = 1
+            hidden = inquiry.mark[candidates] > 0
+            inquiry.mark[answers] = 0
+            yield inquiry, kind, candidates, hidden
+
+
+def _only(graph: Graph, kept: Mask) -> Graph:
+    start = np.r_[0, np.cumsum(kept)][graph.start]
+    return Graph(start, graph.kind[kept], graph.other[kept], np.empty(0), graph.relations)
+
+
+def _mixed(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Keys whose every bit depends on all of the old ones."""
+    keys = (keys ^ keys >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+    return keys ^ keys >> np.uint64(29)
+
+
+@functools.lru_cache(maxsize=16_384)
+def _strata(candidates: int, rows: int) -> tuple[I64, I64]:
+    """Cut a shortlist into runs that widen towards its end. One candidate stands for each run."""
+    rows = min(rows, candidates)
+    bounds = np.arange(rows + 1) + ((candidates - rows) * np.linspace(0, 1, rows + 1) ** 4).astype(
+        int
+    )
+    return bounds[:-1], np.diff(bounds)

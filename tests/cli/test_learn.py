@@ -1,0 +1,65 @@
+import json
+import shutil
+
+import pytest
+
+import semory
+from tests.reference.learning import TOWNS, towns
+
+TEST = TOWNS.with_stem("towns-test")
+
+
+@pytest.fixture
+def network(tmp_path):
+    semory.save(towns(), tmp_path / "towns.semory")
+    return tmp_path / "towns.semory"
+
+
+def test_learn_saves_what_python_learns_and_may_replace_a_saved_network(run, network):
+    before = network.read_bytes()
+    code, out, err = run("learn", network, "--out", network)
+    assert (code, out) == (0, "")
+    assert "Learned from 220 facts" in err
+    assert network.read_bytes() == before
+
+
+def test_the_saved_network_serves_as_facts(run, network):
+    code, out, _ = run("ask", network, "lives_in(ada, ?x)", "--top", 1, "--explain")
+    assert code == 0
+    assert "works_at(ada, bakery), based_in(bakery, lisbon)" in out
+
+
+def test_learn_never_writes_over_a_file_of_facts(run, tmp_path):
+    facts = shutil.copy(TOWNS, tmp_path)
+    code, _, err = run("learn", facts, "--out", facts)
+    assert (code, "not a saved network" in err) == (2, True)
+    assert (tmp_path / TOWNS.name).read_bytes() == TOWNS.read_bytes()
+
+
+def test_a_missing_folder_is_named_before_any_work(run, tmp_path):
+    code, _, err = run("learn", "absent.csv", "--out", tmp_path / "no" / "network")
+    assert (code, "folder that exists" in err) == (2, True)
+
+
+def test_evaluate_takes_known_files_either_way(run, network):
+    expected = semory.evaluate(towns(), TEST).table.to_dicts()
+    for known in ["--known", TOWNS, TEST], ["--known", TOWNS, "--known", TEST]:
+        code, out, _ = run("evaluate", network, TEST, *known, "--format", "json")
+        assert (code, json.loads(out)) == (0, expected)
+
+
+def test_evaluate_lists_ranks(run, network):
+    _, out, _ = run("evaluate", network, TEST, "--ranks", "--format", "csv")
+    assert out.splitlines()[1].startswith("ada,lives_in,lisbon,object,1.0,")
+
+
+def test_rules_are_listed(run, network):
+    code, out, _ = run("rules", network, "--relation", "married_to", "--top", 1)
+    assert (code, len(out.splitlines())) == (0, 3)
+    assert "married_to(?x, ?y) if married_to(?y, ?x)" in out
+
+
+@pytest.mark.parametrize("arguments", [("rules", TOWNS), ("evaluate", TOWNS, TEST)])
+def test_a_network_that_has_not_learned_is_refused(run, arguments):
+    code, _, err = run(*arguments)
+    assert (code, "semory learn" in err) == (2, True)

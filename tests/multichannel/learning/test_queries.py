@@ -1,0 +1,102 @@
+import random
+
+import numpy as np
+import pytest
+
+import semory
+from semory import LimitError, Network
+from tests.reference.learning import towns
+from tests.reference.random_queries import Queries, small_facts
+
+
+def scores(query, find=None, network=None):
+    table = (network or towns()).ask(query, find, top=0).table.filter(exact=False)
+    return dict(table.select("answer", "score").iter_rows())
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("lives_in(ada, ?t), town_in(?t, ?x)", "portugal"),
+        ("lives_in(ada, ?t), town_in(?t, ?c), language(?c, ?x)", "portuguese"),
+        ("lives_in(?x, lisbon), works_at(?x, bakery), not speaks(?x, english)", "ada"),
+        ("lives_in(ada, ?x) or lives_in(ben, ?x)", "lisbon"),
+        ("lives_in(ada, ?x), works_at(ada, ?w), based_in(?w, ?x)", "lisbon"),
+        (
+            "town_in(?x, ?c), not lives_in(ben, ?x), (lives_in(ada, ?x) or language(?x, french))",
+            "lisbon",
+        ),
+    ],
+)
+def test_any_link_of_a_whole_query_may_be_the_missing_one(query, best):
+    found = scores(query, "x")
+    assert found[best] > 0.3
+    assert found[best] >= 0.5 * max(found.values())
+
+
+def test_a_stored_fact_under_not_rules_an_answer_out_and_a_likely_one_counts_against_it():
+    network = towns().without_facts("town_in(lisbon, portugal), town_in(porto, portugal)")
+    plain = scores("town_in(?x, portugal), based_in(?_, ?x)", network=network)
+    denied = scores("town_in(?x, portugal), not lives_in(ben, ?x)", network=network)
+    assert plain["porto"] > 0.1
+    assert denied["porto"] == 0
+    chance = {
+        town: scores(f"town_in({town}, portugal), not lives_in(ada, {town})", network=network)["no"]
+        for town in ("lisbon", "porto")
+    }
+    assert 0 < chance["lisbon"] < chance["porto"]
+
+
+def test_yes_or_no_has_the_score_that_the_answer_has_in_a_list():
+    assert scores("lives_in(ada, lisbon)")["no"] == scores("lives_in(ada, ?x)")["lisbon"]
+
+
+def test_several_variables_and_no_name():
+    found = scores("lives_in(?x, ?y), works_at(?x, ?w), based_in(?w, ?y)", "x,y")
+    assert "ada, lisbon" in list(found)[:12]
+
+
+def test_a_hopeless_query_claims_little():
+    assert max(scores("lives_in(ben, ?x), town_in(?x, italy)").values()) < 0.05
+
+
+def test_near_misses_of_a_many_place_fact_are_listed():
+    network = semory.learn(Network.from_facts("gave(a, book, c), gave(d, pen, f)"))
+    assert set(scores("gave(a, ?x, f)", network=network)) == {"book", "pen"}
+
+
+def test_top_cuts_the_list_and_changes_nothing_else():
+    for query in "speaks(?x, italian)", "lives_in(?x, ?_t), town_in(?_t, italy)":
+        whole = towns().ask(query, top=0).table
+        assert towns().ask(query, top=30).table.equals(whole[:30])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_queries_of_every_shape_keep_exact_answers_first_and_explain_from_stored_facts(seed):
+    rng = random.Random(seed)
+    facts = small_facts(rng, 12, 70, {"r": 2, "s": 2, "p": 1, "q": 1, "g": 3})
+    network = semory.learn(Network.from_facts([semory.atom(*fact) for fact in sorted(facts)]))
+    stored, queries = set(network.facts()), Queries(facts, rng)
+    for _ in range(40):
+        query, variables = queries.draw(rng.randint(1, 4))
+        find = rng.sample(variables, min(len(variables), rng.choice([1, 1, 2])))
+        table = network.ask(query, find, top=0).table
+        exact = network.ask(query, find, "exact", top=0).table.filter(exact=True)["answer"]
+        rest = table[len(exact) :]
+        assert set(table["answer"][: len(exact)]) == set(exact)
+        assert table["answer"].is_unique().all()
+        assert not rest["exact"].any()
+        assert rest["score"].is_between(0, 1).all()
+        assert (np.diff(rest["score"]) <= 0).all()
+        for explanation in network.ask(query, find, top=len(exact) + 2).explanations[len(exact) :]:
+            for reason in explanation.reasons:
+                assert reason.missing not in stored
+                assert set(reason.facts) <= stored
+
+
+def test_a_query_whose_search_would_explode_is_refused():
+    query = "lives_in(ada, ?x)"
+    for depth in range(20):
+        query = f"(based_in(?w{depth}, ?x), ({query})) or lives_in(ada, ?x)"
+    with pytest.raises(LimitError, match="too large to infer"):
+        towns().ask(query, "x")
