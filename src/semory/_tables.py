@@ -9,28 +9,20 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from semory._cells import as_text, cell_text, not_given, parse_numbers, tidied
+from semory._headers import HEAD, Layout, Row, find_layout
+from semory._headers import folded as folded
 from semory._numbering import compacted
-from semory.errors import InputError, LimitError, listing, notice, suggestion
+from semory.errors import InputError, listing, notice, suggestion
 
-HEAD = 50
-"""The header is among this many first rows."""
-MOST_COLUMNS = 50_000
 MANY_ROWS = 30_000
 """From this many rows of a frame, a compact table is worth loading a kernel for."""
-
-Row = Sequence[str | None]
-
-
-def folded(word: str) -> str:
-    """A column's name as it is compared: in any letter case, with any spacing."""
-    return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,20 +133,6 @@ class Table:
         return replace(self, cells=self.cells.filter(mask), lines=self.lines[mask])
 
 
-class Layout(NamedTuple):
-    """Where a table lies among the first rows of a file or sheet."""
-
-    start: int
-    """The place of the first row of data."""
-    header: Row | None
-    width: int
-    """How many cells a row may have."""
-    least: int
-    """How many cells a row must have."""
-    passed: Sequence[int] = ()
-    """Rows above the table that may have been meant as data."""
-
-
 @dataclass(frozen=True)
 class Reading:
     """What is known of a table before its rows are: where it is from, and what may head it."""
@@ -170,24 +148,7 @@ class Reading:
     """Whether a large table may hold each text once, in `Table.names`."""
 
     def layout(self, head: Sequence[Row]) -> Layout:
-        """Find the header, below any title."""
-        head = [[cell.strip() if cell else "" for cell in row] for row in head]
-        filled = [sum(map(bool, row)) for row in head]
-        if not any(filled):
-            raise InputError(f"{self.source} is empty.")
-        if max(map(len, head)) > MOST_COLUMNS:
-            raise LimitError(f"{self.source} has more than the limit of {MOST_COLUMNS:,} columns.")
-        top, passed = self._named_row(head, filled), []
-        named = top is not None or not self.headless
-        if top is None:
-            top = _first_full_row(head, filled)
-            passed = [place for place in range(top) if filled[place]]
-        first = head[top]
-        named = named or _is_from_r(first)
-        if named and _lacks_corner(first, [row for row in head[top + 1 :] if any(row)]):
-            first = ["", *first]
-        least = max(place for place, cell in enumerate(first) if cell) + 1
-        return Layout(top + named, first if named else None, len(first), least, passed)
+        return find_layout(head, self.source, self.words, self.headless)
 
     def rows(self, rows: Sequence[Row], lines: Sequence[int] | None = None) -> Table:
         """The table in some rows of text."""
@@ -262,26 +223,14 @@ class Reading:
         if not columns:
             raise InputError(f"{self.source} is empty.")
         names = [title or f"column {place}" for place, (title, _) in enumerate(columns, 1)]
+        if patterns := [name for name in names if name[0] + name[-1] == "^$"]:  # As Polars has it.
+            raise InputError(f"{self.source}: a header cannot be a pattern: {listing(patterns)}.")
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(f"{self.source} has more than one column named {listing(twice)}.")
         cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
         return Table(
             cells, np.asarray(lines, np.int32), self.source, self.unit, bool(titles), names=texts
         )
-
-    def _named_row(self, head: Sequence[Row], filled: Sequence[int]) -> int | None:
-        """The row with most of the expected words, among those with only a title above them."""
-        words = set(map(folded, self.words))
-        best, most = None, int(self.headless)
-        for place, row in enumerate(head):
-            hits = len(words.intersection(folded(cell) for cell in row if cell))
-            apart = hits > 1 and not filled[place - 1] and max(filled[:place], default=0) <= 2
-            titled = apart or all(
-                sum(map(bool, each[1:])) + 1 < filled[place] for each in head[:place]
-            )
-            if hits > most and titled and filled[place] >= min(max(filled), 2):
-                best, most = place, hits
-        return best
 
     def _fitted(self, row: Row, line: int, layout: Layout) -> Row:
         used = [place for place, cell in enumerate(row) if cell and cell.strip()]
@@ -343,37 +292,6 @@ def _values(record: Any, keyed: bool, keys: Iterable[Any]) -> Iterable[Any]:
     if keyed or isinstance(record, str | bytes | Mapping) or not isinstance(record, Iterable):
         raise TypeError(f"{record!r:.60} is not a {'mapping' if keyed else 'list'} of cells")
     return record
-
-
-def _first_full_row(head: Sequence[Row], filled: Sequence[int]) -> int:
-    """The first row below any title: lone cells, or narrow rows that end in an empty one."""
-    edge = min(place for row in head for place, cell in enumerate(row) if cell)
-    widest = max(filled)
-    for place in range(1, len(head)):
-        if not filled[place - 1] and max(filled[:place]) < filled[place] == widest:
-            if max(filled[:place]) <= 2:  # A label and its value; wider rows are the table itself.
-                return place
-            break
-    for place, row in enumerate(head):
-        if filled[place] > 1 or (filled[place] and (widest == 1 or not any(row[: edge + 1]))):
-            return place
-    return 0
-
-
-def _is_from_r(row: Row) -> bool:
-    """Whether a row holds the names that R gives to columns that have none."""
-    names = [cell for cell in row if cell]
-    return len(row) > 2 and names == [f"V{place + 1}" for place in range(len(names))]
-
-
-def _lacks_corner(header: Row, below: Sequence[Row]) -> bool:
-    """Whether the rows begin with distinct names that have no heading, as R's write.table does."""
-    return (
-        len(below) > 1
-        and all(len(row) == len(header) + 1 for row in below)
-        and any(row[-1] for row in below)
-        and len({row[0] for row in below}) == len(below)
-    )
 
 
 def _numbers_rows(

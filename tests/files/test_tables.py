@@ -179,6 +179,7 @@ def test_empty_rows_can_keep_their_places(read):
         ('name,size\na,1\nb,"2\nc,3\n', "line 3: a cell opens with a quotation mark"),
         ("name,size\na,1\nb\0,2\n", "line 3: a NUL"),
         ("name,size,name\n1,2,3\n", "more than one column named 'name'"),
+        ("^a$,size\n1,2\n", "cannot be a pattern"),
         ("name,sise\na,1\n", "no column 'size'. Did you mean 'sise'"),
         ("name,SIZE,Size\na,1,2\n", "could be any of"),
         ("name,size\na,1\nb,big\n", "line 3: the cell under 'size' holds 'big'"),
@@ -196,7 +197,7 @@ def test_empty_rows_can_keep_their_places(read):
         (b"PK\x03\x04 no more", "not a workbook"),
         (b"PAR1 no more PAR1", "damaged Parquet"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_a_fault_names_its_place_and_cause(read, text, message):
     with pytest.raises(InputError, match=message):

@@ -14,8 +14,9 @@ import numpy as np
 import polars as pl
 
 from semory._cells import tidied, tidy
+from semory._headers import HEAD, Layout
 from semory._numbering import Numbering, hashed
-from semory._tables import HEAD, Layout, Reading, Table
+from semory._tables import Reading, Table
 from semory._threads import each
 from semory.errors import InputError
 

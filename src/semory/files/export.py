@@ -59,6 +59,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def _escaped(column: pl.Series) -> pl.Series:
-    text = column.cast(pl.String)
+    text = column.alias("").cast(pl.String)  # Polars would take a name such as ^a$ for a pattern.
     runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
     return text.str.replace("^", "'").zip_with(runs.fill_null(False), text)

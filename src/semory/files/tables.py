@@ -12,7 +12,8 @@ from typing import Any
 
 import polars as pl
 
-from semory._tables import HEAD, MANY_ROWS, Reading, Table, as_table, folded
+from semory._headers import HEAD
+from semory._tables import MANY_ROWS, Reading, Table, as_table, folded
 from semory.errors import InputError, LimitError, listing, notice
 from semory.files.content import FilePath, as_utf8, check_size, extension, read_bytes
 from semory.files.delimited import read_delimited
