@@ -37,6 +37,7 @@ _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()
 _FILLERS = {"error", "paraphasia", "count", "number", "num", "n", "of", "total", "naming"}
 _FILLERS |= {"proportion", "prop", "percent", "percentage", "pct"}
 _PERCENT = re.compile("%|per ?cent|pct", re.IGNORECASE)
+_SUMMARY = "(?i)^((grand )?totals?|sum|mean|average|median|sd):?$"
 _ROUNDING = 0.03
 _UNCLASSIFIED = "unclassified"
 
@@ -61,6 +62,7 @@ def read_patients(
     """Read a row for each patient, or a row for each response with its `kind`."""
     table = read_table(source, [*_ROLES, *(columns or ())])
     whole(len(table.columns), f"The number of columns in {table.source}", most=MOST_COLUMNS)
+    table = _without_summaries(table)
     if not len(table):
         raise InputError(f"{table.source} has a header and no patients.")
     given = {
@@ -87,6 +89,15 @@ def read_patients(
     patients = Patients(_labels(table, roles), kinds, counts, others)
     _mention(table, roles, patients)
     return patients
+
+
+def _without_summaries(table: Table) -> Table:
+    """A sheet often ends in a row of totals or means, which is no patient."""
+    first = table.text(table.columns[0], missing=True)
+    summary = first.str.contains(_SUMMARY).fill_null(False)
+    if summary.any():
+        notice(f"{table.source}: passed over the summary {listing(first.filter(summary))}.")
+    return table.filter(~summary)
 
 
 def _key(name: str) -> str:

@@ -33,7 +33,7 @@ class Estimates(NamedTuple):
     """The region's bounds, as patients by curves. NaN where the region misses a curve."""
     high: Array
     probability: Array
-    """Of each curve, if all the simulated lesions were equally likely beforehand."""
+    """Of each curve, if all were equally likely beforehand."""
     p: Array
     share: Array
     """Of each kind of response under the fitted lesion, as patients by kinds."""
@@ -88,16 +88,18 @@ class Reference:
         log = np.where(self.critical.ravel() > 0, self.likelihood.log(counts), -1e9)
         likeliest = log.argmax(axis=1)
         shortfall = (log.max(axis=1, keepdims=True) - log).reshape(-1, *self.grid.shape)
-        low, high = _bounds(self.critical - shortfall, severities)
-        posterior = np.exp(-shortfall)
+        margin = self.critical - shortfall
+        low, high = _crossing(margin, severities), _crossing(margin[..., ::-1], severities[::-1])
+        posterior = np.exp(-shortfall) * self.grid.prior
         posterior /= posterior.sum(axis=(1, 2), keepdims=True)
         probability = posterior.sum(axis=2)
         curve = np.where(np.isnan(low), -1, probability).argmax(axis=1)
         best = np.arange(len(counts)), curve
         # The median over all sites errs least, but it must be a likely severity at the best one.
-        severity = _quantile(posterior.sum(axis=1), severities, 0.5)
-        severity = severity.clip(*(_quantile(posterior[best], severities, q) for q in (0.25, 0.75)))
-        severity = severity.clip(low[best], high[best])
+        least, most = (_quantile(posterior[best], severities, level) for level in (0.25, 0.75))
+        severity = _quantile(posterior.sum(axis=1), severities, 0.5).clip(least, most)
+        # A region that only grazes the best site would look far more precise than it is.
+        low[best], high[best] = np.minimum(low[best], least), np.maximum(high[best], most)
         place = curve * len(severities) + np.abs(severity[:, None] - severities).argmin(axis=1)
         p = self._p(self.likelihood.deviance(counts, likeliest), likeliest)
         return Estimates(curve, severity, low, high, probability, p, *self.likelihood.kinds(place))
@@ -135,19 +137,16 @@ def _critical(simulations: Simulations, grid: Grid, shortfall: Array) -> Array:
     return critical
 
 
-def _bounds(margin: Array, severities: Array) -> tuple[Array, Array]:
-    """The least and greatest severity at which a margin is positive, between the grid's steps."""
-    ends = []
-    for values, along in ((margin, severities), (margin[..., ::-1], severities[::-1])):
-        inner = (values > 0).argmax(axis=-1, keepdims=True)
-        outer = np.maximum(inner - 1, 0)
-        inside, outside = (np.take_along_axis(values, step, -1) for step in (inner, outer))
-        past = inside / np.maximum(inside - outside, 1e-12)
-        end = along[inner] + past * (along[outer] - along[inner])
-        ends.append(np.where(inside > 0, end, np.nan)[..., 0])
-    return ends[0], ends[1]
+def _crossing(values: Array, severities: Array) -> Array:
+    """The severity at which values first turn positive, between the grid's steps, or NaN."""
+    inner = (values > 0).argmax(axis=-1, keepdims=True)
+    outer = np.maximum(inner - 1, 0)
+    inside, outside = (np.take_along_axis(values, step, -1) for step in (inner, outer))
+    past = inside / np.maximum(inside - outside, 1e-12)
+    between = severities[inner] + past * (severities[outer] - severities[inner])
+    return np.where(inside > 0, between, np.nan)[..., 0]
 
 
 def _quantile(mass: Array, severities: Array, level: float) -> Array:
-    below, wanted = mass.cumsum(axis=1) - mass / 2, mass.sum(axis=1) * level
-    return np.array([np.interp(*row, severities) for row in zip(wanted, below, strict=True)])
+    below = (mass.cumsum(axis=1) - mass / 2) / mass.sum(axis=1, keepdims=True)
+    return np.asarray(np.nan_to_num(_crossing(below - level, severities), nan=severities[-1]))

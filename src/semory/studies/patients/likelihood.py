@@ -1,6 +1,6 @@
 """How probable some counts are under each lesion: a Dirichlet-tree multinomial.
 
-A response passes through up to three forks. At each, the number that go the first way is
+A response passes through up to four forks. At each, the number that go the first way is
 beta-binomial. Its share and its spread are smooth in severity, and are estimated from simulated
 patients, so the spread holds the variation between networks and between lesions. A Gaussian copula
 joins the forks, since a network that is unlucky at one tends to be unlucky at the next.
@@ -16,13 +16,13 @@ from scipy.special import betaincinv, expit, gammaln, xlogy
 from semory.attractor._arrays import Array
 from semory.studies.patients.simulations import Simulations
 
-# Correct or not; an error within the category or not; semantic or superordinate; unrelated or none.
-_FIRST = np.array([[1, 0, 0, 0, 0], [0, 1, 1, 0, 0], [0, 1, 0, 0, 0], [0, 0, 0, 1, 0]])
-_SECOND = np.array([[0, 1, 1, 1, 1], [0, 0, 0, 1, 1], [0, 0, 1, 0, 0], [0, 0, 0, 0, 1]])
+# Correct or not; then no response or some; then unrelated or not; then semantic or superordinate.
+_FIRST = np.array([[1, 0, 0, 0, 0], [0, 0, 0, 0, 1], [0, 0, 0, 1, 0], [0, 1, 0, 0, 0]])
+_SECOND = np.array([[0, 1, 1, 1, 1], [0, 1, 1, 1, 0], [0, 1, 1, 0, 0], [0, 0, 1, 0, 0]])
 
 _STEPS = 100
-_STIFFNESS = 3.0
-_BANDWIDTH = 0.8
+_STIFFNESS = 1.0
+_BANDWIDTH = 0.6
 _TAIL = 2.5
 _RIDGE = 0.1
 _LEAST_SHARE = 1e-4
@@ -52,6 +52,12 @@ class Grid:
     def axis(self) -> Array:
         """Severity as log odds, on which a share's log odds are nearly straight."""
         return np.asarray(np.log((self.severities + 0.001) / (1.05 - self.severities)))
+
+    @property
+    def prior(self) -> Array:
+        """Each step's weight is its width. Where simulations are sparse it is the usual width."""
+        widths = np.gradient(self.severities)
+        return np.asarray(np.minimum(widths, np.median(widths)))
 
     def places(self, simulations: Simulations) -> Array:
         """Each simulated lesion's place among all the grid's, curve after curve."""

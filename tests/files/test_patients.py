@@ -1,0 +1,170 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from semory.errors import InputError, LimitError, Notice
+from semory.files.patients import read_patients
+
+HEADER = "patient,correct,semantic,superordinate,unrelated,none"
+COUNTS = [[80, 20, 10, 2, 13], [25, 30, 5, 40, 25]]
+ROWS = "A,80,20,10,2,13\nB,25,30,5,40,25"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(text, **options):
+        (tmp_path / "p.csv").write_text(text, encoding="utf-8")
+        return read_patients(tmp_path / "p.csv", **options)
+
+    return reading
+
+
+def notices(reading, *arguments, **options):
+    with pytest.warns(Notice) as given_notices:
+        patients = reading(*arguments, **options)
+    return patients, " ".join(str(each.message) for each in given_notices)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        HEADER,
+        HEADER.upper(),
+        "SubjectID,Correct,Semantic.error,Superordinate.error,Unrelated.error,No.response",
+        "ID,Total correct,Semantic errors,SuperordinateErrors,n_unrelated,Omissions",
+        "Participant,Correct responses,Coordinate,Super,Unrelated (n),Don't know",
+        "Naming scores\n\nWho,correct,semantic,superordinate,unrelated,NR",
+    ],
+)
+def test_column_words(read, header):
+    patients = read(f"{header}\n{ROWS}")
+    assert patients.counts.tolist() == COUNTS
+    assert patients.labels.to_dict(as_series=False) == {"patient": ["A", "B"]}
+    assert not patients.others
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{HEADER}\nA,.64,.16,.08,.016,.104\nB,.2,.24,.04,.32,.2",
+        f"{HEADER}\nA,64,16,8,1.6,10.4\nB,20,24,4,32,20",
+        f"{HEADER}\nA,64%,16%,8%,1.6 %,10.4%\nB,20%,24%,4%,32%,20%",
+        f"{HEADER.replace(',', ';')}\nA;0,64;0,16;0,08;0,016;0,104\nB;0,2;0,24;0,04;0,32;0,2",
+    ],
+)
+def test_shares_need_the_number_of_items(read, text):
+    assert read(text, items=125).counts.tolist() == COUNTS
+    with pytest.raises(InputError, match=r"holds (proportions|percentages).*--items"):
+        read(text)
+
+
+def test_items_may_differ_by_row(read):
+    patients = read(f"{HEADER},N\nA,.5,.5,0,0,0,10\nB,.5,0,0,0,.5,60")
+    assert patients.counts.tolist() == [[5, 5, 0, 0, 0], [30, 0, 0, 0, 30]]
+
+
+@given(st.lists(st.integers(0, 150), min_size=5, max_size=5).filter(any))
+def test_rounded_proportions_give_back_the_counts(counts):
+    row = dict(zip(HEADER.split(",")[1:], np.round(np.divide(counts, sum(counts)), 4), strict=True))
+    assert read_patients([row], items=sum(counts)).counts.tolist() == [counts]
+
+
+def test_whole_percentages_are_pointed_out(read):
+    text = f"{HEADER}\nA,60,20,10,0,10\nB,20,25,5,30,20"
+    patients, said = notices(read, text)
+    assert patients.counts.sum() == 200
+    assert "read as counts" in said
+    patients, said = notices(read, text, items=20)
+    assert patients.counts[0].tolist() == [12, 4, 2, 0, 2]
+    assert "read as percentages" in said
+    assert read(text, items=100).counts[0, 0] == 60
+
+
+def test_everything_left_out_is_named(read):
+    header = "id,group,age,correct,semantic,unrelated,Formal,Odd errors,total errors,items"
+    patients, said = notices(read, f"{header}\n007,x,61,50,9,1,7,3,25,75")
+    assert patients.labels["patient"].to_list() == ["007"]
+    assert patients.kinds == ("correct", "semantic", "unrelated")
+    others = {name: counts.tolist() for name, counts in patients.others.items()}
+    assert others == {"Formal": [7], "Odd errors": [3], "unclassified": [5]}
+    for words in ("'Formal', 'Odd errors', 'unclassified'", "20.0%", "'superordinate'", "'none'"):
+        assert words in said
+    assert "'age', 'total errors' were not used" in said
+
+
+def test_a_row_of_totals_is_no_patient(read):
+    patients, said = notices(
+        read, f"{HEADER}\n{ROWS}\nTotal,105,50,15,42,38\nMean,52.5,25,7.5,21,19"
+    )
+    assert patients.counts.tolist() == COUNTS
+    assert "'Total', 'Mean'" in said
+
+
+def test_columns_can_be_given_roles(read):
+    text = "name,code,juist,semantic,mixed,superordinate,unrelated,none,age\nAl,7,5,1,2,0,0,1,60"
+    roles = {"Code": "patient", "juist": "correct", "mixed": "semantic", "age": "ignore"}
+    patients = read(text, columns=roles)
+    assert patients.counts.tolist() == [[5, 3, 0, 0, 1]]
+    assert patients.labels["patient"].to_list() == ["7"]
+    with pytest.raises(InputError, match="Did you mean 'juist'"):
+        read(text, columns={"jiust": "correct"})
+    with pytest.raises(InputError, match="Did you mean 'correct'"):
+        read(text, columns={"juist": "corect"})
+
+
+def test_repeated_tests_stay_apart(read):
+    rows = "A,9,1,0,0,0{}\nB,8,2,0,0,0{}\nA,7,3,0,0,0{}"
+    dated = read(f"{HEADER},Session\n" + rows.format(",pre", ",pre", ",post"))
+    assert dated.labels.rows() == [("A", "pre"), ("B", "pre"), ("A", "post")]
+    bare, said = notices(read, f"{HEADER}\n" + rows.format("", "", ""))
+    assert bare.labels.rows() == [("A", "1"), ("B", "1"), ("A", "2")]
+    assert "several rows for 'A'" in said
+
+
+def test_single_responses_are_counted(read):
+    rows = "B,cat,Correct\nA,cat,no response\nB,dog,correct\nB,hen,nonword\nA,dog,semantic"
+    patients, said = notices(read, f"patient,item,kind\n{rows}")
+    assert patients.labels["patient"].to_list() == ["B", "A"]
+    assert patients.counts.tolist() == [[2, 0, 0, 0, 0], [0, 1, 0, 0, 1]]
+    assert "'nonword'" in said
+    assert read("kind,count\ncorrect,9\nnone,3").counts.tolist() == [[9, 0, 0, 0, 3]]
+
+
+def test_frames_are_read_as_files_are(read):
+    frame = pl.DataFrame(COUNTS, HEADER.split(",")[1:], orient="row")
+    for source in (frame, frame.to_dicts(), frame.cast(pl.Float64)):
+        assert read_patients(source).counts.tolist() == COUNTS
+    assert read_patients(frame).labels["patient"].to_list() == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER, "no patients"),
+        (f"{HEADER}\nA,1,2,,4,5", "line 2: the cell under 'superordinate' is empty"),
+        (f"{HEADER}\nA,9,-2,3,4,5", "line 2.*'semantic' holds '-2'"),
+        (f"{HEADER}\n{ROWS}\nC,0,0,0,0,0", "line 4: this row has no responses"),
+        (f"{HEADER}\n{ROWS}\nC,.5,.5,0,0,0", "line 4: these are not whole counts"),
+        (f"{HEADER}\nA,.9,.6,.4,0,0", "add up to 1.9"),
+        (f"{HEADER},total\nA,9,2,0,0,0,10", "add up to 11, but the test has 10"),
+        (f"{HEADER},n\nA,90%,20%,0%,0%,0%,10", "add up to 110%"),
+        (f"{HEADER},correct %\nA,9,1,0,0,0,90", "'correct', 'correct %' seem to hold the same"),
+        (
+            f"{HEADER.replace('semantic', 'semantc')}\n{ROWS}",
+            "no column 'semantic'. Is it 'semantc'",
+        ),
+        ("patient,score\nA,3", "needs a column 'correct'"),
+        ("patient,correct\nA,3", "one or more of 'semantic'"),
+        (f"{HEADER}\nA,9e9,0,0,0,0", "not a number from 0 to"),
+    ],
+)
+def test_faults_are_named(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_too_many_patients_are_refused():
+    with pytest.raises(LimitError, match="100,000"):
+        read_patients({"correct": np.full(100_001, 5), "none": np.full(100_001, 5)})
