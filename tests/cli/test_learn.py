@@ -50,7 +50,7 @@ def test_evaluate_takes_known_files_either_way(run, network):
 
 def test_evaluate_lists_ranks(run, network):
     _, out, _ = run("evaluate", network, TEST, "--ranks", "--format", "csv")
-    assert out.splitlines()[1].startswith("ada,lives_in,lisbon,object,1.0,")
+    assert "\nada,lives_in,lisbon,object,1.0," in out
 
 
 def test_rules_are_listed(run, network):

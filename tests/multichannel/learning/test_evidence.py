@@ -13,7 +13,7 @@ from tests.reference import learning as plain
 
 SEEDS = range(6)
 PATHS = [path for steps in (1, 2, 3) for path in itertools.product(range(4), repeat=steps)]
-TREE = tree_of(np.array([[*path, -1, -1][:3] for path in PATHS[20:]], np.int32))
+TREE, _ = tree_of(np.array(PATHS[20:], np.int32), np.ones((64, 4), bool))
 STRENGTHS = np.random.default_rng(0).random((len(PATHS), 1), np.float32).repeat(17, 1)
 
 
@@ -82,7 +82,7 @@ def test_a_path_is_counted_right_where_it_ends_at_an_answer(seed):
 def test_every_mined_path_joins_some_of_the_facts():
     graph, ends = plain.random_graph(1, nodes=40, facts=150)
     miner = Miner(graph, Links.of(graph), np.arange(4, dtype=np.int32), seed=0)
-    for kind, tree in enumerate(miner.trees(0)):
+    for kind, (tree, _) in enumerate(miner.mine(0)):
         leaves = np.flatnonzero(tree.after == 1 + np.arange(len(tree.step)))
         assert len(leaves) > 20
         for steps in (steps_of(tree, leaf) for leaf in leaves[:: 1 + len(leaves) // 40]):

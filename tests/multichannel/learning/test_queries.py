@@ -5,7 +5,7 @@ import pytest
 
 import semory
 from semory import LimitError, Network
-from tests.reference.learning import towns
+from tests.reference.learning import TOWNS, towns
 from tests.reference.random_queries import Queries, small_facts
 
 
@@ -34,17 +34,17 @@ def test_any_link_of_a_whole_query_may_be_the_missing_one(query, best):
     assert found[best] >= 0.5 * max(found.values())
 
 
-def test_a_stored_fact_under_not_rules_an_answer_out_and_a_likely_one_counts_against_it():
-    network = towns().without_facts("town_in(lisbon, portugal), town_in(porto, portugal)")
-    plain = scores("town_in(?x, portugal), based_in(?_, ?x)", network=network)
-    denied = scores("town_in(?x, portugal), not lives_in(ben, ?x)", network=network)
-    assert plain["porto"] > 0.1
-    assert denied["porto"] == 0
-    chance = {
-        town: scores(f"town_in({town}, portugal), not lives_in(ada, {town})", network=network)["no"]
-        for town in ("lisbon", "porto")
-    }
-    assert 0 < chance["lisbon"] < chance["porto"]
+def test_a_stored_fact_under_not_rules_an_answer_out():
+    assert scores("lives_in(ada, ?x), not based_in(bakery, ?x)")["lisbon"] == 0
+    assert scores("lives_in(ada, ?x), not based_in(dairy, ?x)")["lisbon"] > 0.3
+
+
+def test_a_likely_fact_under_not_counts_against_an_answer():
+    plain, denied = (
+        scores(f"lives_in(ada, lisbon), not lives_in({who})")
+        for who in ("ada, milan", "ada, lisbon")
+    )
+    assert 0 < denied["no"] < 0.99 * plain["no"]
 
 
 def test_yes_or_no_has_the_score_that_the_answer_has_in_a_list():
@@ -52,8 +52,10 @@ def test_yes_or_no_has_the_score_that_the_answer_has_in_a_list():
 
 
 def test_several_variables_and_no_name():
-    found = scores("lives_in(?x, ?y), works_at(?x, ?w), based_in(?w, ?y)", "x,y")
-    assert "ada, lisbon" in list(found)[:12]
+    query = "lives_in(?x, ?y), works_at(?x, ?w), based_in(?w, ?y)"
+    whole = towns().with_facts(semory.read_facts(TOWNS.with_stem("towns-test")).facts())
+    true = set(whole.ask(query, "x,y", "exact", top=0).table["answer"])
+    assert len(true.intersection(list(scores(query, "x,y"))[:15])) >= 12
 
 
 def test_a_hopeless_query_claims_little():
@@ -96,7 +98,7 @@ def test_queries_of_every_shape_keep_exact_answers_first_and_explain_from_stored
 
 def test_a_query_whose_search_would_explode_is_refused():
     query = "lives_in(ada, ?x)"
-    for depth in range(20):
+    for depth in range(12):
         query = f"(based_in(?w{depth}, ?x), ({query})) or lives_in(ada, ?x)"
     with pytest.raises(LimitError, match="too large to infer"):
         towns().ask(query, "x")

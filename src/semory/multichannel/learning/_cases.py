@@ -41,7 +41,7 @@ class Sheet(NamedTuple):
 
 
 @helper(_nrt=False)
-def _add(tally: Tally, item: int, amount: float) -> None:
+def _add(tally: Tally, item: int, amount: float | np.float32) -> None:
     count = tally.item[0]
     tally.item[count + 1] = item
     tally.item[0] = count + (tally.total[item] == 0)
@@ -85,6 +85,7 @@ def shared_facts(
     node's group of the asked kind. `cases` is left with a rough likeness of each member.
     """
     first, _, start, other, back = links
+    _clear(cases)
     share = 2 + _FACTS // max(first[subject + 1] - first[subject], 1)
     for own in range(first[subject], first[subject + 1]):
         most = share * (2 if own == answers[subject] else 1)
@@ -261,6 +262,6 @@ def nearness(
 @kernel(_nrt=False)
 def enrol(subject: int, nodes: I32, sheet: Sheet) -> None:
     """Make candidates of the subject and some other nodes, though nothing may reach them."""
-    _row(sheet, np.int32(subject))
+    _row(sheet, subject)
     for node in nodes:
         _row(sheet, node)

@@ -78,7 +78,7 @@ def describe(
             out[column, i] = sheet.evidence[sheet.row[node], column]
         for column in _ODDS:
             out[column, i] /= np.float32(1.005) - min(out[column, i], np.float32(1))
-        _own(links, answering, asking, np.int64(node), out, COLUMNS, i)
+        _own(links, answering, asking, int(node), out, COLUMNS, i)
         _own(links, asking, answering, subject, out, COLUMNS + OWN, i)
         for column in range(len(peaks)):
             out[COLUMNS + 2 * OWN + column, i] = peaks[column]

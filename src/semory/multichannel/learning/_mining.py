@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semory._compile import helper, kernel
+from semory.multichannel.learning._paths import PARTS
 from semory.multichannel.learning.links import F64, I32, I64, Links
 
 WALKS = 600
@@ -34,11 +35,11 @@ class Found(NamedTuple):
     code: I64
     last: I32
     support: I32
-    """How many facts the path joins."""
+    """How many facts the path joins, by direction and by the part that their first node is in."""
     chance: F64
-    """The summed chances of its walks, forwards and backwards."""
+    """The summed chances of its walks, likewise."""
     rarity: F64
-    """The summed logarithms of those chances, for one walk a fact."""
+    """The summed logarithms of those chances, by direction, for one walk a fact."""
 
 
 @helper(forceinline=False, _nrt=False)
@@ -61,7 +62,7 @@ def _fan_out(
                 skip = 1 + (size - 1) // (share * (4 if step == 0 else 1))
                 for link in range(start[group] + turn % skip, start[group + 1], skip):
                     node = other[link]
-                    if count == limit or node == source or node == goal or node == before[walk]:
+                    if count == limit or node in (source, goal) or node == before[walk]:
                         continue
                     end[count], before[count] = node, end[walk]
                     code[count] = code[walk] | (same[kind[group]] + 1) << (bits * step)
@@ -73,7 +74,9 @@ def _fan_out(
 
 
 @helper(forceinline=False, _nrt=False)
-def _record(found: Found, code: int, fact: int, out: float, home: float) -> None:
+def _record(
+    found: Found, code: int, fact: int, parts: tuple[int, int], out: float, home: float
+) -> None:
     """Count a path for a fact. A path that finds no free place near its own is passed over."""
     size = len(found.code)
     place = (code % 1_000_000_007) * 40_503 % 2_147_483_647
@@ -81,11 +84,12 @@ def _record(found: Found, code: int, fact: int, out: float, home: float) -> None
         at = (place + probe) & (size - 1)
         if found.code[at] == 0 or found.code[at] == code:
             found.code[at] = code
-            found.chance[at, 0] += out
-            found.chance[at, 1] += home
+            found.chance[at, 0, parts[0]] += out
+            found.chance[at, 1, parts[1]] += home
             if found.last[at] != fact:
                 found.last[at] = fact
-                found.support[at] += 1
+                found.support[at, 0, parts[0]] += 1
+                found.support[at, 1, parts[1]] += 1
                 found.rarity[at, 0] -= np.log(out)
                 found.rarity[at, 1] -= np.log(home)
             return
@@ -108,9 +112,10 @@ def join(
     """Record the paths of 2 to `longest` steps where walks from a fact's two ends meet."""
     steps = (longest + 1) // 2
     for i in range(len(subjects)):
-        fact = subjects[i] * 31 + objects[i] & 0x3FFFFFFF
-        _fan_out(links, same, bits, np.int64(subjects[i]), np.int64(objects[i]), steps, fact, near)
-        _fan_out(links, same, bits, np.int64(objects[i]), np.int64(subjects[i]), steps, fact, far)
+        fact = subjects[i] * 1_000_003 + objects[i] & 0x3FFFFFFF
+        parts = subjects[i] % PARTS, objects[i] % PARTS
+        _fan_out(links, same, bits, subjects[i], objects[i], steps, fact, near)
+        _fan_out(links, same, bits, objects[i], subjects[i], steps, fact, far)
         for behind in range(1, steps + 1):
             for walk in range(far.level[behind], far.level[behind + 1]):
                 chain[walk], head[far.end[walk]] = head[far.end[walk]], walk
@@ -124,7 +129,7 @@ def join(
                                 near.out[walk] * far.home[met],
                                 near.home[walk] * far.out[met],
                             )
-                            _record(found, code, fact, out, home)
+                            _record(found, code, fact, parts, out, home)
                         met, joins = chain[met], joins + 1
             for walk in range(far.level[behind], far.level[behind + 1]):
                 head[far.end[walk]] = 0

@@ -27,13 +27,13 @@ def survey(
     expected: F32,
     counts: F64,
 ) -> None:
-    """fit = sum of weights[k, 0] over a node's kinds k; expected = sum of weights[k, 1] log(1 + n_k).
+    """Over a node's kinds k: fit = sum weights[k, 0], expected = sum weights[k, 1] log(1 + n_k).
 
     `counts` gets the number of nodes in each band of fit with each size.
     """
     first, kind, start, _, _ = links
     for node in range(len(group)):
-        group[node], any_, many = -1, np.float32(0), np.float32(0)
+        group[node], any_, many = -1, 0.0, 0.0
         for own in range(first[node], first[node + 1]):
             if kind[own] == asked:
                 group[node], size[node] = own, start[own + 1] - start[own]

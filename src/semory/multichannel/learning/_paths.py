@@ -1,6 +1,5 @@
 """Kernels that send activation along a relation's paths, and weigh where it ends."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +85,7 @@ def follow(links: Links, tree: Tree, source: int, asked: int, mark: Marks, ends:
             here, came, many = node[i], before[i], walks[i]
             for link in range(start[group], start[group + 1]):
                 end = other[link]
-                if end == source or end == came or (hiding and mark[end] == HIDDEN):
+                if end == source or (hiding and mark[end] == HIDDEN) or end == came:  # noqa: SIM109
                     continue
                 j = place[end]
                 if begin <= j < count and node[j] == end:
@@ -113,7 +112,7 @@ def _bands(activation: float, walks: float) -> tuple[int, int]:
         (a < 0.7) + (a < 0.3) + (a < 0.12) + (a < 0.04) + (a < 0.012) + (a < 0.004) + (a < 0.001)
     )
     many = (w > 1) + (w > 2) + (w > 3) + (w > 5) + (w > 9) + (w > 20) + (w > 60)
-    return 1 + faint, 1 + BANDS + many
+    return int(1 + faint), int(1 + BANDS + many)
 
 
 @kernel(_nrt=False)

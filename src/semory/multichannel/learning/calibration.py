@@ -75,7 +75,7 @@ def absent_facts(counted: Sequence[Counted]) -> float:
     """How many facts the file lacks for each tenth of those that it has.
 
     A path that is always right still ends at a stored fact only as often as facts are stored. So
-    the surest paths of the three surest kinds show how complete the file is, if they are sure enough.
+    the third surest kind's best path shows how complete the file is, if it is sure enough.
     """
     surest = sorted([0.0, 0.0, 0.0, *(each.surest() for each in counted)])[-3] / _BEST_RULE
     return float(np.clip(10 * (1 / surest - 1), 0, 2.2)) if surest > 0.7 else 0.3
@@ -95,4 +95,5 @@ def _terms(inquiry: Inquiry, scores: F32) -> F64:
 
 
 def _logistic(log_odds: F64) -> F64:
-    return 1 / (1 + np.exp(-log_odds.clip(-200, 20)))
+    chances: F64 = 1 / (1 + np.exp(-log_odds.clip(-200, 20)))
+    return chances

@@ -25,7 +25,7 @@ class Inquiry:
         self.ends, self.mark = new_ends(nodes), np.zeros(nodes, np.int8)
         evidence = np.zeros((rows, _evidence.COLUMNS), np.float32)
         self.sheet = Sheet(np.zeros(nodes, np.int32), np.zeros(rows, np.int32), evidence)
-        self.tallies = _tally(nodes), _tally(nodes), _tally(nodes)
+        self.tallies, self.cases = (_tally(nodes), _tally(nodes), _tally(nodes)), _tally(nodes)
         self.groups = _tally(len(links.kind))
         self.rough = np.zeros(rows, np.float32)
         self.peaks = np.zeros(len(_evidence.PEAKED), np.float32)
@@ -69,12 +69,11 @@ class Inquiry:
         return np.log(values, out=values)
 
     def _consult_subjects(self) -> None:
-        votes, cases, _ = self.tallies
+        votes, cases = self.tallies[0], self.cases
         question = self.links, self.subject, self.asking.group
         _cases.shared_facts(*question, votes, cases, self.sheet)
         found = cases.item[1 : 1 + cases.item[0]]
         nearest = found[greatest(cases.total[found], _cases.NEIGHBOURS)]
-        cases.total[found] = cases.item[0] = 0
         _cases.similar_subjects(*question, nearest, self.likeness, self.groups, self.sheet)
 
 

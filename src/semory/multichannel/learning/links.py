@@ -16,6 +16,7 @@ I64 = NDArray[np.int64]
 F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
 Marks = NDArray[np.int8]
+Mask = NDArray[np.bool_]
 
 _BATCH = 500_000
 
@@ -48,7 +49,7 @@ class Links(NamedTuple):
             group[graph.start],
             graph.kind[start[:-1]],
             start.astype(np.int32),
-            np.require(graph.other, requirements="CW"),
+            np.require(graph.other, requirements=["C", "W"]),
             back,
         )
 

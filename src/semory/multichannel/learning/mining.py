@@ -1,23 +1,23 @@
 """Choose the paths that may stand in for each relation."""
 
-import os
 import numpy as np
 
 from semory._random import stream
+from semory._threads import check_stop
 from semory.multichannel.graph import Graph
 from semory.multichannel.learning import _mining
-from semory.multichannel.learning._paths import FAINTEST, LONGEST, Tree
-from semory.multichannel.learning.links import I32, I64, Links
-from semory.multichannel.learning.paths import tree_of
+from semory.multichannel.learning._paths import FAINTEST, LONGEST, PARTS
+from semory.multichannel.learning.links import F64, I32, I64, Links, Mask
+from semory.multichannel.learning.paths import Mined, tree_of
 from semory.multichannel.learning.vocabulary import together
 
-_REACH = float(os.environ.get("REACH", 50_000))
+_REACH = 50_000
 """Paths grow as long as a typical node has no more walks than this."""
-_FACTS = int(os.environ.get("MFACTS", 200_000))
+_FACTS = 200_000
 """About how many facts are searched, over all relations."""
-_STEPS = int(os.environ.get("STEPS", 50_000))
+_STEPS = 50_000
 """About how many links one relation's paths may cross for one question."""
-_MOST_PATHS = int(os.environ.get("MOSTP", 3000))
+_MOST_PATHS = 3000
 _TABLE = 1 << 17
 _BATCH = 500
 
@@ -32,69 +32,83 @@ class Miner:
         branching = max(np.log(degrees).mean(), 0.1) if len(degrees) else 1.0
         self.longest = min(max(int(np.log(_REACH) / branching), 3), LONGEST, 62 // self.bits)
         subjects, relations, objects, _ = graph.triples()
-        order = np.argsort(relations, kind="stable")
+        order = np.argsort(relations.astype(np.int16), kind="stable")
         self.subjects, self.objects = subjects[order], objects[order]
         self.bounds = np.r_[0, np.cumsum(graph.sizes)]
         self.shares = np.sqrt(graph.sizes) / max(np.sqrt(graph.sizes).sum(), 1)
 
-    def trees(self, relation: int) -> list[Tree]:
+    def mine(self, relation: int) -> list[Mined]:
         """A relation's paths from its subject, and those from its object."""
-        kinds = enumerate(self._paths(relation), 2 * relation)
-        return [tree_of(np.r_[paths, self._single_steps(kind)]) for kind, paths in kinds]
-
-    def _single_steps(self, kind: int) -> I32:
-        """The other kinds that ever join the same two nodes as this one."""
-        steps = self.together.indices[slice(*self.together.indptr[kind : kind + 2])]
-        paths = np.full((len(steps), LONGEST), -1, np.int32)
-        paths[:, 0] = self.same[steps]
-        return paths[paths[:, 0] != self.same[kind]]
-
-    def _paths(self, relation: int) -> tuple[I32, I32]:
-        """The longer paths each way, as rows padded with -1."""
         facts = np.arange(*self.bounds[relation : relation + 2])
         facts = stream(self.seed, "mining", relation).permutation(facts)
         facts = facts[: 20 + min(int(_FACTS * self.shares[relation]), 20 * _BATCH)]
         found = self._search(facts)
-        kept = np.flatnonzero(found.support >= 2)
-        forwards = self._decoded(found.code[kept])
-        lengths = (forwards >= 0).sum(1, keepdims=True)
-        mirrored = np.take_along_axis(forwards, (lengths - 1 - np.arange(LONGEST)).clip(0), 1)
-        backwards = np.where(forwards >= 0, self.same[mirrored ^ 1], -1)
-        ahead, behind = (self._best(found, kept, way, len(facts)) for way in (0, 1))
-        return forwards[ahead], backwards[behind]
+        places = np.flatnonzero(found.code)
+        places = places[found.support[places, 0].sum(1) >= 2]
+        found = _mining.Found(*(column[places] for column in found))
+        mined = []
+        for way, paths in enumerate(self._decoded(found.code)):
+            best, chosen = self._best(found, way, len(facts))
+            single = self._single_steps(2 * relation + way)
+            chosen = np.r_[chosen, np.ones((len(single), PARTS), bool)]
+            mined.append(tree_of(np.r_[paths[best], single], chosen))
+        return mined
 
     def _search(self, facts: I64) -> _mining.Found:
         size = min(_TABLE, 256 << len(facts).bit_length())
         found = _mining.Found(
             np.zeros(size, np.int64),
             np.full(size, -1, np.int32),
-            np.zeros(size, np.int32),
-            *np.zeros((2, size, 2)),
+            np.zeros((size, 2, PARTS), np.int32),
+            np.zeros((size, 2, PARTS)),
+            np.zeros((size, 2)),
         )
         near, far = _walks(), _walks()
         head, chain = np.zeros(self.links.nodes, np.int32), np.zeros(len(far.end), np.int32)
         for begin in range(0, len(facts), _BATCH):
+            check_stop()
             batch = facts[begin : begin + _BATCH]
+            ends = self.subjects[batch], self.objects[batch]
             _mining.join(
-                *(self.links, self.same, self.bits, self.longest),
-                *(self.subjects[batch], self.objects[batch], near, far, head, chain, found),
+                self.links, self.same, self.bits, self.longest, *ends, near, far, head, chain, found
             )
         return found
 
-    def _decoded(self, codes: I64) -> I32:
+    def _decoded(self, codes: I64) -> tuple[I32, I32]:
+        """Paths forwards and backwards, as rows of kinds that are padded with -1."""
         shifts = np.minimum(self.bits * np.arange(LONGEST), 63)
-        return ((codes[:, None] >> shifts & (1 << self.bits) - 1) - 1).astype(np.int32)
+        forwards = ((codes[:, None] >> shifts & (1 << self.bits) - 1) - 1).astype(np.int32)
+        lengths = (forwards >= 0).sum(1, keepdims=True)
+        mirrored = np.take_along_axis(forwards, (lengths - 1 - np.arange(LONGEST)).clip(0), 1)
+        return forwards, np.where(forwards >= 0, self.same[mirrored ^ 1], -1)
 
-    def _best(self, found: _mining.Found, kept: I64, way: int, facts: int) -> I64:
-        """The paths that lead to most answers for the links that they cross."""
-        support = found.support[kept]
-        walks = np.exp(found.rarity[kept, way] / support)
-        cost = 5 + np.sqrt(support / max(facts, 1)) * np.minimum(
-            walks, min(self.links.nodes * 4, 1 / FAINTEST)
+    def _best(self, found: _mining.Found, way: int, facts: int) -> tuple[I64, Mask]:
+        """The paths of most worth that the budget allows, and which parts each could do without."""
+        supports, chances = found.support[:, way], found.chance[:, way]
+        support, chance = supports.sum(1), chances.sum(1)
+        walks = np.exp(found.rarity[:, way] / support).clip(
+            max=min(4 * self.links.nodes, 1 / FAINTEST)
         )
-        worth = np.sqrt((support - 1) * found.chance[kept, way])
-        order = np.argsort(-worth, kind="stable")[:_MOST_PATHS]
-        return order[np.cumsum(cost[order]) <= _STEPS]
+        cost, worth = 5 + np.sqrt(support / facts) * walks, _worth(support, chance)
+        best = np.argsort(-worth, kind="stable")[:_MOST_PATHS]
+        best = best[np.cumsum(cost[best]) <= _STEPS]
+        bar = np.delete(worth, best).max(initial=0)
+        return best, _worth(
+            support[best, None] - supports[best], chance[best, None] - chances[best]
+        ) > bar
+
+    def _single_steps(self, kind: int) -> I32:
+        """The other kinds that ever join the same two nodes as this one."""
+        steps = self.together.indices[slice(*self.together.indptr[kind : kind + 2])]
+        paths = np.full((len(steps), LONGEST), -1, np.int32)
+        paths[:, 0] = self.same[steps]
+        return paths.compress(paths[:, 0] != self.same[kind], axis=0)
+
+
+def _worth(support: I64, chance: F64) -> F64:
+    """A path is worth most if it joins many facts, and leads to little else."""
+    worth: F64 = (support - 1).clip(0) * chance
+    return worth
 
 
 def _walks() -> _mining.Walks:

@@ -85,8 +85,8 @@ class Outlooks:
 
 
 def _good_turing(counts: F64) -> F32:
-    """(n + 1) N(n + 1) / N(n): the links that a node with n would show if as many more were seen."""
+    """(n + 1) N(n + 1) / N(n): the new links that a node with n would show in a second sample."""
     sizes = np.arange(_outlook.SIZES)
     overall = (counts[:, 1:].sum(0) + 0.05) / (counts[:, :-1].sum(0) + 1)
     rates = (sizes + 1) * (counts[:, 1:] + 3 * overall) / (counts[:, :-1] + 3)
-    return np.minimum(rates, sizes + 2).astype(np.float32)
+    return np.array(np.minimum(rates, sizes + 2), np.float32)

@@ -1,12 +1,14 @@
 """The paths that stand in for one relation, and how often each is right."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from semory._threads import check_stop
 from semory.multichannel.learning import _paths
 from semory.multichannel.learning._paths import BANDS, HIDDEN, KNOWN, Ends, Tree
-from semory.multichannel.learning.links import F32, I32, Links
+from semory.multichannel.learning.links import F32, I32, Links, Mask
 
 _ROOM = 200_000
 """The most ends that one question's paths may have."""
@@ -21,14 +23,24 @@ def new_ends(nodes: int) -> Ends:
     return Ends(path, bound, node, activation, walks, before, latest, place)
 
 
-def tree_of(paths: I32) -> Tree:
+class Mined(NamedTuple):
+    """The paths that were found for one kind."""
+
+    tree: Tree
+    chosen: Mask
+    """For each path and each part of the subjects, whether the other parts would have chosen it."""
+
+
+def tree_of(paths: I32, chosen: Mask) -> Mined:
     """The tree of some paths, given as rows padded with -1, and of all their beginnings."""
     longest = paths.shape[1]
     starts = np.where(np.tri(longest, dtype=bool)[:, None], paths, -1).reshape(-1, longest)
-    starts = starts[np.lexsort(starts.T[::-1])]
-    starts = starts[(np.diff(starts, axis=0, prepend=-1) != 0).any(1)]
+    order = np.lexsort(starts.T[::-1])
+    firsts = np.flatnonzero(np.diff(starts[order], axis=0, prepend=-1).any(1))
+    starts = starts[order[firsts]]
     depth = (starts >= 0).sum(1).astype(np.int32)
-    return Tree(starts[np.arange(len(depth)), depth - 1].astype(np.int32), depth, after(depth))
+    tree = Tree(starts[np.arange(len(depth)), depth - 1].astype(np.int32), depth, after(depth))
+    return Mined(tree, np.logical_or.reduceat(np.tile(chosen, (longest, 1))[order], firsts))
 
 
 def after(depth: I32) -> I32:
@@ -54,6 +66,7 @@ def count(links: Links, tree: Tree, kind: int, groups: I32, steps: float) -> F32
     counts = np.zeros((len(tree.step), _paths.STRENGTHS, 2), np.float32)
     ends, mark = new_ends(links.nodes), np.zeros(links.nodes, np.int8)
     for done, (group, subject) in enumerate(np.c_[groups, links.owners(groups)].tolist(), 1):
+        check_stop()
         answers = links.members(group)
         hidden = answers[done % min(len(answers), _HIDE_ONE_IN) :: _HIDE_ONE_IN]
         mark[answers], mark[hidden] = KNOWN, HIDDEN
@@ -72,6 +85,7 @@ class Counted:
     """A relation's paths, with the counts of their ends from each part of the subjects."""
 
     tree: Tree
+    chosen: Mask
     counts: F32
 
     def pruned(self) -> "Counted":
@@ -79,10 +93,11 @@ class Counted:
         right = np.r_[0, np.cumsum(self.counts[:, :, 0, 1].sum(0) >= 1)]
         kept = right[self.tree.after] > right[:-1]
         depth = self.tree.depth[kept]
-        return Counted(Tree(self.tree.step[kept], depth, after(depth)), self.counts[:, kept])
+        tree = Tree(self.tree.step[kept], depth, after(depth))
+        return Counted(tree, self.chosen[kept], self.counts[:, kept])
 
     def surest(self) -> float:
-        """The greatest strength that a path with 50 answers has for sure, by two standard errors."""
+        """The greatest strength, less two standard errors, of any path with 50 answers."""
         wrong, right = self.counts[:, :, 0].sum(0).T
         ends = wrong + right + 3
         low = (right - 2 * np.sqrt(right * (ends - right) / ends)) / ends
@@ -92,11 +107,14 @@ class Counted:
         """The share of each path's ends that are answers, in all and by band.
 
         Few ends prove little, so each band is drawn towards its path, and each path towards zero.
+        `without` gives the strengths as they would be without one part of the subjects.
         """
         counts = self.counts if without is None else np.delete(self.counts, without, 0)
         wrong, right = counts.sum(0).transpose(2, 0, 1)
         ends = wrong + right
         mean = np.maximum(right[:, :1] - 0.5, 0) / (ends[:, :1] + 3)
+        if without is not None:
+            mean *= self.chosen[:, without, None]
         strengths: F32 = mean * (right + 1) / (mean * ends + 1)
         strengths[:, :1] = mean
         return strengths

@@ -1,19 +1,19 @@
 """Practice questions: hide a tenth of the facts, and gather the evidence for them from the rest."""
 
 import functools
-import os
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semory._random import stream
+from semory._threads import check_stop
 from semory.multichannel.graph import Graph
 from semory.multichannel.learning._evidence import FEATURES
 from semory.multichannel.learning._paths import PARTS
 from semory.multichannel.learning.calibration import Trial
 from semory.multichannel.learning.evidence import SHORTLIST, Inquiries, Inquiry
-from semory.multichannel.learning.links import I32, I64, Links
+from semory.multichannel.learning.links import I32, I64, Links, Mask
 from semory.multichannel.learning.outlook import Outlooks, fit_profiles
 from semory.multichannel.learning.paths import Counted
 from semory.multichannel.learning.ranker import Examples, Ranker, mean_scores
@@ -23,31 +23,23 @@ ROWS = 32
 _MOST_ANSWERS = 8
 _CANDIDATES = 1000
 _JOB = 100
-_PAIRED = float(os.environ.get("PAIR", 0))
-
-Mask = NDArray[np.bool_]
 
 
 class Dealer:
     """Deals facts into folds. Both links of a fact, and both ways of a mutual one, go together."""
 
     def __init__(self, graph: Graph, same: I32, direct: Mask, seed: int) -> None:
-        owner, other, self.seed = graph.owner, graph.other, seed
-        kind = np.where(owner < other, same[graph.kind], same[graph.kind ^ 1])
-        kind = np.where(owner == other, kind & ~1, kind)
-        self.pairs = (
-            np.minimum(owner, other).astype(np.int64) << 32 | np.maximum(owner, other)
-        ).view(np.uint64)
-        self.kinds, self.direct = kind.astype(np.uint64) + np.uint64(1), direct[graph.kind >> 1]
+        owner, other = graph.owner, graph.other
+        kind = same[graph.kind ^ (owner > other)]
+        kind[owner == other] &= ~1
+        pairs = np.minimum(owner, other).astype(np.int64) << 32 | np.maximum(owner, other)
+        self.facts = _mixed(pairs.view(np.uint64)) + kind.astype(np.uint64)
+        self.direct, self.seed = direct[graph.kind >> 1], seed
 
     def folds(self, turn: int) -> NDArray[np.int8]:
         """Each link's fold, or -1 for the link of a proposition node, which is never hidden."""
-        salts = stream(self.seed, "folds", turn).integers(
-            1 << 63, size=3, dtype=np.uint64
-        ) | np.uint64(1)
-        pairs = _mixed(self.pairs * salts[0])
-        apart = (pairs >> np.uint64(40)) >= _PAIRED * (1 << 24)
-        folds = _mixed(pairs + self.kinds * apart * salts[1]) % np.uint64(FOLDS)
+        salt = stream(self.seed, "folds", turn).integers(1 << 63, dtype=np.uint64)
+        folds = _mixed(_mixed(self.facts + salt)) % np.uint64(FOLDS)
         return np.where(self.direct, folds.astype(np.int8), np.int8(-1))
 
 
@@ -55,7 +47,11 @@ class Fold:
     """A graph with some links hidden, and a question for each group that lost any."""
 
     def __init__(self, graph: Graph, hidden: Mask, counted: Sequence[Counted], same: I32) -> None:
-        links, self.counted = Links.of(_only(graph, ~hidden)), counted
+        rest = _only(graph, ~hidden)
+        links, self.counted = Links.of(rest), counted
+        # A node with no other fact would not be in the network at all, so nobody could ask for it.
+        present = np.diff(rest.start) > 0
+        hidden = hidden & present[graph.owner] & present[graph.other]
         self.hidden = Links.of(_only(graph, hidden & (same[graph.kind] == graph.kind)))
         self.inquiries = Inquiries(links, Outlooks(links, fit_profiles(links, 2 * graph.relations)))
 
@@ -81,7 +77,7 @@ class Fold:
         examples = Examples(
             features, stands_for, self.hidden.kind[groups], answers, self.hidden.sizes(groups)
         )
-        return Examples(*(column[answers > 0] for column in examples))
+        return examples.take(answers > 0)
 
     def trials(self, groups: I64, rankers: Sequence[Ranker]) -> list[Trial]:
         """How some rankers do together on each question."""
@@ -97,6 +93,7 @@ class Fold:
         for group, subject, kind in np.c_[
             groups, self.hidden.owners(groups), self.hidden.kind[groups]
         ].tolist():
+            check_stop()
             inquiry.gather(subject, kind, self.counted[kind].tree, strengths(kind, subject % PARTS))
             candidates, answers = inquiry.shortlist(most), self.hidden.members(group)
             inquiry.mark[answers] = 1

@@ -61,7 +61,8 @@ class Predictor:
 
     def wanting(self, subjects: I32, kind: int) -> F64:
         """The chance that each subject has an answer that is not stored."""
-        return -np.expm1(-MISSING * self.outlooks[kind].lacking[subjects].astype(float))
+        chances: F64 = -np.expm1(-MISSING * self.outlooks[kind].lacking[subjects].astype(float))
+        return chances
 
     def inquire(self, subject: int, kind: int) -> Inquiry:
         """The evidence on one question, until this thread asks another."""

@@ -6,7 +6,6 @@ only there merge as independent causes, 1 - prod(1 - p). So do the alternatives 
 `not` has the chance 1 - p. Only the likeliest bindings are kept.
 """
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -33,7 +32,7 @@ from semory.multichannel.pattern import (
 from semory.multichannel.question import Questions
 from semory.multichannel.store import Store
 
-_DOUBT = float(os.environ.get("DOUBT", 0.02))
+_DOUBT = 0.005
 """Added to the chance that a query has a missing answer, so that a hopeless query claims little."""
 _WORK = 10_000_000
 _ROWS_IN_A_STEP = 30_000
@@ -60,8 +59,10 @@ class _Rows(NamedTuple):
     def worth(self) -> F64:
         return self.chance * self.heed[self.nodes[QUERY]]
 
-    def take(self, which: I64) -> "_Rows":
-        return _Rows(take(self.nodes, which), self.chance[which], self.heed)
+    def take(self, which: I64 | I32) -> "_Rows":
+        return _Rows(
+            take(self.nodes, which.astype(np.int64, copy=False)), self.chance[which], self.heed
+        )
 
 
 class Estimator:
@@ -77,7 +78,7 @@ class Estimator:
         self.work = _WORK
 
     def likely(self, exact: I32, most: int | None) -> tuple[I32, F64]:
-        """The answers that are not exact, and each one's chance given that there is such an answer."""
+        """The answers that are not exact, and each one's chance given that there is one."""
         if found := self._one_link(most):
             return found
         rows = self._solve(_start(), self.parts, frozenset(self.find))

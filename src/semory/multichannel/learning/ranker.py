@@ -13,7 +13,7 @@ import numpy as np
 from semory._stored import stored
 from semory.multichannel.learning import _cases, _evidence, _paths
 from semory.multichannel.learning._evidence import FEATURES
-from semory.multichannel.learning.links import F32, I32, I64
+from semory.multichannel.learning.links import F32, I32, I64, Mask
 
 FIRST, SECOND = 64, 32
 """The sizes of the hidden layers."""
@@ -76,6 +76,10 @@ class Examples(NamedTuple):
     """How many rows are answers."""
     hidden: I32
     """How many answers were hidden."""
+
+    def take(self, which: Mask | slice) -> "Examples":
+        columns: list[Any] = [column[which] for column in self]
+        return Examples(*columns)
 
 
 class Trainer:
@@ -152,7 +156,7 @@ class Trainer:
         return slopes
 
     def _loss_slope(self, batch: I64, scores: F32) -> F32:
-        """The loss is the mean over answers a of log(1 + sum of exp(z_wrong - z_a)), plus logistic."""
+        """The loss is the mean over answers of log(1 + sum exp(z_wrong - z)), plus logistic."""
         _, stands_for, _, answers, hidden = self.examples
         stands_for, answers = stands_for[batch], answers[batch, None]
         share = ((np.arange(scores.shape[1]) < answers) / answers).astype(np.float32)
@@ -161,7 +165,7 @@ class Trainer:
         pull = share / (odds + rivals)
         ranking = odds * stands_for * pull.sum(1, keepdims=True) - pull * rivals
         logistic = (stands_for * odds / hidden[batch, None] - share) / (1 + odds)
-        return ((ranking + _ABSOLUTE * logistic) / len(batch)).astype(np.float32)
+        return np.array((ranking + _ABSOLUTE * logistic) / len(batch), np.float32)
 
     def _update(self, name: str, slope: F32, rate: float) -> None:
         weights, momentum = self.weights[name], self.momentum[name]

@@ -109,7 +109,7 @@ class _Grounds:
     def _shared_fact(
         self, node: int, stored: int, far: int, cases: I32, groups: I32
     ) -> Iterator[Reason]:
-        """A rule with constants, from the group in which most of those with an answer have this one."""
+        """A rule with constants, from the group in which this answer is commonest."""
         links, answered = self.links, self.predictor.outlooks[self.predictor.kind_of(stored)].group
         groups, counts = np.unique(groups, return_counts=True)
         groups = groups[np.argsort(-counts / np.sqrt(links.sizes(groups)), kind="stable")[:50]]
@@ -126,7 +126,8 @@ class _Grounds:
                 tuple(X if term == mine else term for term in fact.atom.arguments),
                 fact.atom.roles,
             )
-            text = f"{rule(self._atom(stored, X, self._term(far)), body)}, true of {right[best]:.0f} in {voters[best]:.0f}"
+            text = rule(self._atom(stored, X, self._term(far)), body)
+            text += f", true of {right[best]:.0f} in {voters[best]:.0f}"
             yield Reason(self.missing, text, float(right[best] / (voters[best] + 2)), (fact,))
 
     def _case(
@@ -167,7 +168,7 @@ class _Grounds:
         return self.store.fact_at(self._place(near, kind, far))
 
     def _place(self, near: int, kind: int, far: int) -> int:
-        """Where the store has a link that learning knows as this kind: read forwards, if it may be."""
+        """Where the store has a link that learning knows as this kind, forwards if it may be."""
         graph, predictor = self.store.graph, self.predictor
         low, high = graph.start[near : near + 2]
         places = (low + np.flatnonzero(graph.other[low:high] == far)).tolist()

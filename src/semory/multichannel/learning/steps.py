@@ -1,24 +1,22 @@
 """One link of a query, taken from the end that is bound: where it may lead, and how likely."""
 
-import os
-
 import numpy as np
 
 from semory.multichannel.learning.evidence import SHORTLIST
-from semory.multichannel.learning.links import F64, I32, I64
+from semory.multichannel.learning.links import F64, I32, I64, Mask
 from semory.multichannel.learning.predictor import Guess, Predictor
 from semory.multichannel.store import Store
 
 MOST_ROWS = 200_000
-SOURCES = int(os.environ.get("SOURCES", 32))
+SOURCES = 32
 """How many of the nodes on a channel have their missing facts inferred: the likeliest."""
-_FEW, _MANY = int(os.environ.get("FEW", 128)), int(os.environ.get("MANY", 2000))
+_FEW, _MANY = 128, 2000
 """How many candidates each of them gets, and how many a lone source does."""
 _UNLISTED = 0.1
 """About how often a missing answer is not among the candidates."""
 _NEVER = 1e-6
 """The chance of a link that cannot be inferred. It is above 0 so that near misses have an order."""
-_EXPECTED = 0.003
+_EXPECTED = 0.001
 """A subject that is at least this likely to lack an answer is taken to lack one, if asked."""
 
 
@@ -56,7 +54,7 @@ class Step:
         )
 
     def ends(self, near: I32, worth: F64) -> tuple[I64, I32]:
-        """Rows, and for each a node that its link may reach. Rows of most worth are served first."""
+        """Rows, and for each a node that its link may reach. The worthiest are served first."""
         if self.stored < 0:
             return np.zeros(0, np.int64), np.zeros(0, np.int32)
         graph, kind = (
@@ -93,7 +91,7 @@ class Step:
         chances[self.holds(near, far)] = 1
         return chances
 
-    def holds(self, near: I32, far: I32) -> np.ndarray:
+    def holds(self, near: I32, far: I32) -> Mask:
         """For each row, whether its link is stored."""
         return self.store.graph.locate(near, np.full(len(near), self.stored, np.int32), far) >= 0
 
@@ -116,7 +114,7 @@ class Step:
             places = keys.searchsorted(wanted)
             chances[np.isin(near, list(guesses))] *= _UNLISTED
             chances = np.where(keys[places] == wanted, listed[places], chances)
-        return chances * self.predictor.wanting(near, self.kind)
+        return np.asarray(chances * self.predictor.wanting(near, self.kind))
 
     def _guesses(self, near: I32, worth: F64) -> dict[int, Guess]:
         sources, which = np.unique(near, return_inverse=True)
@@ -131,4 +129,5 @@ class Step:
 
 
 def _ranges(starts: I64, sizes: I64) -> I64:
-    return np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes).repeat(sizes)
+    places: I64 = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes).repeat(sizes)
+    return places

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semory._stored import stored
 from semory.errors import InputError
@@ -94,7 +95,7 @@ class Strengths:
         """Any store will do, so this checks the strengths alone."""
         kinds, paths = 2 * len(self.vocabulary.mutual), len(self.step)
         common = min(kinds, MOST_KINDS)
-        layout = [
+        layout: list[tuple[NDArray[Any], str, tuple[int, ...]]] = [
             (self.bounds, "i4", (kinds + 1,)),
             (self.step, "i4", (paths,)),
             (self.depth, "i4", (paths,)),

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -17,11 +16,11 @@ from semory.multichannel.learning import paths
 from semory.multichannel.learning._evidence import FEATURES
 from semory.multichannel.learning._paths import PARTS
 from semory.multichannel.learning.calibration import absent_facts, calibrate
-from semory.multichannel.learning.links import F32, F64, I64, Links
+from semory.multichannel.learning.links import F32, F64, I64, Links, Mask
 from semory.multichannel.learning.mining import Miner
 from semory.multichannel.learning.outlook import fit_profiles
 from semory.multichannel.learning.paths import Counted
-from semory.multichannel.learning.practice import FOLDS, ROWS, Dealer, Fold, Mask
+from semory.multichannel.learning.practice import FOLDS, ROWS, Dealer, Fold
 from semory.multichannel.learning.ranker import BATCH, Examples, Ranker, Trainer
 from semory.multichannel.learning.strengths import Strengths
 from semory.multichannel.learning.vocabulary import Vocabulary
@@ -32,13 +31,13 @@ R = TypeVar("R")
 Progress = Callable[[int, int], None]
 
 MOST_RELATIONS = 5_000
-_COUNTING_STEPS = float(os.environ.get("CSTEPS", 1.6e9))
+_COUNTING_STEPS = 1.6e9
 _LONGEST_COUNT = 3e7
-"""Bounds one job, so that an interruption never waits long."""
-_QUESTIONS = int(os.environ.get("Q", 60_000))
+"""The most steps for one kind and one part of its subjects."""
+_QUESTIONS = 60_000
 _TRIALS = 6_000
 _DEALS = 3
-_EPOCHS = float(os.environ.get("EPOCHS", 6))
+_EPOCHS = 6
 _RANKERS = 2
 _STEPS_IN_A_JOB = 50
 
@@ -103,25 +102,25 @@ class _Learner:
     def _counted(self) -> list[Counted]:
         """Find each kind's paths, and count how often they lead to its answers."""
         links, miner = self.links, Miner(self.graph, self.links, self.same, self.seed)
-        trees = list(itertools.chain(*self._each(miner.trees, range(self.graph.relations), 0, 5)))
+        mined = list(itertools.chain(*self._each(miner.mine, range(self.graph.relations), 0, 5)))
         # Groups with more members come sooner, as more questions are about them.
         delay = stream(self.seed, "counting").exponential(size=len(links.kind)) / np.sqrt(
             np.diff(links.start)
         )
         part = links.kind * PARTS + links.owners(np.arange(len(links.kind))) % PARTS
         order = np.lexsort((delay, part)).astype(np.int32)
-        groups = np.split(order, np.searchsorted(part[order], np.arange(1, PARTS * len(trees))))
+        groups = np.split(order, np.searchsorted(part[order], np.arange(1, PARTS * len(mined))))
 
         def count(job: int) -> F32:
             kind = job // PARTS
             steps = min(_COUNTING_STEPS * miner.shares[kind >> 1] / (2 * PARTS), _LONGEST_COUNT)
             some = groups[job][: int(steps) // 1000 + 10] if self.asked[kind] else order[:0]
-            return paths.count(links, trees[kind], kind, some, steps)
+            return paths.count(links, mined[kind].tree, kind, some, steps)
 
-        counts = self._each(count, range(PARTS * len(trees)), 5, 30)
+        counts = self._each(count, range(PARTS * len(mined)), 5, 30)
         return [
-            Counted(tree, np.stack(list(itertools.islice(counts, PARTS)))).pruned()
-            for tree in trees
+            Counted(*found, np.stack(list(itertools.islice(counts, PARTS)))).pruned()
+            for found in mined
         ]
 
     def _reserved(self) -> list[Mask]:
@@ -153,7 +152,7 @@ class _Learner:
                 kept += len(some.kind)
             if asked == most:
                 break
-        return Examples(*(column[:kept] for column in examples))
+        return examples.take(slice(kept))
 
     def _rankers(self, examples: Examples) -> tuple[Ranker, ...]:
         steps = int(_EPOCHS * len(examples.kind) / BATCH)

@@ -1,0 +1,67 @@
+"""Learn from each public graph's training facts, and score the facts that it lacks.
+
+python -m benchmarks.accuracy_missing DATA [GRAPH ...] [--split valid] [--queries N]
+"""
+
+import argparse
+import gzip
+import json
+import random
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import semory
+from benchmarks import nell
+
+GRAPHS = ["umls", "kinship", "codex-s", "wn18rr", "fb15k-237", "nell-betae"]
+
+
+def single_facts(network, folder, split):
+    known = [folder / "valid.tsv", folder / "test.tsv"]
+    table = semory.evaluate(network, folder / f"{split}.tsv", known).table
+    _, _, *figures = table.row(-1)
+    named = (
+        f"{name} {figure:.3f}" for name, figure in zip(table.columns[2:], figures, strict=True)
+    )
+    print(f"{folder.name:12}", *named, sep="  ", flush=True)
+
+
+def whole_queries(network, folder, most):
+    """The five types that make the usual mean are scored in full, and the others on a sample."""
+    with gzip.open(folder / "test-queries.jsonl.gz") as lines:
+        queries = list(map(json.loads, lines))
+    means = []
+    for kind in nell.TYPES:
+        some = [query for query in queries if query["type"] == kind]
+        if len(means) >= 5 and most < len(some):
+            some = [some[i] for i in sorted(random.Random(0).sample(range(len(some)), most))]
+        mrr, error = nell.score(network, some)
+        print(
+            f"{kind:4}{len(some):7,} queries  mrr {100 * mrr:.1f}  calibration_error {error:.3f}",
+            flush=True,
+        )
+        means.append(mrr)
+        if len(means) == 5:
+            print(f"mean of these five: {100 * np.mean(means):.1f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("graphs", nargs="*", default=GRAPHS)
+    parser.add_argument("--split", choices=["test", "valid"], default="test")
+    parser.add_argument("--queries", type=int, default=500, help="of each of NELL's other types")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore", semory.Notice)
+    for folder in (given.data / "graphs" / name for name in given.graphs):
+        network = semory.learn(semory.read_facts(folder / "train.tsv"))
+        if given.split == "test" and (folder / "test-queries.jsonl.gz").exists():
+            whole_queries(network, folder, given.queries)
+        else:
+            single_facts(network, folder, given.split)
+
+
+if __name__ == "__main__":
+    main()
