@@ -16,7 +16,7 @@ from semory.multichannel.syntax import Atom, Fact
 EXTENSIONS = (".nt", ".ttl")
 
 _BASE = "file:///"
-_LAST_PART = re.compile(r"[^/#:]*$")
+_PATH = re.compile(r"\A.*[/#:]")
 _UNLABELLED = re.compile(r"[0-9a-f]{24,32}")
 
 
@@ -74,7 +74,7 @@ def _names(terms: Iterable[Any], full_iris: bool) -> dict[Any, str]:
     for count, term in enumerate(blanks, 1):  # The parser labels `[]` at random.
         names[term] = f"_:[{count}]" if _UNLABELLED.fullmatch(term.value) else str(term)
     iris = {term: term.value for term in terms if isinstance(term, ox.NamedNode)}
-    short = {} if full_iris else {t: _LAST_PART.search(iri)[0] for t, iri in iris.items()}  # type: ignore[index]
+    short = {} if full_iris else {term: _PATH.sub("", iri) for term, iri in iris.items()}
     names |= _claimed(short, iris, names.values())
     literals = {term: str(term) for term in terms if isinstance(term, ox.Literal)}
     return names | _claimed({term: term.value for term in literals}, literals, names.values())

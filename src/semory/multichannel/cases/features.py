@@ -12,7 +12,7 @@ import polars as pl
 from semory._cells import cell_text, not_given, parse_numbers
 from semory._numbering import compacted
 from semory._stored import stored
-from semory._tables import Table
+from semory._tables import Table, folded
 from semory.errors import listing, notice, suggestion
 from semory.multichannel.graph import Floats
 from semory.multichannel.spelling import commonest_spellings
@@ -135,7 +135,7 @@ def _near_pairs(values: Sequence[str]) -> list[tuple[str, str]]:
     """Values that differ in punctuation, or by one slip inside a long word."""
     groups = defaultdict(set)
     for value in values:
-        for slip in _slips(value.lower()[:100]):
+        for slip in _slips(folded(value[:100])):
             groups[slip].add(value)
     alike = (sorted(group) for group in groups.values() if len(group) > 1)
     return sorted({(group[0], other) for group in alike for other in group[1:]})
