@@ -35,12 +35,15 @@ def rows(data):
 
 
 def _map(data, side):
-    """Each peer gets the least of a ladder of efforts that makes its map as good as ours."""
+    """Each peer gets the least of a ladder of efforts that makes its map as good as ours.
+
+    A peer that never gets there is timed at its greatest effort.
+    """
     ours, made = timed(lambda: FeatureMap.train(data, (side, side)))
     goal = made.quantisation_error(data), made.topographic_error(data)
 
     def faster(epochs):
-        settings = {"n_epochs": epochs, "sigma_final": 0.7, "random_state": 0, "device": "cpu"}
+        settings = {"n_epochs": epochs, "sigma_final": 0.6, "random_state": 0, "device": "cpu"}
         return fastersom.SOM(side, side, **settings).fit(data).weights_
 
     def numba(steps):
@@ -49,12 +52,12 @@ def _map(data, side):
 
     ladders = {
         "fastersom": (faster, (4, 6, 10, 15, 25)),
-        "numbasom": (numba, (1_000, 2_000, 4_000, 8_000)),
-        "NumPy": (lambda epochs: plain.batch_map(data, side, epochs, 0.7), (4, 6, 10, 15, 25)),
+        "numbasom": (numba, (2_000, 4_000, 8_000, 16_000)),
+        "NumPy": (lambda epochs: plain.batch_map(data, side, epochs, 0.6), (4, 6, 10, 15, 25)),
     }
     times = {name: _as_good(name, *ladder, data, side, goal) for name, ladder in ladders.items()}
     numpy, _ = times.pop("NumPy")
-    name = min(times, key=lambda name: (not times[name][1], times[name][0]))
+    name = min(times, key=lambda name: times[name][0])
     peer = name if times[name][1] else f"{name} (to a worse map)", times[name][0]
     size = "{0} x {0} on {1:,} x {2:,}".format(side, *data.shape)
     peak = peak_memory(lambda: FeatureMap.train(data, (side, side)))

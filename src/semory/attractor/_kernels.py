@@ -64,7 +64,7 @@ def settle(
                     states[trial, chosen] = -old
                     change = -old - old
                     for unit in range(units):
-                        fields[trial, unit] += change * outgoing[memory, chosen, unit]
+                        fields[trial, unit] += change * np.float32(outgoing[memory, chosen, unit])
                     work += units
             work += 16 * units
         if work > _BUDGET:

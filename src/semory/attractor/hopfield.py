@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from semory._random import stream
 from semory._stored import stored
-from semory._threads import check_stop, each
+from semory._threads import check_stop, each, worker_count
 from semory.attractor import _kernels, storage
 from semory.attractor._arrays import (
     Array,
@@ -31,6 +31,8 @@ MOST_UNITS = 16_000
 MOST_PATTERNS = 16_000
 SWEEPS = 50
 _CUES_AT_ONCE = 1_024
+_WORK_AT_ONCE = 20_000_000_000  # Multiply-adds, like the next.
+_WORTH_THREADS = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -88,8 +90,7 @@ class Hopfield:
         if len(labels) != len(rows):
             raise InputError(f"There are {len(labels):,} names for {len(rows):,} patterns.")
         learn = storage.RULES[one_of(rule, "storage rule", storage.RULES)]
-        with serial_products():
-            memory = cls(*learn(rows, margin, labels), rows.astype(np.int8))
+        memory = cls(*learn(rows, margin, labels), rows.astype(np.int8))
         if rule in ("hebb", "pseudo-inverse") and not memory.stable.all():
             failing = list(compress(labels, ~memory.stable))
             if rule != "hebb":
@@ -140,13 +141,16 @@ class Hopfield:
         states, used = np.empty(rows.shape, np.int8), np.empty(len(rows), np.int32)
         most = whole(sweeps, "sweeps", 0, 10_000)
 
+        threads = worker_count(workers) if rows.size * self.units > _WORTH_THREADS else 1
+        size = min(_CUES_AT_ONCE, _WORK_AT_ONCE // self.counts.size, -(-len(rows) // threads))
+
         def run(start: int) -> None:
-            part = slice(start, start + _CUES_AT_ONCE)
-            states[part], used[part] = settle(self.counts, rows[part], keys[part], most)
+            part = slice(start, start + size)
+            settled = settle(self.counts, rows[part], keys[part], most, self._compact)
+            states[part], used[part] = settled
 
         with serial_products():
-            large = rows.size * self.units > 5e8
-            list(each(run, range(0, len(rows), _CUES_AT_ONCE), workers if large else 1))
+            list(each(run, range(0, len(rows), size), threads))
         table = pl.DataFrame({"sweeps": np.where(used < 0, most, used), "settled": used >= 0})
         return Recall(table=table, states=states.reshape(np.shape(cues)), seed=seed)
 
@@ -155,6 +159,12 @@ class Hopfield:
         lesion = Lesion("memory", severity, damage)
         counts, steps = damaged_memory(self.counts, lesion, seed, range(1))
         return replace(self, counts=counts[0], step=self.step * float(steps[0]))
+
+    @functools.cached_property
+    def _compact(self) -> Array | None:
+        """A large memory's counts in 16 bits, if they fit: a flip's cost is in fetching them."""
+        small = self.units > 512 and max(self.counts.max(), -self.counts.min()) < 2**15
+        return self.counts.astype(np.int16) if small else None
 
     def verify(self) -> None:
         """Check a loaded memory."""
@@ -168,16 +178,21 @@ class Hopfield:
         return f"Hopfield({self.units:,} units, {held})"
 
 
-def settle(counts: Array, cues: Array, keys: Array, most: int = SWEEPS) -> tuple[Array, Array]:
+def settle(
+    counts: Array, cues: Array, keys: Array, most: int = SWEEPS, compact: Array | None = None
+) -> tuple[Array, Array]:
     """Settle cues, one for each random key, in one memory or in each of a stack of memories.
 
+    `compact` may hold the same counts in a narrower type.
     Returns the states, and the sweeps that each took: -1 where it had not settled after `most`.
     """
     units = counts.shape[-1]
     shape = (*keys.shape, units)
     states = np.array(np.broadcast_to(cues, shape), np.float32, order="C")
     fields, flat = (states @ counts).reshape(-1, units), states.reshape(-1, units)
-    memories = np.ascontiguousarray(counts).reshape(-1, units, units)
+    memories = np.ascontiguousarray(counts if compact is None else compact).reshape(
+        -1, units, units
+    )
     freeze(memories)  # One kind of argument, so one compilation.
     order, sweeps = np.empty(units, np.uint32), np.empty(keys.size, np.int32)
     done = 0

@@ -14,12 +14,12 @@ from semory.attractor import _kernels
 from semory.attractor._arrays import Array, expect, freeze, serial_products, whole
 from semory.errors import TrainingError, listing
 
-MOST_HIDDEN = 8_192
+PAPER_HIDDEN = 40
+MOST_HIDDEN = 10_000
 
 _RATE = 0.01
 _SPREAD = 3.0  # Of the first weights, times the root of a unit's number of inputs.
 _CLEAR = 0.02  # A net input this far from zero keeps its sign under any rounding.
-_SAFE = 2.0  # A row whose net inputs are all this far on the right side needs little practice.
 _BATCH = 192
 _PATIENCE = 6_000  # Steps without progress after which training has failed.
 
@@ -43,7 +43,7 @@ class Pathway:
         cls,
         inputs: Array,
         targets: Array,
-        hidden: int = 40,
+        hidden: int = PAPER_HIDDEN,
         seed: int = 0,
         strays: Callable[[Array], Array] | None = None,
         names: Sequence[object] | None = None,
@@ -52,15 +52,13 @@ class Pathway:
 
         `strays` replaces that test: it takes the start states and says which rows are still wrong.
         """
-        inputs, targets = np.asarray(inputs, np.float32), np.asarray(targets, np.int8)
+        inputs, targets = np.asarray(inputs, np.float32), np.asarray(targets, np.float32)
         random, size = stream(seed, "pathway"), whole(hidden, "hidden", most=MOST_HIDDEN)
         shapes = (inputs.shape[1], size), (size, targets.shape[1])
         first, second = (random.normal(0, _SPREAD / math.sqrt(s[0]), s) for s in shapes)
         start = cls(first, np.zeros(size), second, np.zeros(targets.shape[1]))
         with serial_products():
-            # A few rows learn as they are, which gives the weights that best bear a lesion.
-            crowded = 2 * len(inputs) > inputs.shape[1]
-            learner = _Whitened(start, inputs) if crowded else _Learner(start, inputs)
+            learner = _learner(start, inputs, targets)
             wrong = learner.learn(targets, random, strays)
             if wrong.any():
                 failing = dict.fromkeys(compress(names or range(len(wrong)), wrong))
@@ -102,6 +100,10 @@ class _Learner:
     """Weights in training, as views of one vector that Adam steps."""
 
     offset, rate = 1, _RATE
+    safe = 2.0
+    """A row whose net inputs are all this far on the right side needs little practice."""
+    passes, lull = 3, 30
+    """Passes in a round of practice, and rounds without progress after which steps shrink."""
 
     def __init__(
         self, start: Pathway, inputs: Array, spared: Mapping[str, Array] | None = None
@@ -131,9 +133,9 @@ class _Learner:
         error = np.tanh(net) - targets
         blame = (error @ self.layers[2].T) * (1 - hidden * hidden)
         np.matmul(inputs.T, blame, out=self.slopes[0])
-        blame.sum(axis=0, out=self.slopes[1])
+        np.add.reduce(blame, out=self.slopes[1])
         np.matmul((hidden + self.offset).T, error, out=self.slopes[2])
-        error.sum(axis=0, out=self.slopes[3])
+        np.add.reduce(error, out=self.slopes[3])
         self.steps += 1
         rate = self.rate * math.sqrt(1 - 0.99**self.steps) / (1 - 0.9**self.steps)
         _kernels.adam(self.flat, self.gradient, self.mean, self.square, np.float32(rate))
@@ -144,26 +146,29 @@ class _Learner:
         self, targets: Array, random: np.random.Generator, strays: Callable[[Array], Array] | None
     ) -> Array:
         """Train until no row is wrong or progress stops, and say which rows are wrong."""
-        fewest, improved = math.inf, 0
+        fewest, improved, idle, slowest = math.inf, 0, 0, self.rate / 20
         while True:
             hidden, net = self.forward(self.inputs)
             aligned = net * targets
-            margins = aligned.min(axis=1)
-            wrong = margins < _CLEAR if strays is None else strays(_signs(net))
-            faults = int(np.count_nonzero(aligned < _CLEAR))
+            unclear = aligned < _CLEAR
+            wrong = unclear if strays is None else strays(_signs(net))[:, None]
+            faults = int(np.count_nonzero(unclear))
             if faults < 0.95 * fewest:
-                fewest, improved = faults, self.steps
-            if not wrong.any() or self.steps - improved > _PATIENCE:
-                return wrong
+                fewest, improved, idle = faults, self.steps, 0
+            if not np.count_nonzero(wrong) or self.steps - improved > _PATIENCE:
+                return np.asarray(wrong.any(axis=1))
             if len(targets) <= _BATCH:
                 self.step(self.inputs, targets, hidden, net)
-            else:
-                self._practise(targets, wrong | (margins < _SAFE), random)
+                continue
+            if idle == self.lull:
+                self.rate, idle = max(0.6 * self.rate, slowest), 0
+            self._practise(targets, aligned.min(axis=1) < self.safe, random)
+            idle += 1
 
     def _practise(self, targets: Array, hard: Array, random: np.random.Generator) -> None:
-        """Three passes over the hard rows, with a few easy ones so that they are not forgotten."""
+        """Passes over the hard rows, with a few easy ones so that they are not forgotten."""
         chosen = np.flatnonzero(hard | (random.random(len(hard)) < 0.05))
-        for _ in range(3):
+        for _ in range(self.passes):
             for batch in np.array_split(random.permutation(chosen), -(-len(chosen) // _BATCH)):
                 inputs = self.inputs[batch]
                 self.step(inputs, targets[batch], *self.forward(inputs))
@@ -196,6 +201,46 @@ class _Whitened(_Learner):
         first = self.turn @ first
         biases = hidden_bias - self.centre @ first, semantic_bias - second.sum(axis=0)
         return Pathway(first, biases[0], second.copy(), biases[1])
+
+
+class _Primed(_Whitened):
+    """A network for large material, whose first weights come from least squares.
+
+    From random weights, tens of thousands of steps go by before noisy items of a few hundred
+    concepts are told apart. So one hidden unit starts as the detector of each concept, and the
+    second layer starts as the best linear map from the hidden units.
+    """
+
+    safe, passes, lull = 3.0, 2, 3
+
+    def __init__(self, start: Pathway, inputs: Array, targets: Array, concepts: Array) -> None:
+        super().__init__(start, inputs)
+        first, hidden_bias, second, semantic_bias = self.layers
+        count, self.rate = concepts.max() + 1, _RATE * math.sqrt(100 / len(second))
+        members = np.eye(count, dtype=np.float32)[concepts]
+        detectors = _least_squares(self.inputs, members)
+        own = ((self.inputs @ detectors) * members).sum(axis=0) / members.sum(axis=0)
+        first[:, :count], hidden_bias[:count] = 6 * detectors / own.clip(1e-3), -3
+        hidden = self.forward(self.inputs)[0]
+        second[:] = 3 * _least_squares(hidden - hidden.mean(axis=0), targets)
+        semantic_bias[:] = 3 * targets.mean(axis=0) - hidden.mean(axis=0) @ second
+
+
+def _learner(start: Pathway, inputs: Array, targets: Array) -> _Learner:
+    """The plainest way that is quick. Plain back-propagation's weights best bear a lesion."""
+    if len(inputs) > _BATCH and len(start.hidden_bias) > PAPER_HIDDEN:
+        places: dict[bytes, int] = {}
+        concepts = [places.setdefault(row.tobytes(), len(places)) for row in targets > 0]
+        if len(places) <= len(start.hidden_bias):
+            return _Primed(start, inputs, targets, np.array(concepts))
+    return (_Whitened if 2 * len(inputs) > inputs.shape[1] else _Learner)(start, inputs)
+
+
+def _least_squares(centred: Array, targets: Array) -> Array:
+    """The weights of a lightly damped regression."""
+    gram = (centred.T @ centred).astype(float)
+    gram[np.diag_indices(len(gram))] += 0.01 * gram.diagonal().mean() + 1e-9
+    return np.linalg.solve(gram, centred.T @ targets).astype(np.float32)
 
 
 def _signs(net: Array) -> Array:

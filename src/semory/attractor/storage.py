@@ -12,7 +12,7 @@ import numpy as np
 
 from semory._threads import check_stop
 from semory.attractor import _kernels
-from semory.attractor._arrays import Array
+from semory.attractor._arrays import Array, serial_products
 from semory.errors import TrainingError, listing
 
 # The most that a unit's absolute counts may sum to. Single precision is exact in halves to 2^23.
@@ -66,8 +66,9 @@ def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[
 def pseudo_inverse(patterns: Array, _: float, names: Sequence[object]) -> tuple[Array, float]:
     """The projection onto the patterns' span, without self-connections."""
     bits = patterns.astype(float)
-    inverse = np.linalg.pinv(_gram(patterns, names).astype(float), rtol=1e-10, hermitian=True)
-    return in_counts(np.round(bits.T @ inverse @ bits, 9))
+    with serial_products():
+        inverse = np.linalg.pinv(_gram(patterns, names).astype(float), rtol=1e-10, hermitian=True)
+        return in_counts(np.round(bits.T @ inverse @ bits, 9))
 
 
 def hebb(patterns: Array, _: float, __: Sequence[object]) -> tuple[Array, float]:

@@ -1,7 +1,9 @@
 """The three stages of training: map, memory and pathway (section 3.3)."""
 
+import contextlib
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import Hopfield, settle
 from semory.attractor.material import Material
 from semory.attractor.model import AttractorModel, Items
-from semory.attractor.pathway import Pathway
+from semory.attractor.pathway import PAPER_HIDDEN, Pathway
 from semory.attractor.patterns import Semantics
 from semory.attractor.perception import Scaling, ink, versions
 from semory.attractor.settings import Settings
@@ -75,25 +77,33 @@ class Trainer:
         items = Items(names, material.concepts[rows].astype(np.int64), inputs[:, 0].copy())
         pathway = self._pathway(inputs, items, memory, seed)
         model = AttractorModel(self.perception, pathway, memory, semantics, items, settings, seed)
-        return replace(model, accuracy={"training": _accuracy(model, items.inputs, items.concepts)})
+        named = model.trials().named[0]
+        # From just inside a basin a rare order of updates can stray, though training has succeeded.
+        wrong = list(compress(names, named != items.concepts))
+        if wrong and settings.method == "attractor":
+            raise TrainingError(f"The intact model misnames {listing(wrong)}. Try another seed.")
+        return replace(model, accuracy={"training": float(np.mean(named == items.concepts))})
 
     def _pathway(self, inputs: Array, items: Items, memory: Hopfield, seed: int) -> Pathway:
         rows, each_item = inputs.reshape(-1, inputs.shape[2]), inputs.shape[1]
         targets = memory.patterns[items.concepts.repeat(each_item)]
-        small = len(memory.patterns) <= 40 and len(rows) <= 600
-        hidden = 40 if small else max(len(memory.patterns), 3 * math.isqrt(len(rows)))
-        keys = stream(seed, "basin").bit_generator.random_raw((_BASIN_ORDERS, len(rows)))
 
         def strays(cues: Array) -> Array:
-            for orders in keys:
-                lost = (settle(memory.counts, cues, orders)[0] != targets).any(axis=1)
+            orders = stream(seed, "basin").bit_generator
+            for _ in range(_BASIN_ORDERS):
+                states = settle(memory.counts, cues, orders.random_raw(len(cues)))[0]
+                lost = (states != targets).any(axis=1)
                 if lost.any():
                     break
             return np.asarray(lost)
 
         test = strays if self.settings.method == "basin" else None
         names = [name for name in items.names for _ in range(each_item)]
-        return Pathway.train(rows, targets, self.settings.hidden or hidden, seed, test, names)
+        if not self.settings.hidden and len(memory.patterns) <= 40 and len(rows) <= 600:
+            with contextlib.suppress(TrainingError):  # Small material can still be too hard.
+                return Pathway.train(rows, targets, PAPER_HIDDEN, seed, test, names)
+        roomy = PAPER_HIDDEN + len(memory.patterns) + 3 * math.isqrt(len(rows))
+        return Pathway.train(rows, targets, self.settings.hidden or roomy, seed, test, names)
 
 
 def train(
@@ -112,7 +122,8 @@ def train(
     if not trial or not trial[0].perception:
         return model
     unseen = ink(material.data[hidden]) if material.kind == "pictures" else material.data[hidden]
-    share = _accuracy(trial[0], trial[0].perception.activity(unseen), material.concepts[hidden])
+    named = trial[0].trials(inputs=trial[0].perception.activity(unseen)).named[0]
+    share = float(np.mean(named == material.concepts[hidden]))
     return replace(model, accuracy={**model.accuracy, "held-out": share})
 
 
@@ -129,10 +140,6 @@ def _held_out(material: Material, seed: int) -> Array:
         own = order[material.concepts[order] == concept]
         hidden[own[: min(len(own) - 1, max(1, round(_HELD_OUT * len(own))))]] = True
     return hidden
-
-
-def _accuracy(model: AttractorModel, inputs: Array, concepts: Array) -> float:
-    return float(np.mean(model.trials(inputs=inputs).named[0] == concepts))
 
 
 def _generated(material: Material, settings: Settings, seed: int) -> Semantics:
