@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy import stats
 
 from semory.errors import Notice
 from semory.files.links import read_links
@@ -20,6 +19,7 @@ from semory.studies.fan import fan_effect
 from semory.studies.priming import prime_each
 from semory.studies.priming_experiment import priming_experiment
 
+SPLITS = 200
 GRID = [
     {"steps": steps, "retention": retention, "undirected": undirected}
     for steps, retention, undirected in itertools.product(
@@ -51,7 +51,7 @@ def _from_spreadr(network, words):
 
 
 def _project_items(words, delay):
-    """Each target with both primes and their standardised times, its frequency and the pair's strength."""
+    """Each target with its frequency, both primes and their standardised times."""
     related, unrelated = (
         pl.read_csv(next(words.glob(f"priming/*-{kind}_*")), infer_schema=False)
         for kind in ("related", "unrelated")
@@ -69,24 +69,28 @@ def _project_items(words, delay):
 
 
 def _held_out(name, network, items):
-    """Choose settings on a random half of the targets, and score them on the other half."""
+    """Choose settings on a random half of the targets and score the other half, many times over."""
     observed = (items["unrelated_time"] - items["related_time"]).to_numpy()
     predicted = np.array([_predicted(network, items, settings) for settings in GRID])
     strength, frequency = items.select("strength", "frequency").to_numpy().T
     usable = np.flatnonzero(np.isfinite(predicted[0] + observed + frequency))
-    tuning, scored = np.array_split(np.random.default_rng(0).permutation(usable), 2)
-    best = np.argmax([np.corrcoef(each[tuning], observed[tuning])[0, 1] for each in predicted])
-    result = stats.pearsonr(predicted[best, scored], observed[scored])
-    low, high = result.confidence_interval()
-    # Rare targets are primed more, and are also less well linked.
-    rests = (_residuals(each[scored], frequency[scored]) for each in (predicted[best], observed))
+    rng, chosen, scores = np.random.default_rng(0), [], []
+    for _ in range(SPLITS):
+        tuning, scored = np.array_split(rng.permutation(usable), 2)
+        best = np.argmax([np.corrcoef(each[tuning], observed[tuning])[0, 1] for each in predicted])
+        pair = predicted[best, scored], observed[scored]
+        # Rare targets may be both less well linked and more primed.
+        rests = [_residuals(each, frequency[scored]) for each in pair]
+        pairs = pair, rests, (strength[scored], observed[scored])
+        chosen.append(best)
+        scores.append([np.corrcoef(*each)[0, 1] for each in pairs])
+    (r, partial, plain), usual = np.mean(scores, axis=0), np.bincount(chosen).argmax()
+    low, high = np.percentile(np.array(scores)[:, 0], [2.5, 97.5])
     print(
-        f"{name}: {GRID[best]} from {len(tuning)} targets. On {len(scored)} others, "
-        f"r = {result.statistic:.2f} ({low:.2f} to {high:.2f}); with frequency held constant, "
-        f"r = {np.corrcoef(*rests)[0, 1]:.2f}; forward strength alone, "
-        f"r = {np.corrcoef(strength[scored], observed[scored])[0, 1]:.2f}; related is more active "
-        f"for {np.mean(predicted[best, scored] > 0):.0%}, and quicker for "
-        f"{np.mean(observed[scored] > 0):.0%}."
+        f"{name}, {len(usable)} targets: r = {r:.2f} ({low:.2f} to {high:.2f} over splits); with "
+        f"frequency held constant, {partial:.2f}; forward strength alone, {plain:.2f}. Usually "
+        f"{GRID[usual]}: related is more active for {np.mean(predicted[usual, usable] > 0):.1%}, "
+        f"and quicker for {np.mean(observed[usable] > 0):.1%}."
     )
 
 

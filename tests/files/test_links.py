@@ -41,6 +41,7 @@ def read(tmp_path):
         "doctor,nurse,9\ndoctor,hospital,1\nnurse,hospital,0\n",
         "subject,relation,object,weight\ndoctor,link,nurse,9\ndoctor,link,hospital,1\n",
         ",nurse,doctor,hospital\nnurse,0,0,0\ndoctor,9,0,1\nhospital,0,0,0\n",
+        ",NURSE,DOCTOR,HOSPITAL\nnurse,0,0,0\ndoctor,9,0,1\nhospital,0,0,0\n",
         "word,nurse,doctor,hospital\ndoctor,9,,1\nhospital,,,\nnurse,0,0,0\n",
         "nurse,doctor,hospital\nnurse,0,0,0\ndoctor,9,0,1\nhospital,0,0,0\n",
     ],
@@ -152,6 +153,8 @@ def test_a_bad_weight_names_its_line(read, weight):
     [
         ("doctor,nurse,NaN\ndoctor,hospital,1\n", "line 1"),
         ("doctor,nurse,9\ndoctor,hospital\n", "line 2"),
+        ("doctor,nurse,#DIV/0!\ndoctor,hospital,1\n", "line 1"),
+        (",a,b,c\na,0,1,0\nb,0,0,1\nc,1,0,0\nall,1,1,1\n", "4 rows and 3 columns"),
         ("source,target\n", "no links"),
         (",a,b\na,0,-1\nb,1,0\n", "line 2"),
         (",a,b,c,d.e\na,0,1,0,0\nb,0,0,1,0\nc,0,0,0,1\nd e,1,0,0,0\n", "differ in 'd e', 'd.e'"),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -204,6 +205,11 @@ def test_retention_comes_from_a_table(tmp_path):
     path.write_text("node,retention\ndoctor,0.9\ndoctor,0.1\n")
     with pytest.raises(InputError, match="line 3"):
         prime(DOCTOR, {"doctor": 100}, retention=path)
+
+
+def test_pandas_series_serve_as_mappings():
+    result = prime(DOCTOR, pd.Series({"doctor": 100}), 1, retention=pd.Series({"doctor": 0.9}))
+    assert levels(result)["doctor", 1] == 90
 
 
 def test_a_late_input_is_noticed():

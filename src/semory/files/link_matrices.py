@@ -44,14 +44,31 @@ def labelled_matrix(table: Table) -> FactSet | None:
     if not (table.named and len(table) == len(across) > 1 and numeric(table, across[0])):
         return None
     down = table.text(corner, missing=True)
-    if set(down) == set(across):
-        return _matrix_links(table, down, across, across)
-    if len(across) < 4 or numeric(table, corner):
+    spellings = {name.casefold(): name for name in down.drop_nulls()}
+    top = across if set(down) == set(across) else [spellings.get(c.casefold(), c) for c in across]
+    if set(down) == set(top):
+        return _matrix_links(table, down, top, across)
+    if len(across) < 3 or numeric(table, corner) or not numeric(table, across[-1]):
         return None
-    odd = listing(sorted(set(across).symmetric_difference(down.drop_nulls())))
+    odd = listing(sorted(set(top).symmetric_difference(down.drop_nulls())))
     raise InputError(
         f"{table.source} looks like a matrix, but its two sets of names differ in {odd}."
     )
+
+
+def refuse_oblong(table: Table) -> None:
+    """Say what is wrong with a table of numbers that is too wide for a list, and is not square."""
+    columns = table.columns
+    if (
+        len(columns) > 3
+        and not table.find("weight")
+        and all(numeric(table, c) for c in columns[1:4])
+    ):
+        width = len(columns) - (not numeric(table, columns[0]))
+        raise InputError(
+            f"{table.source} has {len(table):,} rows and {width:,} columns of weights, but a "
+            "matrix is square. If it is a list, name its columns with --columns and --weight."
+        )
 
 
 def bare_matrix(table: Table) -> FactSet | None:

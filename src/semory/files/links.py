@@ -66,7 +66,8 @@ def read_links(
     if isinstance(found, str | FactSet | Network) or hasattr(found, "is_multigraph"):
         return read_facts(found, columns=columns, weight=weight, merge_case=merge_case)
     if isinstance(found, bytes) and found is not source:
-        read = partial(table_in, source, found, compact=not merge_case)
+        narrow = found.count(b"\n", 0, 100_000) > 250  # The compact route is slow for a matrix.
+        read = partial(table_in, source, found, compact=narrow and not merge_case)
     else:
         large = getattr(found, "shape", [0])[0] >= MANY_ROWS and not merge_case
         read = partial(
@@ -81,6 +82,8 @@ def _table_network(read: Reader, columns: Columns, merge_case: bool) -> Network:
         listed = _ends(table) and not table.find("v1")  # R heads a matrix V1, V2 and so on, too.
         if facts := matrices.labelled_matrix(table) or (not listed and matrices.bare_matrix(table)):
             return read_facts(facts, merge_case=merge_case)
+        if not _ends(table):
+            matrices.refuse_oblong(table)
     else:
         table = read([*columns.words, *(() if columns.ends else _WORDS)], headless=columns.headless)
     if not len(table):
@@ -112,12 +115,18 @@ def _with_header(read: Reader) -> Table:
         return read((), headless=True) if is_link else table  # Such as `head,tail,5`.
     if matrices.has_names_on_top(table):
         return read((), headless=False)
-    over_numbers = numeric(table, last, slice(1, 1_000)) and not numeric(table, last, slice(1))
-    if over_numbers and len(table.columns) > 2:
+    if len(table.columns) > 2 and _heads_numbers(table):
         table = read((), headless=False)
         if len(table.columns) == 3 and not matrices.labelled_matrix(table):
             notice(f"{table.source}: took {listing(table.columns)} for a header.")
     return table
+
+
+def _heads_numbers(table: Table) -> bool:
+    """Whether the first row has a word over a column of numbers, and is no link with a typo."""
+    first, last = table.text(table.columns[0], missing=True).head(1_000), table.columns[-1]
+    over_numbers = numeric(table, last, slice(1, 1_000)) and not numeric(table, last, slice(1))
+    return over_numbers and not (len(table.columns) == 3 and first[0] in first[1:].drop_nulls())
 
 
 def _ends(table: Table) -> list[str] | None:

@@ -145,8 +145,7 @@ def prime_each(
 
 def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> PrimeSettings:
     """Settings whose retention may be given as a table."""
-    if hasattr(retention, "iloc") and not hasattr(retention, "columns"):
-        retention = dict(retention.items())
+    retention = _unindexed(retention)
     if isinstance(retention, str) or any(hasattr(retention, a) for a in ("columns", "__fspath__")):
         table = read_table(retention, ("node", "retention"))
         nodes = table.text("node")
@@ -174,6 +173,12 @@ def run_all(network: Network, jobs: Sequence[Job], steps: int, workers: int | No
     list(each(run, range(0, len(jobs), lot), workers if len(jobs) > lot else 1))
 
 
+def _unindexed(values: Any) -> Any:
+    """A pandas series as a mapping. Anything else stays as it is."""
+    is_series = hasattr(values, "iloc") and not hasattr(values, "columns")
+    return dict(values.items()) if is_series else values
+
+
 def _numbers(network: Network, names: Iterable[str], what: str) -> Ids:
     """The distinct nodes of some names, in their order."""
     listed = [names] if isinstance(names, str) else [cell_text(name) or "" for name in names]
@@ -190,7 +195,7 @@ def _watched(network: Network, nodes: Iterable[str] | None) -> Nodes:
 
 def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, Inputs]:
     """Each channel's inputs."""
-    names, amounts, times, channels = _start_columns(start, list(settings.channels))
+    names, amounts, times, channels = _start_columns(_unindexed(start), list(settings.channels))
     if not names:
         raise InputError("Give at least one node to start from.")
     if late := int((times > settings.steps).sum()):
