@@ -211,6 +211,12 @@ def test_a_matrix_of_numbers(read):
         table.numbers(["a", "b"], whole=True)
 
 
+@given(st.text(st.characters(exclude_categories=["Cs", "Cc", "Cf"]), max_size=30))
+def test_valid_utf8_is_never_taken_for_anything_else(text):
+    for whole in (text, f"# encoding: cp1252\n{text}"):
+        assert content.as_utf8("f", whole.encode()).decode() == whole
+
+
 def test_a_missing_file_and_a_folder(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
         with pytest.raises(InputError, match="Cannot read"):

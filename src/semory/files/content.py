@@ -3,13 +3,13 @@
 import codecs
 import gzip
 import io
+import math
 import os
-import re
 import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
+from charset_normalizer import from_bytes
 
 from semory.errors import InputError, LimitError
 
@@ -21,7 +21,6 @@ MOST_SWELLING = 100
 
 _FREE_BYTES = 200_000_000
 _BLOCK = 1 << 24
-_STRIDE = 1 << 16
 
 
 def opened(path: FilePath) -> BinaryIO:
@@ -64,16 +63,19 @@ def read_bytes(path: FilePath) -> bytes:
 
 def as_utf8(path: FilePath, data: bytes) -> bytes:
     """Text in UTF-8, UTF-16 or Windows-1252 as UTF-8, with every line ended by a line feed."""
-    if not _is_utf8(data):
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=np.inf).best()
-        if match is None:
-            raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-        data = str(match).encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    matches = from_bytes(
+        data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Valid UTF-8 comes first: by likelihood alone, a minus sign passes for three cp1252 letters.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
+    if match is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
+    data = (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(
+        codecs.BOM_UTF8
+    )
     if b"\r" in data:
-        data = data.replace(b"\r", b"") if _only_crlf(data) else re.sub(rb"\r\n?", b"\n", data)
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\0" in data:
         line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise InputError(f"{path}, line {line}: a NUL character, which text does not hold.")
@@ -83,24 +85,6 @@ def as_utf8(path: FilePath, data: bytes) -> bytes:
 def read_text(path: FilePath) -> str:
     """A text file, however it was saved."""
     return as_utf8(path, read_bytes(path)).decode()
-
-
-def _is_utf8(data: bytes) -> bool:
-    """Valid UTF-8 is never left to a guess, which can take a lone minus sign for three letters."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for start in range(0, 0 if data.isascii() else len(data), _STRIDE):
-            decoder.decode(data[start : start + _STRIDE], final=start + _STRIDE >= len(data))
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _only_crlf(data: bytes) -> bool:
-    """Whether a line feed follows each carriage return. Dropping those is then far quicker."""
-    text = np.frombuffer(data, np.uint8)
-    blocks = (text[at : at + _STRIDE + 1] for at in range(0, len(text), _STRIDE))
-    return text[-1] != 13 and not any(((b[:-1] == 13) & (b[1:] != 10)).any() for b in blocks)
 
 
 def _drained(path: FilePath, stream: BinaryIO | gzip.GzipFile, packed: int) -> bytes:
