@@ -1,7 +1,9 @@
 """From the files that a user names to the material that a model learns."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,6 @@ class Source:
 
     def read(self) -> Material:
         """Read the files."""
-        self._check()
         if self.concepts is not None:
             return Material.words(Hierarchy.regular(self.concepts))
         norms = None if self.norms is None else read_norms(self.norms, self.threshold)
@@ -74,14 +75,18 @@ class Source:
         )
         return Hierarchy(tuple(concepts), (("all",) * len(concepts),))
 
-    def _check(self) -> None:
+    def __post_init__(self) -> None:
         given = {name for name, value in vars(self).items() if value is not None}
         clashes = [("pictures", "vectors"), ("pictures", "categories")]
         clashes += [("concepts", other) for other in sorted(given - {"concepts"})]
         for one, other in clashes:
             if {one, other} <= given:
                 raise InputError(f"Give either {one} or {other}, not both.")
-        if "threshold" in given and ("norms" not in given or isinstance(self.threshold, str)):
+        if "threshold" in given and ("norms" not in given or not isinstance(self.threshold, Real)):
             raise InputError("threshold must be a number, and goes with norms.")
         if "categories" in given and not given & {"norms", "vectors"}:
             raise InputError("categories goes with norms or vectors.")
+        if not isinstance(self.concepts, list | tuple | None):
+            raise InputError(f"concepts must be a list such as [4, 7], not {self.concepts!r}.")
+        if not isinstance(self.pictures, str | os.PathLike | None):
+            raise InputError("pictures must be the path of a folder.")

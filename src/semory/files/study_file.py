@@ -29,7 +29,8 @@ def read_study_file(path: FilePath) -> dict[str, Any]:
         raise InputError(f"{path} gives a setting twice, in two spellings.")
     for key in settings.keys() & set(PATHS):
         names = settings[key] if isinstance(settings[key], list) else [settings[key]]
-        if not all(isinstance(name, str) for name in names) or (key != "categories" and names[1:]):
+        counted = len(names) == 1 or (names and key == "categories")
+        if not counted or not all(isinstance(name, str) and "\0" not in name for name in names):
             raise InputError(f"{path}: {key} must be a path in quotes.")
         places = tuple(Path(path).parent / Path(name).expanduser() for name in names)
         settings[key] = places[0] if len(places) == 1 else places

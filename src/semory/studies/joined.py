@@ -8,6 +8,7 @@ among the category, and only what most of its members have in common gathers eno
 import functools
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from semory.attractor.model import AttractorModel
 from semory.errors import InputError, QueryError, listing
 from semory.files.facts import read_facts
 from semory.multichannel.network import Network
+from semory.multichannel.pattern import Pattern
 from semory.multichannel.question import look_up
 from semory.multichannel.syntax import Variable, atom
 
@@ -92,36 +94,60 @@ def _active(network: Network, shares: dict[str, float]) -> dict[str, float]:
 def _strengths(
     network: Network, active: dict[str, float], query: str, find: str | None
 ) -> dict[str, float]:
-    pattern = look_up(network, [query])[0].pattern
-    others = [name for name in pattern.variables if name != "it" and not name.startswith("_")]
-    if "it" not in pattern.variables:
-        raise QueryError("Call what was shown ?it, as in has(?it, ?what).")
-    if not others:
-        fitting = network.ask(query, "it", "exact", top=0).table["answer"]
-        return {"yes": sum(active.get(name, 0.0) for name in fitting)}
-    find = (find or others[-1]).removeprefix("?")
-    possible = set(network.ask(query, find, "exact", top=0).table["answer"])
+    known = _routes.setdefault(network, {})
+    if (query, find) not in known:
+        known[query, find] = _Route(network, query, find)
+    return known[query, find].strengths(network, active)
+
+
+class _Route:
+    """What a query's activation does in one network, whatever the state is."""
+
+    def __init__(self, network: Network, query: str, find: str | None) -> None:
+        pattern = look_up(network, [query])[0].pattern
+        if "it" not in pattern.variables:
+            raise QueryError("Call what was shown ?it, as in has(?it, ?what).")
+        others = [name for name in pattern.variables if name != "it" and not name.startswith("_")]
+        self.query, self.find = query, (find or ["it", *others][-1]).removeprefix("?")
+        self.possible = set(network.ask(query, self.find, "exact", top=0).table["answer"])
+        self.cycles = _distance(pattern, self.find)
+        self.resting = self._activation(network, {}) if self.cycles else {}
+        self.peaks: dict[str, float] = {}
+
+    def strengths(self, network: Network, active: dict[str, float]) -> dict[str, float]:
+        if not self.cycles:
+            return {"yes": sum(share for name, share in active.items() if name in self.possible)}
+        # The rule divides a source's activation by its fan. Undoing that gives each one voice.
+        for name in active.keys() - self.peaks.keys():
+            self.peaks[name] = max(self._added(network, {name: 1}).values(), default=0)
+        given = {
+            name: a / self.peaks[name] for name, a in active.items() if self.peaks[name] > 1e-12
+        }
+        heard = self._added(network, given).items()
+        return {node: level for node, level in heard if node in self.possible and level >= 0.01}
+
+    def _added(self, network: Network, given: dict[str, float]) -> dict[str, float]:
+        levels = self._activation(network, given).items()
+        return {node: level - self.resting.get(node, 0) for node, level in levels}
+
+    def _activation(self, network: Network, given: dict[str, float]) -> dict[str, float]:
+        table = network.activate(self.query, {"it": given}, self.cycles, every_cycle=False).table
+        rows = zip(table["channel"], table["node"], table["activation"], strict=True)
+        return {node: level for channel, node, level in rows if channel == f"?{self.find}"}
+
+
+_routes: WeakKeyDictionary[Network, dict[tuple[str, str | None], _Route]] = WeakKeyDictionary()
+
+
+def _distance(pattern: Pattern, variable: str) -> int:
+    """The cycles that activation takes from `?it` to a variable."""
     reached, cycles = {pattern.variables["it"]}, 0
-    while pattern.variables[find] not in reached:
+    while pattern.variables[variable] not in reached:
         wider = reached.union(*(link.channels for link in pattern.links if link.channels & reached))
         if wider == reached:
-            raise QueryError(f"No condition leads from ?it to ?{find}.")
+            raise QueryError(f"No condition leads from ?it to ?{variable}.")
         reached, cycles = wider, cycles + 1
-
-    def activation(given: dict[str, float]) -> dict[str, float]:
-        table = network.activate(query, {"it": given}, max(cycles, 1), every_cycle=False).table
-        rows = zip(table["channel"], table["node"], table["activation"], strict=True)
-        return {node: level for channel, node, level in rows if channel == f"?{find}"}
-
-    resting = activation({})
-
-    def added(given: dict[str, float]) -> dict[str, float]:
-        return {node: level - resting.get(node, 0) for node, level in activation(given).items()}
-
-    # The rule divides a source's activation by its fan. Undoing that gives every concept one voice.
-    peaks = {name: max(added({name: 1}).values(), default=0) for name in active}
-    heard = added({name: active[name] / peak for name, peak in peaks.items() if peak > 1e-12})
-    return {node: level for node, level in heard.items() if node in possible and level >= 0.01}
+    return cycles
 
 
 def _ranked(strengths: dict[str, float]) -> pl.DataFrame:
