@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DATA ?= data
 
-.PHONY: demo test
+.PHONY: demo test docs bench
 
 demo: .venv/installed
 	$(BIN)/semory replicate
@@ -12,6 +13,19 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+docs: .venv/installed
+	$(BIN)/python docs/api.py
+
+# Semory is installed afresh, as a user would have it. ONLY names some of the benchmarks.
+bench: .venv-bench/installed
+	.venv-bench/bin/python -m pip install --quiet --force-reinstall --no-deps .
+	.venv-bench/bin/python -m benchmarks "$(DATA)" $(ONLY)
+
+.venv-bench/installed: pyproject.toml benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet ".[lab]" --requirement benchmarks/requirements.txt
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,7 @@
 """Every example in the manual runs, and every link in it leads somewhere."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -31,6 +32,11 @@ def test_examples_run(page, run, tmp_path, monkeypatch):
         for words in commands(block) if language == "sh" else ():
             code, _, error = run(*words)
             assert code == 0, (words, error)
+
+
+def test_the_api_reference_is_current():
+    written = runpy.run_path(ROOT / "docs" / "api.py")["page"]()
+    assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == written, "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -32,12 +32,15 @@ from .multichannel.learning.rules import learned_rules as learned_rules
 from .multichannel.learning.training import learn as learn
 from .multichannel.network import Network as Network
 from .multichannel.short_term import ShortTermMemory as ShortTermMemory
+from .multichannel.subgraph import Subgraph as Subgraph
 from .multichannel.syntax import Fact as Fact
 from .multichannel.syntax import Variable as Variable
 from .multichannel.syntax import atom as atom
 from .result import Result as Result
 from .studies.evaluation import Evaluation as Evaluation
 from .studies.evaluation import evaluate as evaluate
+from .studies.examples import people_network as people_network
+from .studies.examples import snake_network as snake_network
 from .studies.fan import fan_effect as fan_effect
 from .studies.joined import bundled_facts as bundled_facts
 from .studies.lesion_design import Study as Study

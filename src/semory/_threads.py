@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from semory.errors import InputError
@@ -40,12 +40,19 @@ def each(job: Callable[[T], R], items: Iterable[T], workers: int | None = None) 
         for item in items:
             running.append(pool.submit(job, item))
             if len(running) > 2 * count:
-                yield running.popleft().result()
+                yield _awaited(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield _awaited(running.popleft())
     finally:
         stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _awaited(job: Future[R]) -> R:
+    """Wait in short spells: Polars sets up Ctrl-C so that it does not end a wait."""
+    while not job.done():
+        wait([job], 0.05)
+    return job.result()
 
 
 def check_stop() -> None:

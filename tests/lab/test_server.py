@@ -102,7 +102,7 @@ def test_no_change_compiles_a_kernel_after_the_warm_up(view):
     assert compiled() == before
 
 
-def test_the_lab_uses_only_the_public_api_and_the_papers_examples():
+def test_the_lab_uses_only_the_public_api():
     imported = set()
     for path in Path(server.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
@@ -111,6 +111,5 @@ def test_the_lab_uses_only_the_public_api_and_the_papers_examples():
             elif isinstance(node, ast.ImportFrom):
                 imported |= {f"{node.module}.{alias.name}" for alias in node.names}
     inner = {name for name in imported if name.startswith("semory.")}
-    assert {name for name in inner if not name.startswith("semory.lab.")} <= {
-        "semory.studies.examples"
-    }
+    assert inner
+    assert all(name.startswith("semory.lab.") for name in inner)

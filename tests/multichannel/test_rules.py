@@ -13,7 +13,6 @@ from tests.reference.random_queries import Queries, small_facts
 
 BINARY = {"p": 2, "q": 2, "r": 2}
 MIXED = {"p": 2, "q": 2, "blue": 1, "gave": 3}
-PEOPLE = [(who, "in", where) for who, places in examples.WHEREABOUTS.items() for where in places]
 
 
 def network_of(facts):
@@ -96,7 +95,7 @@ def test_top_batches_and_threads_change_nothing(rule):
         ("in(hippie, park), in(hippie, cave)", "1 no 1"),
     ],
 )
-@pytest.mark.parametrize("facts", [PEOPLE, PEOPLE[::-1]])
+@pytest.mark.parametrize("facts", [examples.PEOPLE, examples.PEOPLE[::-1]])
 def test_ranks_in_any_row_order(facts, query, expected):
     rows = semory.Network.from_facts(facts).ask(query).table.select("rank", "answer", "met").rows()
     assert ", ".join(" ".join(map(str, row)) for row in rows) == expected

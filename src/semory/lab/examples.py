@@ -4,7 +4,6 @@ import functools
 from typing import NamedTuple
 
 import semory
-from semory.studies import examples as paper
 
 MOST_LISTED = 500
 
@@ -46,19 +45,23 @@ def offered(title: str, network: semory.Network, *questions: Question) -> Facts:
 @functools.cache
 def examples() -> dict[str, Facts]:
     """The paper's two examples, and two that are model-labelled."""
-    whereabouts = [(who, "in", at) for who, places in paper.WHEREABOUTS.items() for at in places]
     return {
         "people": offered(
             "People and places",
-            semory.Network.from_facts(whereabouts),
+            semory.people_network(),
             Question("Who is in the park and the bank?", "in(?x, park), in(?x, bank)"),
             Question("In the park, but not the bank?", "in(?x, park), not in(?x, bank)"),
             Question("Is the lawyer in the park?", "in(lawyer, park)"),
         ),
         "snakes": offered(
             "Snakes",
-            paper.snake_network(),
-            Question("Is the water moccasin venomous?", paper.MOCCASIN, "z"),
+            semory.snake_network(),
+            Question(
+                "Is the water moccasin venomous?",
+                "pupil_shape(?v, elliptical), head_shape(?v, triangular), color(?v, dark), "
+                "venom_type(?v, ?z)",
+                "z",
+            ),
             Question("Which have round pupils?", "pupil_shape(?snake, round)"),
         ),
         "concepts": offered(

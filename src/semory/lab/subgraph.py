@@ -1,4 +1,4 @@
-"""The facts behind one answer, laid out for SVG. Matplotlib is too slow to follow typing.
+"""The facts behind one answer, laid out for SVG.
 
 A point is a complex number, with x as its real part.
 """
@@ -22,7 +22,7 @@ class Arrow(NamedTuple):
     against: bool
 
 
-class Subgraph(NamedTuple):
+class Drawing(NamedTuple):
     places: dict[str, complex]
     arrows: list[Arrow]
     left_out: int
@@ -31,12 +31,11 @@ class Subgraph(NamedTuple):
     most_letters: int = _MOST_LETTERS
 
 
-def subgraph(why: semory.Explanation, answers: list[str]) -> Subgraph:
+def subgraph(why: semory.Explanation, answers: list[str]) -> Drawing:
     """The answer at the right, and each other node as many columns away as it is links away."""
-    labels = _labels(why)
-    drawn = dict(list(labels.items())[:MOST_ARROWS])
-    columns = _columns(answers, [{tail, head} for tail, head, _ in drawn])
-    letters = min(max(map(len, drawn.values()), default=0), _MOST_LETTERS)
+    graph = semory.Subgraph.of([why], answers, MOST_ARROWS)
+    columns = graph.columns
+    letters = min(max((len(arrow.label) for arrow in graph.arrows), default=0), _MOST_LETTERS)
     across = 2 * _HALF_BOX.real + max(90, 45 + _LETTER * letters)
     down = max(54, 240 / max([2, *map(len, columns)]))
     places = {
@@ -45,40 +44,11 @@ def subgraph(why: semory.Explanation, answers: list[str]) -> Subgraph:
         for row, name in enumerate(column)
     }
     arrows: list[Arrow] = []
-    for (tail, head, against), label in drawn.items():
+    for tail, head, label, against in graph.arrows:
         curve = _curve(places[tail], places[head])
         path = "M{} C{} {} {}".format(*(f"{point.real:g},{point.imag:g}" for point in curve))
         arrows.append(Arrow(path, label, _clear_place(curve, arrows), against))
-    return Subgraph(places, arrows, len(labels) - len(drawn), _view_box(places, arrows))
-
-
-def _labels(why: semory.Explanation) -> dict[tuple[str, str, bool], str]:
-    """The words on each arrow, by its tail, its head and whether it counts against the answer."""
-    inferring = (fact for reason in why.reasons[:2] for fact in reason.facts)
-    words: dict[tuple[str, str, bool], list[str]] = {}
-    for fact in dict.fromkeys((*why.against, *why.facts, *why.route, *inferring)):
-        for tail, word, head in _links(fact):
-            words.setdefault((tail, head, fact in why.against), []).append(word)
-    return {arrow: ", ".join(each) for arrow, each in words.items()}
-
-
-def _links(fact: semory.Fact) -> list[tuple[str, str, str]]:
-    """One arrow for a simple fact. Any other is a proposition node, with an arrow for each role."""
-    atom = fact.atom
-    if atom.roles or len(atom.arguments) not in (1, 2):
-        return [(str(atom), str(role), str(term)) for role, term in atom.terms()]
-    first, *second = map(str, atom.arguments)
-    return [(first, atom.relation, second[0]) if second else (first, "is", atom.relation)]
-
-
-def _columns(answers: list[str], pairs: list[set[str]]) -> list[list[str]]:
-    waiting, columns = sorted(set().union(*pairs)), []
-    column = [name for name in dict.fromkeys(answers) if name in waiting]
-    while column := column or waiting[:1]:
-        columns.append(column)
-        waiting = [name for name in waiting if name not in column]
-        column = list({far: None for near in column for far in waiting if {near, far} in pairs})
-    return columns
+    return Drawing(places, arrows, graph.left_out, _view_box(places, arrows))
 
 
 def _curve(tail: complex, head: complex) -> list[complex]:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,20 +12,12 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from semory.multichannel.explanation import Explanation
-from semory.multichannel.propositions import is_direct
-from semory.multichannel.syntax import Fact
+from semory.multichannel.subgraph import Arrow, Subgraph
 from semory.report.style import COLOURS, figure, short
 
 _FILLS = {"exact answer": "#A6DBC6", "other answer": "#FADFA0", "other node": "#F0F0F0"}
 _MOST_ARROWS = 40
 _MOST_PANELS = 12
-
-
-class _Arrow(NamedTuple):
-    tail: str
-    label: str
-    head: str
-    against: bool
 
 
 def support_figure(table: pl.DataFrame, explanations: Sequence[Explanation]) -> Figure:
@@ -34,8 +26,12 @@ def support_figure(table: pl.DataFrame, explanations: Sequence[Explanation]) -> 
     columns = [name for name in table.columns if name.startswith("?")] or ["answer"]
     for *names, exact in table.select(*columns, "exact").reverse().iter_rows():
         fills |= dict.fromkeys(names, "exact answer" if exact else "other answer")
-    arrows = _arrows(explanations)
-    places = _layout(list(fills)[::-1], arrows[:_MOST_ARROWS])
+    graph = Subgraph.of(explanations, list(fills)[::-1], _MOST_ARROWS)
+    places = {
+        name: (-depth, (len(column) - 1) / 2 - row)
+        for depth, column in enumerate(graph.columns or [list(fills)[::-1]])
+        for row, name in enumerate(column)
+    }
     width, height = np.ptp([(0, 0), *places.values()], axis=0)
     with figure(2.9 * width + 3.5, 0.65 * height + 1.8) as drawn:
         axes = drawn.subplots()
@@ -45,13 +41,13 @@ def support_figure(table: pl.DataFrame, explanations: Sequence[Explanation]) -> 
             name: _box(axes, name, place, _FILLS[fills.get(name, "other node")])
             for name, place in places.items()
         }
-        _draw_arrows(axes, arrows[:_MOST_ARROWS], boxes)
+        _draw_arrows(axes, graph.arrows, boxes)
         keys = [Patch(facecolor=_FILLS[k], label=k) for k in _FILLS if k in fills.values()]
-        if any(arrow.against for arrow in arrows):
+        if any(arrow.against for arrow in graph.arrows):
             keys.append(Patch(facecolor=COLOURS[1], label="fact against"))
         drawn.legend(handles=keys, loc="outside lower center", ncols=3)
-        if len(arrows) > _MOST_ARROWS or not places:
-            axes.set_title(f"{_MOST_ARROWS} of {len(arrows)} links" if places else "No answers")
+        if graph.left_out or not places:
+            axes.set_title(f"{graph.left_out} more links are left out" if places else "No answers")
     return drawn
 
 
@@ -83,50 +79,13 @@ def _draw_channel(axes: Axes, panel: pl.DataFrame, cycles: np.ndarray, top: int)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def _arrows(explanations: Sequence[Explanation]) -> list[_Arrow]:
-    against: dict[Fact, bool] = {}
-    for why in explanations:
-        grounds = [fact for reason in why.reasons[:2] for fact in reason.facts]
-        for fact in (*why.facts, *why.route, *grounds, *why.against):
-            against[fact] = against.get(fact, False) or fact in why.against
-    return [_Arrow(*link, against[fact]) for fact in against for link in _links(fact)]
-
-
-def _links(fact: Fact) -> list[tuple[str, str, str]]:
-    atom = fact.atom
-    if not is_direct(atom):
-        return [(str(atom), str(role), str(term)) for role, term in atom.terms()]
-    first, *second = map(str, atom.arguments)
-    return [(first, atom.relation, second[0]) if second else (first, "is", atom.relation)]
-
-
-def _layout(answers: list[str], arrows: list[_Arrow]) -> dict[str, tuple[float, float]]:
-    """Answers at the right. Each further column is sorted by where its neighbours stand."""
-    pairs = [pair for a in arrows for pair in ((a.tail, a.head), (a.head, a.tail))]
-    linked = {name for name, _ in pairs}
-    column = [name for name in answers if name in linked] or answers * (not pairs)
-    places: dict[str, tuple[float, float]] = {}
-    depth = 0
-    while column := column or sorted(linked - places.keys())[:1]:
-        places |= {name: (-depth, (len(column) - 1) / 2 - i) for i, name in enumerate(column)}
-        heights: dict[str, list[float]] = {}
-        for near, far in pairs:
-            if near in column and far not in places:
-                heights.setdefault(far, []).append(places[near][1])
-        column, depth = sorted(heights, key=lambda name: -np.mean(heights[name])), depth + 1
-    return places
-
-
 def _box(axes: Axes, name: str, place: tuple[float, float], fill: str) -> Any:
     outline = {"boxstyle": "round,pad=0.35", "facecolor": fill, "edgecolor": "#777777"}
     return axes.text(*place, short(name, 3), ha="center", va="center", bbox=outline, zorder=3)
 
 
-def _draw_arrows(axes: Axes, arrows: list[_Arrow], boxes: dict[str, Any]) -> None:
-    joined: dict[tuple[str, str, bool], list[str]] = {}
-    for tail, label, head, against in arrows:
-        joined.setdefault((tail, head, against), []).append(label)
-    for (tail, head, against), labels in joined.items():
+def _draw_arrows(axes: Axes, arrows: list[Arrow], boxes: dict[str, Any]) -> None:
+    for tail, head, words, against in arrows:
         start, end = (np.array(boxes[name].get_position()) for name in (tail, head))
         colour = COLOURS[1] if against else "#555555"
         upright = start[0] == end[0]
@@ -140,5 +99,5 @@ def _draw_arrows(axes: Axes, arrows: list[_Arrow], boxes: dict[str, Any]) -> Non
             + (0.06 * abs(end[1] - start[1]) * upright, 0.35 * (tail == head))
         )
         blank = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        label = short(", ".join(labels), 1)
+        label = short(words, 1)
         axes.text(x, y, label, ha="center", va="center", size=8, color=colour, bbox=blank, zorder=5)

@@ -22,11 +22,12 @@ WHEREABOUTS = {
     "lawyer": ("cave",),
     "church": ("park",),
 }
+PEOPLE = [(who, "in", where) for who, places in WHEREABOUTS.items() for where in places]
 IN_THE_PARK = "relation(?p, in), object(?p, park), subject(?p, ?z)"
 
 
 def snake_network() -> Network:
-    """The paper's Table 1."""
+    """The multichannel paper's four snakes: their pupils, heads, colours and venom."""
     return Network.from_facts(
         (snake, relation, value)
         for snake, values in SNAKES.items()
@@ -34,13 +35,17 @@ def snake_network() -> Network:
     )
 
 
+def people_network() -> Network:
+    """The multichannel paper's nine facts about who is where, such as `in(hippie, park)`."""
+    return Network.from_facts(PEOPLE)
+
+
 def hippie_network() -> Network:
     """Section 5.1's sentences, as proposition nodes with a subject, a relation and an object."""
     return Network.from_facts(
-        (f"{who} in {where}", role, filler)
-        for who, places in WHEREABOUTS.items()
-        for where in places
-        for role, filler in (("subject", who), ("relation", "in"), ("object", where))
+        (" ".join(fact), role, filler)
+        for fact in PEOPLE
+        for role, filler in zip(("subject", "relation", "object"), fact, strict=True)
     )
 
 
