@@ -360,9 +360,9 @@ def time_steps(
             _mark(scratch, 0, run.places[i] // len(lanes))
         active = ball[: rings[left]] if closing else scratch.active[0][: _collect(scratch, 0)]
         if len(sweeps.bounds) and not (closing or progress[SWEEPING]):
-            pushing = _PUSH * len(active)
-            for i in range(len(active)):
-                pushing += _PUSH * (start[active[i] + 1] - start[active[i]] + 1)
+            pushing = 0
+            for i in range(len(active)):  # Each node that is pushed to must also be collected.
+                pushing += 2 * _PUSH * (start[active[i] + 1] - start[active[i]] + 1)
             progress[SWEEPING] = pushing > len(links.other) + nodes
         whole = progress[SWEEPING] > 0 and not closing
         steps += _VISIT + len(run.watched)
