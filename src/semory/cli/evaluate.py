@@ -32,8 +32,8 @@ def evaluate(
     """
     from semory.studies import evaluation
 
-    learned, facts = PLAIN.read(network), reading.fact_set(test)
-    others = [reading.fact_set(path) for path in known]
+    learned, facts = PLAIN.read(network), reading.read(test)
+    others = [reading.read(path) for path in known]
     with progress("Asking") as advance:
         scores = evaluation.evaluate(learned, facts, others, workers, advance)
     show(scores.ranks if ranks else scores.table, format)

@@ -1,7 +1,6 @@
 """Score a network on facts that it has not seen."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +9,8 @@ import polars as pl
 
 from semory._threads import each
 from semory.errors import InputError, notice
-from semory.files.facts import read_fact_set
-from semory.multichannel import editing
+from semory.files.facts import read_facts
 from semory.multichannel.graph import Graph, Triples
-from semory.multichannel.intake import as_facts
 from semory.multichannel.learning.links import F64, I32, I64
 from semory.multichannel.learning.predictor import predictor_of
 from semory.multichannel.learning.rules import strengths_of
@@ -46,7 +43,7 @@ class Evaluation(Result):
 def evaluate(
     network: Network,
     test: Any,
-    known: Iterable[Any] = (),
+    known: Sequence[Any] = (),
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -58,7 +55,7 @@ def evaluate(
 
     Args:
         network: A network that `learn` has returned.
-        test: Two-place facts: a file, or anything that `Network.from_facts` takes.
+        test: Two-place facts: a file, or anything else that `read_facts` takes.
         known: A list of other sets of true facts, such as a validation file.
         workers: How many threads to use (default: all).
         progress: Called now and then with the steps done and the steps in all.
@@ -67,7 +64,7 @@ def evaluate(
     facts = _two_place(test)
     if not facts.height:
         raise InputError("There are no two-place facts to test.")
-    others = [_two_place(each) for each in ([known] if _is_path(known) else known)]
+    others = [_two_place(each) for each in (known if isinstance(known, list | tuple) else [known])]
     true = _numbered(network, pl.concat([facts, *others]))
     judge = _Judge(network, true[:, (true >= 0).all(0)])
     subject, relation, object_ = true[:, : facts.height]
@@ -142,13 +139,9 @@ class _Judge:
         return outcome
 
 
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def _two_place(source: Any) -> pl.DataFrame:
     """The distinct two-place facts of a file or of rows, in order."""
-    store = editing.built(read_fact_set(source) if _is_path(source) else as_facts(source))
+    store = read_facts(source)
     subject, relation, object_, _ = store.graph.triples()
     plain = relation >= store.relations.hidden
     if len(store) > plain.sum():

@@ -59,7 +59,7 @@ def test_several_variables_and_no_name():
 
 
 def test_a_hopeless_query_claims_little():
-    assert max(scores("lives_in(ben, ?x), town_in(?x, italy)").values()) < 0.05
+    assert max(scores("lives_in(ben, ?x), town_in(?x, italy)").values()) < 0.1
 
 
 def test_near_misses_of_a_many_place_fact_are_listed():

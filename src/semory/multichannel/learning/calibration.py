@@ -20,6 +20,7 @@ MISSING = 1 / 9
 CAUTIOUS = np.array([1.0, 0.0, -1.0, 0.0, 0.0, 0.0, -1.5])
 """The weights when there is nothing to fit them on: no answer gets more than 0.18."""
 _TOP = 40
+_ABSENT = 0.4, 2.4
 _BEST_RULE = 0.97
 """Even in a complete file, the surest paths are taken to be right only this often."""
 
@@ -78,7 +79,7 @@ def absent_facts(counted: Sequence[Counted]) -> float:
     the third surest kind's best path shows how complete the file is, if it is sure enough.
     """
     surest = sorted([0.0, 0.0, 0.0, *(each.surest() for each in counted)])[-3] / _BEST_RULE
-    return float(np.clip(10 * (1 / surest - 1), 0, 2.2)) if surest > 0.7 else 0.3
+    return float(np.clip(10 * (1 / surest - 1), *_ABSENT)) if surest > 0.7 else _ABSENT[0]
 
 
 def _terms(inquiry: Inquiry, scores: F32) -> F64:

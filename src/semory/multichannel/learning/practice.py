@@ -23,6 +23,8 @@ ROWS = 32
 _MOST_ANSWERS = 8
 _CANDIDATES = 1000
 _JOB = 100
+_TOGETHER_ONE_IN = 5
+"""What is known of two nodes often goes missing all at once, so some pairs lose every fact."""
 
 
 class Dealer:
@@ -33,13 +35,15 @@ class Dealer:
         kind = same[graph.kind ^ (owner > other)]
         kind[owner == other] &= ~1
         pairs = np.minimum(owner, other).astype(np.int64) << 32 | np.maximum(owner, other)
-        self.facts = _mixed(pairs.view(np.uint64)) + kind.astype(np.uint64)
+        self.pairs, self.kinds = _mixed(pairs.view(np.uint64)), 1 + kind.astype(np.uint64)
         self.direct, self.seed = direct[graph.kind >> 1], seed
 
     def folds(self, turn: int) -> NDArray[np.int8]:
         """Each link's fold, or -1 for the link of a proposition node, which is never hidden."""
         salt = stream(self.seed, "folds", turn).integers(1 << 63, dtype=np.uint64)
-        folds = _mixed(_mixed(self.facts + salt)) % np.uint64(FOLDS)
+        pairs = _mixed(self.pairs + salt)
+        apart = pairs % np.uint64(_TOGETHER_ONE_IN) > 0
+        folds = _mixed(_mixed(pairs + self.kinds * apart)) % np.uint64(FOLDS)
         return np.where(self.direct, folds.astype(np.int8), np.int8(-1))
 
 
