@@ -147,3 +147,10 @@ def test_strengths_that_are_out_of_range_are_refused():
     for strengths in bad:
         with pytest.raises(InputError, match="learned strengths"):
             strengths.verify_for(towns())
+
+
+def test_named_roles_do_not_give_a_hidden_fact_away():
+    rows = random_rows(0, 30, 90, 1)
+    facts = [semory.atom(r, s, o, time="monday") for s, r, o in rows]
+    network = semory.learn(Network.from_facts(facts))
+    assert (semory.learned_rules(network).table["strength"] < 0.5).all()

@@ -72,9 +72,14 @@ class Links(NamedTuple):
     def places(self, groups: I32) -> tuple[I64, I64]:
         """Every link of some groups: which of the groups it is in, and its place."""
         sizes = self.sizes(groups)
-        which = np.repeat(np.arange(len(groups)), sizes)
-        return which, np.arange(len(which)) + (self.start[groups] - np.cumsum(sizes) + sizes)[which]
+        return np.arange(len(groups)).repeat(sizes), ranges(self.start[groups], sizes)
 
     def span(self, node: int) -> slice:
         """Where all of a node's links lie."""
         return slice(self.start[self.first[node]], self.start[self.first[node + 1]])
+
+
+def ranges(starts: I32 | I64, sizes: I32 | I64) -> I64:
+    """The whole numbers of some ranges, one range after another."""
+    places: I64 = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes).repeat(sizes)
+    return places

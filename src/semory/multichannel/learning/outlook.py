@@ -11,7 +11,7 @@ from semory.multichannel.learning.links import F32, F64, I32, Links
 MOST_KINDS = 1024
 """Only so many of the commonest kinds predict one another."""
 _LIKELY = 256
-_CACHED_NODES = 8_000_000
+_CACHED_NODES = 16_000_000
 
 
 class Outlook(NamedTuple):

@@ -10,6 +10,8 @@ from semory.multichannel.learning import _paths
 from semory.multichannel.learning._paths import BANDS, HIDDEN, KNOWN, Ends, Tree
 from semory.multichannel.learning.links import F32, I32, Links, Mask
 
+OVERHEAD = 1000
+"""What any subject costs, counted in links crossed."""
 _ROOM = 200_000
 """The most ends that one question's paths may have."""
 _HIDE_ONE_IN = 5
@@ -73,7 +75,7 @@ def count(links: Links, tree: Tree, kind: int, groups: I32, steps: float) -> F32
         fired = _paths.follow(links, tree, subject, kind, mark, ends)
         _paths.tally(tree, ends, fired, kind, mark, len(answers) / len(hidden), counts)
         mark[answers] = 0
-        steps -= 1000 + 20 * fired + int(ends.bound[fired])
+        steps -= OVERHEAD + 20 * fired + int(ends.bound[fired])
         if steps < 0 and done >= _FEWEST_SUBJECTS:
             break
     counts[:, 0] = counts[:, 1 : 1 + BANDS].sum(1)

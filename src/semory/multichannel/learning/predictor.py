@@ -22,7 +22,7 @@ _PREDICTORS: "weakref.WeakKeyDictionary[Graph, dict[Strengths, Predictor]]" = (
     weakref.WeakKeyDictionary()
 )
 _lock = threading.Lock()
-_REMEMBERED = 16_384
+_REMEMBERED = 4_096
 
 
 class Guess(NamedTuple):

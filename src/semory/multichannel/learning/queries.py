@@ -187,7 +187,7 @@ class Estimator:
             if isinstance(part, Link) and channel in part.channels:
                 near, _ = self._ends(rows.nodes, part)
                 if near in self.fixed or near in rows.nodes:
-                    yield self._step(part, near).ends(self._at(rows.nodes, near), rows.worth)
+                    yield from self._step(part, near).ends(self._at(rows.nodes, near), rows.worth)
             elif isinstance(part, Either):
                 for alternative in part.alternatives:
                     if channel in bound_by(alternative):

@@ -1,7 +1,7 @@
 """Why a missing fact is likely: the paths and the similar cases that support it."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,11 +27,10 @@ def reasons_for(predictor: Predictor, store: Store, missing: Missing) -> list[Re
     subject, stored, answer = missing
     if implied := list(grounds.implied()):
         return implied
-    reasons = [
-        *grounds.paths(),
-        *grounds.cases(subject, stored, answer),
-        *grounds.cases(answer, stored ^ 1, subject),
-    ]
+    reasons = list(grounds.paths())
+    for node, kind, far in (subject, stored, answer), (answer, stored ^ 1, subject):
+        if (kind & 1) < store.forms[kind >> 1].arity:  # A one-place predicate is no case itself.
+            reasons += grounds.cases(node, kind, far)
     return sorted(reasons, key=lambda reason: -reason.strength) or [grounds.popularity()]
 
 
@@ -40,9 +39,8 @@ class _Grounds:
         self.predictor, self.store, self.links = predictor, store, predictor.links
         self.subject, self.stored, self.answer = missing
         self.kind = predictor.kind_of(self.stored)
-        self.missing = Fact(
-            self._atom(self.stored, self._term(self.subject), self._term(self.answer))
-        )
+        terms = self._term(self.subject), self._term(self.answer)
+        self.missing = Fact(self._atom(self.stored, *terms))
 
     def implied(self) -> Iterator[Reason]:
         """The same fact, stored under a name or direction that always comes with it."""
@@ -50,9 +48,8 @@ class _Grounds:
             place = self._place(self.subject, self.kind, self.answer)
             other = int(self.store.graph.kind[place]) ^ self.stored & 1
             text = rule(self._head(), self._atom(other, X, Y))
-            yield Reason(
-                self.missing, text, self.predictor.sure(self.kind), (self.store.fact_at(place),)
-            )
+            sure, fact = self.predictor.sure(self.kind), self.store.fact_at(place)
+            yield Reason(self.missing, text, sure, (fact,))
 
     def paths(self) -> Iterator[Reason]:
         """The strongest paths that reach the answer, each with one walk along it."""
@@ -66,10 +63,8 @@ class _Grounds:
         order = np.argsort(-strength * _PER_STEP ** tree.depth[paths], kind="stable")
         for best in order[: min(MOST_PATHS, np.count_nonzero(strength))]:
             steps = steps_of(tree, paths[best])
-            walk = pairwise(self._walk(steps))
-            facts = [
-                self._fact(near, step, far) for step, (near, far) in zip(steps, walk, strict=True)
-            ]
+            walk = self._walk(steps)
+            facts = map(self._fact, walk, steps, walk[1:])
             text = rule(self._head(), wording.chain(steps, backward=self.stored & 1 == 1))
             yield Reason(self.missing, text, float(strength[best]), tuple(dict.fromkeys(facts)))
 
@@ -90,14 +85,10 @@ class _Grounds:
             lengths = np.bincount(which, rarity) * (links.sizes(mine) ** -0.25).sum()
             likeness = np.bincount(which, rarity * shared) / np.sqrt(lengths)
             best = int(likeness.argmax())
-            yield self._case(
-                node,
-                kind,
-                far,
-                int(sample[best]),
-                groups[shared & (which == best)],
-                float(likeness[best]),
-            )
+            case, common = int(sample[best]), groups[shared & (which == best)]
+            text = f"the case of {self._spelt(case)}, which is like {self._spelt(node)}"
+            facts = self._fact(case, kind, far), *self._rarest(case, common)
+            yield Reason(self.missing, text, float(likeness[best]), facts)
 
     def popularity(self) -> Reason:
         """The last resort: how common an answer it is."""
@@ -121,30 +112,17 @@ class _Grounds:
         if right[best] >= 2:
             place = self._membership(node, groups[best])
             fact, mine = self.store.fact_at(place), self._term(node)
-            body = Atom(
-                fact.atom.relation,
-                tuple(X if term == mine else term for term in fact.atom.arguments),
-                fact.atom.roles,
-            )
+            terms = tuple(X if term == mine else term for term in fact.atom.arguments)
+            body = replace(fact.atom, arguments=terms)
             text = rule(self._atom(stored, X, self._term(far)), body)
             text += f", true of {right[best]:.0f} in {voters[best]:.0f}"
             yield Reason(self.missing, text, float(right[best] / (voters[best] + 2)), (fact,))
 
-    def _case(
-        self, node: int, kind: int, far: int, case: int, groups: I32, likeness: float
-    ) -> Reason:
-        rarest = groups[np.argsort(self.links.sizes(groups), kind="stable")]
-        shared = dict.fromkeys(
-            self.store.fact_at(self._membership(case, group)) for group in rarest[:_MOST_SHARED]
-        )
-        case_name, name = (
-            quote(term) if isinstance(term, str) else str(term)
-            for term in map(self._term, (case, node))
-        )
-        facts = (self._fact(case, kind, far), *shared)
-        return Reason(
-            self.missing, f"the case of {case_name}, which is like {name}", likeness, facts
-        )
+    def _rarest(self, case: int, groups: I32) -> list[Fact]:
+        """The facts that put a case in the smallest of some groups."""
+        smallest = groups[np.argsort(self.links.sizes(groups), kind="stable")[:_MOST_SHARED]]
+        facts = (self.store.fact_at(self._membership(case, group)) for group in smallest)
+        return list(dict.fromkeys(facts))
 
     def _walk(self, steps: list[int]) -> list[int]:
         """The nodes of one walk along a path that reaches the answer, with no repeats if it can."""
@@ -172,11 +150,8 @@ class _Grounds:
         graph, predictor = self.store.graph, self.predictor
         low, high = graph.start[near : near + 2]
         places = (low + np.flatnonzero(graph.other[low:high] == far)).tolist()
-        fits = [
-            place
-            for place in places
-            if predictor.kind_of(int(graph.kind[place])) == predictor.spoken(kind)
-        ]
+        wanted = predictor.spoken(kind)
+        fits = [place for place in places if predictor.kind_of(int(graph.kind[place])) == wanted]
         return int(min(fits, key=lambda place: graph.kind[place] & 1))
 
     def _head(self) -> Atom:
@@ -189,3 +164,7 @@ class _Grounds:
 
     def _term(self, node: int) -> Term:
         return term_named(self.store.nodes[node])
+
+    def _spelt(self, node: int) -> str:
+        term = self._term(node)
+        return quote(term) if isinstance(term, str) else str(term)

@@ -1,9 +1,12 @@
 """One link of a query, taken from the end that is bound: where it may lead, and how likely."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from semory.multichannel.graph import Graph
 from semory.multichannel.learning.evidence import SHORTLIST
-from semory.multichannel.learning.links import F64, I32, I64, Mask
+from semory.multichannel.learning.links import F64, I32, I64, Mask, ranges
 from semory.multichannel.learning.predictor import Guess, Predictor
 from semory.multichannel.store import Store
 
@@ -38,46 +41,36 @@ class Step:
         if len(implied) == len(stated):
             return Guess(nodes, chances)
         implied = np.setdiff1d(implied, stated)
-        return Guess(
-            np.r_[nodes, implied], np.r_[chances, np.full(len(implied), predictor.sure(self.kind))]
-        )
+        sure = np.full(len(implied), predictor.sure(self.kind))
+        return Guess(np.r_[nodes, implied], np.r_[chances, sure])
 
     def starts(self) -> I32:
         """Where such a link may begin, for a query that has no name to start from."""
         if self.stored < 0:
             return np.zeros(0, np.int32)
         members = self.store.graph.members(self.stored)
-        return (
-            np.union1d(members, self.predictor.outlooks[self.kind].likely)
-            if self.inferred
-            else members
-        )
+        if not self.inferred:
+            return members
+        return np.union1d(members, self.predictor.outlooks[self.kind].likely)
 
-    def ends(self, near: I32, worth: F64) -> tuple[I64, I32]:
+    def ends(self, near: I32, worth: F64) -> Iterator[tuple[I64, I32]]:
         """Rows, and for each a node that its link may reach. The worthiest are served first."""
-        if self.stored < 0:
-            return np.zeros(0, np.int64), np.zeros(0, np.int32)
-        graph, kind = (
-            (self.predictor.graph, self.kind) if self.inferred else (self.store.graph, self.stored)
-        )
         order = np.argsort(-worth, kind="stable")
-        low, high = graph.spans(near[order], np.full(len(near), kind, np.int32))
-        sizes = np.diff(np.minimum(np.cumsum(high - low), MOST_ROWS), prepend=0)
-        rows, ends = [order.repeat(sizes)], [graph.other[_ranges(low, sizes)]]
-        if self.inferred:
-            guesses = self._guesses(near, worth)
-            served = order[np.isin(near[order], list(guesses))]
-            each = max(MOST_ROWS // max(len(served), 1), 1)
-            for source, (nodes, chances) in guesses.items():
-                some, best = (
-                    served[near[served] == source],
-                    nodes[np.argsort(-chances, kind="stable")[:each]],
-                )
-                rows, ends = [*rows, some.repeat(len(best))], [*ends, np.tile(best, len(some))]
-            # Every row goes on, if only to the commonest answer, so that near misses are listed.
-            common = self.predictor.outlooks[self.kind ^ 1].likely[:1]
-            rows, ends = [*rows, order], [*ends, common.repeat(len(order))]
-        return np.concatenate(rows), np.concatenate(ends)
+        if not self.inferred:
+            yield _stored_ends(self.store.graph, self.stored, near, order)
+            return
+        yield _stored_ends(self.predictor.graph, self.kind, near, order)
+        guesses = self._guesses(near, worth)
+        served = order[np.isin(near[order], list(guesses))]
+        each = max(MOST_ROWS // max(len(served), 1), 1)
+        for source, (nodes, chances) in guesses.items():
+            rows = served[near[served] == source]
+            best = (
+                nodes if len(nodes) <= each else nodes[np.argsort(-chances, kind="stable")[:each]]
+            )
+            yield rows.repeat(len(best)), np.tile(best, len(rows))
+        # Every row goes on, if only to the commonest answer, so that near misses are listed.
+        yield order, self.predictor.outlooks[self.kind ^ 1].likely[:1].repeat(len(order))
 
     def chances(self, near: I32, far: I32, worth: F64) -> F64:
         """For each row, the chance that its two nodes are linked."""
@@ -100,15 +93,8 @@ class Step:
         answering = self.predictor.outlooks[self.kind ^ 1]
         chances = answering.lacking[far].astype(float) / answering.total
         if guesses := dict(sorted(self._guesses(near, worth).items())):
-            keys = np.concatenate(
-                [
-                    *(
-                        source << 32 | guess.nodes.astype(np.int64)
-                        for source, guess in guesses.items()
-                    ),
-                    [1 << 62],
-                ]
-            )
+            pairs = (node << 32 | nodes.astype(np.int64) for node, (nodes, _) in guesses.items())
+            keys = np.concatenate([*pairs, [1 << 62]])
             listed = np.concatenate([*(guess.chances for guess in guesses.values()), [0]])
             wanted = near.astype(np.int64) << 32 | far
             places = keys.searchsorted(wanted)
@@ -128,6 +114,8 @@ class Step:
         }
 
 
-def _ranges(starts: I64, sizes: I64) -> I64:
-    places: I64 = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes).repeat(sizes)
-    return places
+def _stored_ends(graph: Graph, kind: int, near: I32, order: I64) -> tuple[I64, I32]:
+    """The stored links of some rows, taken in order until there are enough."""
+    low, high = graph.spans(near[order], np.full(len(near), kind, np.int32))
+    sizes = np.diff(np.minimum(np.cumsum(high - low), MOST_ROWS), prepend=0)
+    return order.repeat(sizes), graph.other[ranges(low, sizes)]

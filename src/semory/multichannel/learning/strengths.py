@@ -92,7 +92,7 @@ class Strengths:
         return self
 
     def verify_for(self, store: Store) -> None:
-        """Any store will do, so this checks the strengths alone."""
+        """Check every shape and number that a kernel trusts."""
         kinds, paths = 2 * len(self.vocabulary.mutual), len(self.step)
         common = min(kinds, MOST_KINDS)
         layout: list[tuple[NDArray[Any], str, tuple[int, ...]]] = [
@@ -105,7 +105,7 @@ class Strengths:
             (self.calibration, "f8", CAUTIOUS.shape),
         ]
         if not (
-            self.vocabulary.is_sound()
+            self.vocabulary.is_sound(store)
             and all(
                 (each.dtype.str[1:], each.shape) == (type_, shape) for each, type_, shape in layout
             )

@@ -16,7 +16,7 @@ from semory.multichannel.learning import paths
 from semory.multichannel.learning._evidence import FEATURES
 from semory.multichannel.learning._paths import PARTS
 from semory.multichannel.learning.calibration import absent_facts, calibrate
-from semory.multichannel.learning.links import F32, F64, I64, Links, Mask
+from semory.multichannel.learning.links import F32, F64, I32, I64, Links, Mask
 from semory.multichannel.learning.mining import Miner
 from semory.multichannel.learning.outlook import fit_profiles
 from semory.multichannel.learning.paths import Counted
@@ -32,11 +32,13 @@ Progress = Callable[[int, int], None]
 
 MOST_RELATIONS = 5_000
 _COUNTING_STEPS = 1.6e9
+"""About how many links are crossed in counting how often paths are right."""
 _LONGEST_COUNT = 3e7
 """The most steps for one kind and one part of its subjects."""
 _QUESTIONS = 60_000
 _TRIALS = 6_000
 _DEALS = 3
+"""How many times a small network's facts are dealt into folds, to make enough questions."""
 _EPOCHS = 6
 _RANKERS = 2
 _STEPS_IN_A_JOB = 50
@@ -76,19 +78,18 @@ class _Learner:
         self.graph, self.same = self.vocabulary.graph(network), self.vocabulary.same
         self.links = Links.of(self.graph)
         direct = np.zeros(count, bool)
-        direct[
-            self.vocabulary.kinds_in(network)[[form.use == "direct" for form in network.forms]] >> 1
-        ] = True
+        plain = [form.use == "direct" for form in network.forms]
+        direct[self.vocabulary.kinds_in(network)[plain] >> 1] = True
         self.dealer = Dealer(self.graph, self.same, direct, seed)
         self.asked = direct.repeat(2) & (self.same == np.arange(2 * count))
 
     def strengths(self) -> Strengths:
         counted = self._counted()
         reserved = self._reserved()
-        ranker = self._rankers(self._examples(counted, reserved))
-        calibration = self._calibration(counted, reserved, ranker)
+        rankers = self._rankers(self._examples(counted, reserved))
+        calibration = self._calibration(counted, reserved, rankers)
         profiles = fit_profiles(self.links, len(self.same))
-        return Strengths.of(self.vocabulary, counted, profiles, ranker, calibration)
+        return Strengths.of(self.vocabulary, counted, profiles, rankers, calibration)
 
     def _each(
         self, job: Callable[[T], R], items: Sequence[T], begin: float, end: float
@@ -103,18 +104,12 @@ class _Learner:
         """Find each kind's paths, and count how often they lead to its answers."""
         links, miner = self.links, Miner(self.graph, self.links, self.same, self.seed)
         mined = list(itertools.chain(*self._each(miner.mine, range(self.graph.relations), 0, 5)))
-        # Groups with more members come sooner, as more questions are about them.
-        delay = stream(self.seed, "counting").exponential(size=len(links.kind)) / np.sqrt(
-            np.diff(links.start)
-        )
-        part = links.kind * PARTS + links.owners(np.arange(len(links.kind))) % PARTS
-        order = np.lexsort((delay, part)).astype(np.int32)
-        groups = np.split(order, np.searchsorted(part[order], np.arange(1, PARTS * len(mined))))
+        groups = _subjects(links, len(mined), stream(self.seed, "counting"))
 
         def count(job: int) -> F32:
             kind = job // PARTS
             steps = min(_COUNTING_STEPS * miner.shares[kind >> 1] / (2 * PARTS), _LONGEST_COUNT)
-            some = groups[job][: int(steps) // 1000 + 10] if self.asked[kind] else order[:0]
+            some = groups[job][: int(steps) // paths.OVERHEAD + 10 if self.asked[kind] else 0]
             return paths.count(links, mined[kind].tree, kind, some, steps)
 
         counts = self._each(count, range(PARTS * len(mined)), 5, 30)
@@ -175,3 +170,11 @@ class _Learner:
             for some in self._each(functools.partial(fold.trials, rankers=rankers), jobs, 95, 100):
                 trials += some
         return calibrate(trials, absent_facts(counted))
+
+
+def _subjects(links: Links, kinds: int, random: np.random.Generator) -> list[I32]:
+    """Each kind's groups in each part. Large ones tend to come first, as more is asked of them."""
+    delay = random.exponential(size=len(links.kind)) / np.sqrt(np.diff(links.start))
+    part = links.kind * PARTS + links.owners(np.arange(len(links.kind))) % PARTS
+    order = np.lexsort((delay, part)).astype(np.int32)
+    return np.split(order, np.searchsorted(part[order], np.arange(1, PARTS * kinds)))

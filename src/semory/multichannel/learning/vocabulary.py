@@ -18,6 +18,7 @@ from semory._stored import stored
 from semory.multichannel.graph import Graph, Triples
 from semory.multichannel.learning.links import F32, I32
 from semory.multichannel.names import HIDDEN, Names
+from semory.multichannel.propositions import Relation
 from semory.multichannel.store import Store
 
 ONE_PLACE = HIDDEN
@@ -43,15 +44,12 @@ class Vocabulary:
 
     @classmethod
     def of(cls, store: Store) -> "Vocabulary":
-        names = Names(pl.Series(sorted(set(filter(None, _names(store)))), dtype=pl.String))
-        count = len(names)
-        apart = cls(
-            names,
-            2 * np.arange(count, dtype=np.int32),
-            np.zeros(count, bool),
-            np.zeros(count, np.int32),
-            np.zeros(count, np.float32),
+        names = Names(
+            pl.Series(sorted(set(filter(None, map(_name, store.forms)))), dtype=pl.String)
         )
+        count = len(names)
+        numbers = np.arange(count, dtype=np.int32)
+        apart = cls(names, 2 * numbers, np.zeros(count, bool), numbers, np.ones(count, np.float32))
         graph = apart.graph(store)
         twin, sure = _twins(graph)
         leaders = np.unique(twin >> 1)
@@ -59,13 +57,8 @@ class Vocabulary:
         number = np.zeros(count, np.int32)
         number[leaders] = np.arange(len(leaders))
         kinds = (2 * number[twin[::2] >> 1] + (twin[::2] & 1)).astype(np.int32)
-        return cls(
-            names,
-            kinds,
-            twin[2 * leaders] == twin[2 * leaders + 1],
-            graph.sizes[leaders].astype(np.int32),
-            sure[2 * leaders],
-        )
+        mutual = twin[2 * leaders] == twin[2 * leaders + 1]
+        return cls(names, kinds, mutual, graph.sizes[leaders].astype(np.int32), sure[2 * leaders])
 
     @cached_property
     def same(self) -> I32:
@@ -76,7 +69,7 @@ class Vocabulary:
     def kinds_in(self, store: Store) -> I32:
         """The kind for each of a store's relations, or -1. Later relations take new numbers."""
         kinds = dict(zip(self.names.text, self.kinds.tolist(), strict=True)) | {"": -1}
-        names = _names(store)
+        names = list(map(_name, store.forms))
         later = [name for name in dict.fromkeys(names) if name not in kinds]
         kinds |= {name: 2 * number for number, name in enumerate(later, len(self.mutual))}
         return np.array([kinds[name] for name in names], np.int32)
@@ -88,10 +81,8 @@ class Vocabulary:
         subject, relation, object_, _ = store.graph.triples()
         kind = kinds[relation]
         mutual = np.isin(kind >> 1, np.flatnonzero(self.mutual))
-        ahead, behind = (
-            (kind >= 0) & ((kind & 1 == 0) | mutual),
-            (kind >= 0) & ((kind & 1 == 1) | mutual),
-        )
+        ahead = (kind >= 0) & ((kind & 1 == 0) | mutual)
+        behind = (kind >= 0) & ((kind & 1 == 1) | mutual)
         triples = Triples(
             np.r_[subject[ahead], object_[behind]],
             np.r_[kind[ahead], kind[behind]] >> 1,
@@ -99,8 +90,8 @@ class Vocabulary:
         )
         return Graph.build(triples, store.graph.nodes, count)
 
-    def is_sound(self) -> bool:
-        """Whether every shape and number is as it should be."""
+    def is_sound(self, store: Store) -> bool:
+        """Whether every shape and number is as it should be, and every name is the store's."""
         arrays = self.kinds, self.mutual, self.sizes, self.sure
         return bool(
             [(each.dtype.str[1:], each.ndim) for each in arrays]
@@ -108,6 +99,7 @@ class Vocabulary:
             and len(self.kinds) == len(self.names)
             and len(self.mutual) == len(self.sizes) == len(self.sure)
             and np.array_equal(np.unique(self.kinds >> 1), np.arange(len(self.mutual)))
+            and set(self.names.text) <= set(map(_name, store.forms)) - {""}
             and (self.sizes >= 0).all()
             and ((self.sure >= 0) & (self.sure <= 1)).all()
         )
@@ -130,32 +122,25 @@ def _links_of_some(graph: Graph) -> NDArray[np.int64]:
     return np.flatnonzero((graph.owner + graph.other) % (len(graph.kind) >> 20 | 1) == 0)
 
 
-def _names(store: Store) -> list[str]:
-    """The name under which each relation is learned, or "" for one that is not."""
-    return [
-        ONE_PLACE
-        if (form.use, form.arity) == ("direct", 1)
-        else form.name * (form.use in ("direct", "stated"))
-        for form in store.forms
-    ]
+def _name(form: Relation) -> str:
+    """The name under which a relation is learned, or "" for one that is not."""
+    if form.use == "direct":
+        return ONE_PLACE if form.arity == 1 else form.name
+    # A short fact with named roles has a direct link too. Its roles would give it away when hidden.
+    return form.name if form.use == "stated" and form.arity not in (1, 2) else ""
 
 
 def _twins(graph: Graph) -> tuple[I32, F32]:
     """For each kind, the lowest that nearly always comes with it, and how surely they do."""
-    twin, sure = (
-        np.arange(2 * graph.relations, dtype=np.int32),
-        np.ones(2 * graph.relations, np.float32),
-    )
-    if not len(graph.kind):
-        return twin, sure
+    twin = np.arange(2 * graph.relations, dtype=np.int32)
+    sure = np.ones(len(twin), np.float32)
     both = together(graph).tocoo()
     sizes = both.diagonal()
     either = np.maximum(sizes[both.row], sizes[both.col])
     close = (both.data >= np.maximum(_ALWAYS * either, _FEWEST)) & (both.row < both.col)
-    for low, high, share in sorted(
-        zip(both.row[close], both.col[close], (both.data / (either + 1))[close], strict=True)
-    ):
+    shares = both.data[close] / (either[close] + 1)
+    for low, high, share in sorted(zip(both.row[close], both.col[close], shares, strict=True)):
         if low % 2 == 0 and twin[low] == low and twin[high] == high:
-            twin[high], twin[high ^ 1] = low, twin[low ^ 1] if high != low + 1 else low
+            twin[high], twin[high ^ 1] = low, low if high == low + 1 else twin[low + 1]
             sure[low] = min(sure[low], share)
     return twin, sure
