@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semory._stored import stored
+from semory._threads import each
 from semory.errors import InputError, LimitError
 from semory.multichannel import _graph
 from semory.multichannel.names import Ids
@@ -21,7 +22,8 @@ from semory.multichannel.names import Ids
 Places = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-_PIECE = 1 << 14
+_PIECE = 1 << 16
+_STRETCH = 1 << 20
 
 
 class Triples(NamedTuple):
@@ -86,7 +88,7 @@ class Graph:
     def sizes(self) -> Places:
         """How many interface nodes each relation has."""
         counts = np.zeros(2 * self.relations, np.int64)
-        _in_pieces(lambda at: np.add.at(counts, self.kind[at], 1), len(self.kind))
+        np.add.at(counts, self.kind, 1)  # bincount would first copy them all as 64-bit numbers.
         return counts[::2]
 
     def triples(self) -> Triples:
@@ -170,7 +172,7 @@ class Graph:
     def verify(self) -> None:
         start, kind, other, weight = arrays = self.start, self.kind, self.other, self.weight
         sound = (
-            [(each.dtype.str[1:], each.ndim) for each in arrays]
+            [(array.dtype.str[1:], array.ndim) for array in arrays]
             == [("i8", 1), ("i4", 1), ("i4", 1), ("f8", 1)]
             and len(start) > 0
             and start[0] == 0
@@ -208,9 +210,13 @@ class Graph:
 
 
 def _in_pieces(job: Callable[[slice], None], count: int) -> None:
-    """Work through long arrays in pieces, whose temporaries stay in the cache."""
-    for first in range(0, count, _PIECE):
-        job(slice(first, first + _PIECE))
+    """Work through long arrays on all cores, in pieces whose temporaries stay in the cache."""
+
+    def stretch(begin: int) -> None:
+        for first in range(begin, min(begin + _STRETCH, count), _PIECE):
+            job(slice(first, first + _PIECE))
+
+    list(each(stretch, range(0, count, _STRETCH), None if count > _STRETCH else 1))
 
 
 def _distinct(keys: NDArray[np.uint64], weight: Floats | None) -> tuple[NDArray[np.uint64], Floats]:
