@@ -34,6 +34,9 @@ from semory.multichannel.store import Store
 
 _DOUBT = 0.005
 """Added to the chance that a query has a missing answer, so that a hopeless query claims little."""
+_TOGETHER = 1.5
+"""Answers that need the same missing fact stand or fall together, so taking them as independent
+understates each one's share. This corrects that on the validation splits of four public graphs."""
 _WORK = 10_000_000
 _ROWS_IN_A_STEP = 30_000
 
@@ -89,10 +92,7 @@ class Estimator:
             zip(self.find, exact, strict=True)
         )
         rows = rows.take(without(answers, known))
-        some = 1 - np.prod(1 - rows.chance)
-        return np.array([rows.nodes[channel] for channel in self.find]), rows.chance / min(
-            some + _DOUBT, 1
-        )
+        return np.array([rows.nodes[channel] for channel in self.find]), _given_one(rows.chance)
 
     def missing(self, answer: I32) -> Iterator[Missing]:
         """The links that are not stored, in the likeliest binding that gives an answer."""
@@ -246,6 +246,13 @@ class Estimator:
         self.work -= _ROWS_IN_A_STEP + len(rows.chance)
         if self.work < 0:
             raise LimitError("This query is too large to infer answers for. Try --rule exact.")
+
+
+def _given_one(chances: F64) -> F64:
+    """Answers' chances, given that at least one of them is true."""
+    shares = chances / min(1 - np.prod(1 - chances) + _DOUBT, 1)
+    given: F64 = -np.expm1(_TOGETHER * np.log1p(-shares.clip(max=1 - 1e-6)))
+    return given
 
 
 def _start() -> _Rows:
