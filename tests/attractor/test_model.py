@@ -152,7 +152,7 @@ def test_bad_lesions_are_refused(model, arguments, message):
 @pytest.mark.parametrize("site", SITES)
 def test_relearning_restores_treated_items_on_what_remains(model, site):
     hurt = model.lesion(site, 0.5)
-    healed = hurt.relearn(model.concepts[::2], epochs=60)
+    healed = hurt.relearn(model.concepts[::2], epochs=300)
     assert right(healed, slice(0, None, 2)) > max(0.85, right(hurt, slice(0, None, 2)))
     lost = ~hurt.spared[site]
     assert not weights(healed)[site][lost.T if site == "memory" else lost].any()

@@ -54,6 +54,12 @@ def test_words_for_true_and_false_and_plain_lists(write):
     check(Source(norms=pairs).read())
 
 
+def test_a_column_of_remarks_is_passed_over(write):
+    lines = zip(WIDE.splitlines(), ("Remarks", "checked", "", "see notes"), strict=True)
+    with pytest.warns(Notice, match="passed over 'Remarks'"):
+        check(Source(norms=write("\n".join(map(",".join, lines))), threshold=2).read())
+
+
 def test_categories_from_other_files(write):
     table = write("concept,category\nOwl,bird\ndog,mammal\nbat,mammal\ncod,fish\n", "kinds.csv")
     check(Source(norms=write(BARE), threshold=2, categories=table).read())

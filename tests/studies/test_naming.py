@@ -34,6 +34,7 @@ def test_vectors_in_any_form():
     model = train(vectors=table)
     assert name(model, [[9, 6], [1, 7]]).table["response"].to_list() == ["c", "a"]
     assert observe(model, np.array([5, 2])).response == "b"
+    assert name(model, {"q": [7], "p": [1]}).table["response"].to_list() == ["a"]
     with pytest.raises(InputError, match="2 values"):
         name(model, [1, 2, 3])
 

@@ -34,6 +34,8 @@ class Material:
     data: Array
     """Each item's grid of 8-bit greys, or its vector."""
     features: Features | None = None
+    columns: tuple[str, ...] = ()
+    """The headings of vectors that came as a table."""
 
     @classmethod
     def words(cls, hierarchy: Hierarchy, features: Features | None = None) -> "Material":

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from semory._random import stream
-from semory.attractor._arrays import one_of, whole
+from semory.attractor._arrays import Array, one_of, whole
 from semory.attractor.hopfield import MOST_UNITS, Hopfield
 from semory.attractor.storage import RULES
 from semory.errors import Notice, TrainingError
@@ -15,7 +15,10 @@ from semory.result import Result
 
 
 def capacity(
-    rules: Sequence[str] | str = tuple(RULES), units: int = 100, networks: int = 5, seed: int = 0
+    rules: Sequence[str] | str = "diederich-opper",
+    units: int = 100,
+    networks: int = 3,
+    seed: int = 0,
 ) -> Result:
     """The most random patterns that each rule makes all stable, found by bisection.
 
@@ -30,7 +33,7 @@ def capacity(
             held, failed = 0, len(draws)
             while failed - held > 1:
                 count = (held + failed) // 2
-                stored = _holds(np.where(draws[:count] < 0.5, 1, -1).tolist(), rule)
+                stored = _holds(np.where(draws[:count] < 0.5, 1, -1), rule)
                 held, failed = (count, failed) if stored else (held, count)
             rows.append({"rule": rule, "network": network, "patterns": held, "load": held / units})
     return Result(table=pl.DataFrame(rows), settings={"units": units}, seed=seed)
@@ -56,7 +59,7 @@ def basin_sizes(memory: Hopfield, cues: int = 20, seed: int = 0) -> Result:
     return Result(table=table, settings={"cues": cues}, seed=seed)
 
 
-def _holds(patterns: list[list[int]], rule: str) -> bool:
+def _holds(patterns: Array, rule: str) -> bool:
     with warnings.catch_warnings(action="ignore", category=Notice):
         try:
             return bool(Hopfield.store(patterns, rule).stable.all())

@@ -113,7 +113,7 @@ class AttractorModel:
         pathway, lesions = replace(self.pathway, **layers), (*self.lesions, lesion)
         return replace(self, pathway=pathway, memory=memory, lesions=lesions, spared=masks)
 
-    def relearn(self, concepts: Iterable[str], epochs: int = 20) -> "AttractorModel":
+    def relearn(self, concepts: Iterable[str], epochs: int = 50) -> "AttractorModel":
         """A copy retrained on some concepts' items, at the sites that have been damaged.
 
         Lost connections stay lost. The pathway goes on with back-propagation, and the memory with

@@ -73,6 +73,7 @@ class Pathway:
     ) -> "Pathway":
         """The pathway after more epochs on some rows. Lost connections stay lost."""
         learner = _Learner(self, inputs, spared)
+        learner.rate = _RATE / 5  # Larger steps overwrite what the untreated items rely on.
         for _ in range(epochs):
             learner.step(inputs, targets, *learner.forward(inputs))
         return learner.pathway()

@@ -32,13 +32,15 @@ class Scaling:
 
     centre: Array
     spread: Array
+    columns: tuple[str, ...] = ()
+    """The values' headings, by which a table of new vectors is read."""
 
     @classmethod
-    def of(cls, vectors: Array) -> "Scaling":
+    def of(cls, vectors: Array, columns: tuple[str, ...]) -> "Scaling":
         """The scaling that suits these rows."""
         centre, spread = vectors.mean(axis=0, dtype=float), vectors.std(axis=0, dtype=float)
         spread[np.ptp(vectors, axis=0) == 0] = 1
-        return cls(centre.astype(np.float32), spread.astype(np.float32))
+        return cls(centre.astype(np.float32), spread.astype(np.float32), columns)
 
     def activity(self, vectors: ArrayLike) -> Array:
         """The rows as standard scores."""

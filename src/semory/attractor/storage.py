@@ -38,6 +38,7 @@ def krauth_mezard(patterns: Array, margin: float, names: Sequence[object]) -> tu
 
 def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[Array, float]:
     """Diederich and Opper's rule, with each step added to both `w_ij` and `w_ji`."""
+    diederich_opper(patterns, margin, names)  # What it cannot store, it refuses far sooner.
     bits = patterns.astype(float)
     count, units = bits.shape
     gram, goal = _gram(patterns, names).astype(float), goal_for(margin, units)
@@ -58,7 +59,7 @@ def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[
             half = steps.T @ bits
             return exact(half + half.T, 1 / (units - 1))
         fewest, stalled = (faults, 0) if faults < 0.9 * fewest else (fewest, stalled + 1)
-        if stalled * count > 50_000:
+        if stalled > 50 and stalled * count * max(bits.size, 40_000) > 2 * _PATIENCE:
             break
     raise too_many(patterns, failing)
 

@@ -50,7 +50,7 @@ class Trainer:
             wanted = max(len(rows) / 25, len(material.hierarchy.concepts))
             side = settings.map_side or min(max(10, math.isqrt(int(wanted))), 32)
             perception = FeatureMap.train(rows, (side, side), seed)
-        front = Scaling.of(rows) if material.kind == "vectors" else perception
+        front = Scaling.of(rows, material.columns) if material.kind == "vectors" else perception
         inputs = front.activity(rows) if front else rows
         norms = None
         if features := material.features:

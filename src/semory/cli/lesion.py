@@ -42,7 +42,7 @@ def lesion(
         repeats: How many lesions each network gets in each cell (10).
         task: naming, matching, sorting, listing or verification. The default is all.
         retrain: Concepts on which to retrain after each lesion, to measure relearning and transfer.
-        retrain_epochs: How long to retrain (20).
+        retrain_epochs: How long to retrain (50).
         seed: The seed of everything (0).
         workers: How many threads to use. The default is one for each core.
         scheduler: The address of a Dask scheduler to run on.

@@ -2,9 +2,12 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from semory._tables import Table, folded
 from semory.attractor.patterns import MOST_LEVELS, Hierarchy, level_names
@@ -30,11 +33,29 @@ def level_columns(table: Table) -> list[str]:
     return [name for word in LEVELS if (name := table.find(word))]
 
 
+def without_remarks(table: Table, columns: list[str], words: Collection[str] = ()) -> list[str]:
+    """Set aside, with a notice, columns of text in which no cell is a number or one of `words`."""
+    if not columns:
+        return columns
+    cells = pl.concat(table.cells[columns].get_columns()).str.to_lowercase()
+    value = cells.str.contains(r"^[-+\u2212]?[.,]?\d|^(na|nan|n/a|null)$") | cells.is_in(
+        list(words)
+    )
+    values, filled = (
+        marks.to_numpy().reshape(len(columns), -1).max(axis=1, initial=False)
+        for marks in (value.fill_null(False), cells.is_not_null())
+    )
+    if remarks := list(itertools.compress(columns, filled & ~values)):
+        notice(f"{table.source}: passed over {listing(remarks)}, where no cell is a number.")
+    return list(itertools.compress(columns, values | ~filled))
+
+
 def spellings(names: Iterable[str]) -> list[str]:
-    """The names, with those that differ only in letter case or spacing spelt one way."""
+    """The names, with those that differ only in case or spacing spelt the commonest way."""
     given = list(names)
-    chosen = {folded(name): name for name in sorted(set(given))}
-    same = {name: chosen[folded(name)] for name in set(given)}
+    uses = Counter(given)
+    chosen = {folded(name): name for name in sorted(uses, key=lambda n: (uses[n], n.isascii(), n))}
+    same = {name: chosen[folded(name)] for name in uses}
     return [same[name] for name in given]
 
 

@@ -55,14 +55,15 @@ class Source:
         return replace(material, features=features)
 
     def _vectors(self, norms: Norms | None) -> Material:
-        rows, table = read_vectors(self.vectors, self.categories)
+        rows, table, columns = read_vectors(self.vectors, self.categories)
         if table is None:
             raise InputError("An array of vectors needs categories: a concept and category a row.")
         labels = categories.spellings(table.text(table.column(*categories.CONCEPT)))
         concepts, places = np.unique(np.array(labels, object), return_inverse=True)
         labeller = replace(self, categories=None) if is_array(self.vectors) else self
         tree = labeller._hierarchy(concepts.tolist(), [table, *([norms.table] if norms else [])])
-        return Material(tree, "vectors", vector_names(table, len(rows)), places, rows)
+        names = vector_names(table, len(rows))
+        return Material(tree, "vectors", names, places, rows, columns=columns)
 
     def _hierarchy(self, concepts: Sequence[str], tables: list[Table]) -> Hierarchy:
         if self.categories is not None:

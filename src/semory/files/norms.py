@@ -13,7 +13,14 @@ from semory.attractor.hopfield import MOST_UNITS
 from semory.attractor.material import Features
 from semory.attractor.patterns import MOST_CONCEPTS
 from semory.errors import InputError, listing, notice
-from semory.files.categories import CONCEPT, LEVELS, concept_column, level_columns, spellings
+from semory.files.categories import (
+    CONCEPT,
+    LEVELS,
+    concept_column,
+    level_columns,
+    spellings,
+    without_remarks,
+)
 from semory.files.tables import read_table
 
 _FEATURE = ("feature", "attribute", "property")
@@ -49,6 +56,7 @@ def read_norms(source: Any, threshold: float | None = None) -> Norms:
         has = np.zeros((len(concepts), len(attributes)), bool)
         has[rows[present], places[present]] = True
         return Norms(table, concepts, Features(attributes, has))
+    others = without_remarks(table, others, _TRUTH)
     if not others:
         raise InputError(f"{table.source} has no columns of features.")
     if twice := [name for name, count in Counter(names).items() if count > 1]:

@@ -10,7 +10,7 @@ import numpy as np
 from semory._tables import Table
 from semory.attractor._arrays import Array, finite, whole
 from semory.errors import InputError
-from semory.files.categories import CONCEPT, LEVELS, level_columns, spellings
+from semory.files.categories import CONCEPT, LEVELS, level_columns, spellings, without_remarks
 from semory.files.tables import read_table
 
 MOST_VALUES = 8_192
@@ -25,14 +25,21 @@ def is_array(source: Any) -> bool:
     return Path(source).suffix.lower() == ".npy" if path else isinstance(source, np.ndarray)
 
 
-def read_vectors(source: Any, labels: Any = None) -> tuple[Array, Table | None]:
-    """Rows of numbers, and the table that labels them: their own, or `labels` for an array."""
+def read_vectors(
+    source: Any, labels: Any = None, columns: tuple[str, ...] = ()
+) -> tuple[Array, Table | None, tuple[str, ...]]:
+    """Rows of numbers, the table that labels them, and the headings of the numbers, if any.
+
+    A table labels itself, and gives the `columns` that are asked for, or else all its numbers.
+    `labels` is the table for an array.
+    """
     words = (*CONCEPT, *LEVELS, *ITEM)
     if not is_array(source):
         table = read_table(source, words)
         named = {*level_columns(table), *map(table.find, (*CONCEPT, *ITEM))}
-        columns = [name for name in table.columns if name not in named]
-        return _checked(table.numbers(columns), table.source), table
+        others = [name for name in table.columns if name not in named]
+        columns = columns or tuple(without_remarks(table, others))
+        return _checked(table.numbers(columns), table.source), table, columns
     name = "vectors" if isinstance(source, np.ndarray) else os.fspath(source)
     try:
         rows = _checked(source if name == "vectors" else np.load(name, mmap_mode="r"), name)
@@ -41,13 +48,13 @@ def read_vectors(source: Any, labels: Any = None) -> tuple[Array, Table | None]:
     except (ValueError, EOFError) as error:
         raise InputError(f"{name} is not a NumPy file of numbers.") from error
     if labels is None:
-        return rows, None
+        return rows, None, ()
     table = read_table(
         labels[0] if isinstance(labels, tuple) and len(labels) == 1 else labels, words
     )
     if len(table) != len(rows):
         raise InputError(f"{table.source} has {len(table):,} rows for {len(rows):,} vectors.")
-    return rows, table
+    return rows, table, ()
 
 
 def vector_names(table: Table | None, count: int, before: int = 0) -> tuple[str, ...]:

@@ -50,7 +50,7 @@ class Study:
     repeats: int = 10
     tasks: Sequence[str] = ("naming", *TASKS)
     retrain: Sequence[str] = ()
-    retrain_epochs: int = 20
+    retrain_epochs: int = 50
     seed: int = 0
     source: Source = field(default_factory=Source)
     settings: Settings = field(default_factory=lambda: Settings(learn="one"))

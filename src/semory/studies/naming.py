@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory.attractor._arrays import Array
+from semory.attractor._arrays import Array, numbers
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import SWEEPS
 from semory.attractor.model import AttractorModel
@@ -148,7 +148,8 @@ def shown(model: AttractorModel, given: Any) -> tuple[list[str], Array]:
     inputs = []
     for thing, item in zip(things, items, strict=True):
         if item is None and isinstance(model.perception, Scaling):
-            vectors, table = read_vectors(thing if _is_table(thing) else np.asarray(thing))
+            source = thing if _is_table(thing) else numbers(thing, "vectors")
+            vectors, table, _ = read_vectors(source, columns=model.perception.columns)
             labels += vector_names(table, len(vectors), len(labels))
             inputs += list(model.perception.activity(vectors))
         else:
@@ -168,7 +169,7 @@ def _label(thing: Any) -> str | None:
 
 
 def _is_table(thing: Any) -> bool:
-    return bool(_label(thing)) or hasattr(thing, "columns")
+    return bool(_label(thing)) or hasattr(thing, "columns") or isinstance(thing, dict)
 
 
 def _item(model: AttractorModel, thing: Any) -> int | None:
