@@ -76,10 +76,11 @@ def test_sixteen_bits_are_scaled():
     assert np.asarray(read_grey(content))[0] / 255 == pytest.approx([0, 0.25, 0.5, 1], abs=0.005)
 
 
-def test_a_phone_picture_is_turned_upright():
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF", "PNG", "WEBP"])
+def test_a_phone_picture_is_turned_upright(kind):
     exif = Image.Exif()
     exif[0x0112] = 6
-    turned = saved(drawing().transpose(Image.Transpose.ROTATE_90), "JPEG", exif=exif, quality=98)
+    turned = saved(drawing().transpose(Image.Transpose.ROTATE_90), kind, exif=exif)
     assert distance(turned, drawing()) < 2
 
 

@@ -11,7 +11,7 @@ from scipy import stats
 from semory.attractor import Hierarchy, Lesion, Settings
 from semory.attractor.material import Features, Material
 from semory.attractor.training import train
-from semory.errors import InputError
+from semory.errors import InputError, TrainingError
 from semory.report import lesions as report
 from semory.studies import tasks
 from semory.studies.lesion_design import Study
@@ -133,6 +133,8 @@ def test_other_results_are_not_destroyed_unasked(tmp_path):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(InputError, match="--overwrite"):
         lesion_study(**SMALL | {"seed": 1}, out=tmp_path)
+    with pytest.raises(TrainingError):
+        lesion_study(**SMALL, hidden=1, out=tmp_path, overwrite=True)
     lesion_study(**SMALL, out=tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
     lesion_study(**SMALL | {"severities": 0.2}, out=tmp_path, overwrite=True)

@@ -24,7 +24,7 @@ from semory.attractor._arrays import (
     whole,
 )
 from semory.attractor.lesions import Lesion, damaged_memory
-from semory.errors import InputError, LimitError, listing, notice
+from semory.errors import InputError, listing, notice
 from semory.result import Result
 
 MOST_UNITS = 16_000
@@ -170,8 +170,7 @@ class Hopfield:
         """Check a loaded memory."""
         expect(self.counts, "The memory", np.float32, self.units, self.units)
         expect(self.patterns, "The memory's patterns", np.int8, None, self.units)
-        if self.units > MOST_UNITS:
-            raise LimitError(f"The memory has more than {MOST_UNITS:,} units.")
+        whole(self.units, "The number of units", most=MOST_UNITS)
 
     def __repr__(self) -> str:
         held = f"{self.stable.sum():,} of {len(self.patterns):,} patterns stable"

@@ -22,6 +22,7 @@ from semory.errors import InputError, TrainingError, listing
 
 MOST_ROWS = 200_000
 
+_MOST_TARGETS = 130_000_000
 _FEW_PICTURES = 1_000
 _HELD_OUT = 0.2
 _BASIN_ORDERS = 50
@@ -43,8 +44,12 @@ class Trainer:
     def of(cls, material: Material, settings: Settings, seed: int) -> "Trainer":
         """Train the map, on every picture and version."""
         rows, perception = material.data, None
+        copies = 4 if material.kind == "pictures" and _has_versions(material, settings) else 1
+        count = whole(copies * len(rows), "The number of items and their versions", most=MOST_ROWS)
+        size = count * (settings.units or len(material.hierarchy.concepts))
+        whole(size, "The number of items times the concepts or units", most=_MOST_TARGETS)
         if material.kind == "pictures":
-            rows = versions(rows) if _has_versions(material, settings) else ink(rows)
+            rows = versions(rows) if copies > 1 else ink(rows)
         _check_rows(material, rows)
         if material.kind == "pictures":
             wanted = max(len(rows) / 25, len(material.hierarchy.concepts))
@@ -159,8 +164,7 @@ def _stored(semantics: Semantics, settings: Settings) -> tuple[Semantics, Hopfie
 
 
 def _check_rows(material: Material, rows: Array) -> None:
-    """Refuse too many rows, and rows that are the same but belong to different concepts."""
-    whole(len(rows), "The number of items and their versions", most=MOST_ROWS)
+    """Refuse rows that are the same but belong to different concepts."""
     each_item, first = len(rows) // len(material.names), dict[int, int]()
     clashes: dict[tuple[str, str], None] = {}
     for place, row in enumerate(rows):

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from semory._threads import each
 from semory.attractor._arrays import Array, whole
@@ -35,6 +35,7 @@ _CLUTTER = ("__MACOSX", "@eaDir")
 _LAYOUT = "Arrange the pictures as FOLDER/category/concept/picture."
 _DRAFT = (12 * GRID, 12 * GRID)
 _FAINT = 5  # Grey levels by which a pixel must differ from the ground to be part of the drawing.
+_RIPPLE, _BLOCK = 32, 16
 
 Picture = str | os.PathLike[str] | bytes | Image.Image | Array
 
@@ -48,13 +49,16 @@ def read_picture(picture: Picture) -> Array:
     """
     grey = read_grey(picture)
     pixels = np.asarray(grey)
-    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    ground = int(np.sort(border)[len(border) // 2])
-    if ground < 100 or np.mean(np.abs(border.astype(int) - ground) <= 4 * _FAINT) < 0.9:
-        ground = 255
-    drawn = (pixels < ground - _FAINT) | (pixels > min(ground + _FAINT, 255))
+    ground = _ground(pixels)
     grid = np.full((GRID, GRID), ground, np.uint8)
-    if box := Image.fromarray(drawn).getbbox():
+    box = _bounds(pixels, ground, _FAINT)
+    if box and grey.info.get("lossy") and (firm := _bounds(pixels, ground, _RIPPLE)):
+        # Compression leaves faint ripples up to a block away from the drawing's edge.
+        left, top, right, bottom = (
+            near if abs(near - far) <= _BLOCK else far for near, far in zip(firm, box, strict=True)
+        )
+        box = left, top, right, bottom
+    if box:
         drawing = grey.crop(box)
         width, height = (
             max(1, round(side * (GRID - 2) / max(drawing.size))) for side in drawing.size
@@ -80,7 +84,9 @@ def read_grey(picture: Picture) -> Image.Image:
             image.draft(None, _DRAFT)
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
-            return _grey(image)
+            grey = _grey(image)
+            grey.info["lossy"] = image.format in ("JPEG", "MPO", "WEBP", "AVIF")
+            return grey
     except Image.DecompressionBombError:
         raise LimitError(f"{name} has more than the limit of {MOST_PIXELS:,} pixels.") from None
     except FileNotFoundError:
@@ -163,6 +169,21 @@ def _names(places: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(place[-1] if uses[place[-1]] == 1 else "/".join(place) for place in places)
 
 
+def _ground(pixels: Array) -> int:
+    """The shade of a border that is light and plain, or else white."""
+    border = np.sort(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]))
+    dark, middle, light = (int(border[len(border) * place // 20]) for place in (1, 10, 19))
+    return middle if middle >= 100 and max(middle - dark, light - middle) <= 4 * _FAINT else 255
+
+
+def _bounds(pixels: Array, ground: int, faint: int) -> tuple[int, int, int, int] | None:
+    """The box around the pixels that differ from the ground by more than `faint`."""
+    drawn = (pixels < ground - faint) | (pixels > min(ground + faint, 255))
+    columns, rows = drawn.any(axis=0).tobytes(), drawn.any(axis=1).tobytes()
+    box = columns.find(1), rows.find(1), columns.rfind(1) + 1, rows.rfind(1) + 1
+    return box if box[0] >= 0 else None
+
+
 @functools.cache
 def _formats() -> list[str]:
     """The common formats that this Pillow can read."""
@@ -182,7 +203,9 @@ def _pixels(array: Array) -> Array:
 
 
 def _grey(image: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(image) or image
+    image.load()  # A TIFF turns itself upright as it loads.
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image) or image
     if image.mode.startswith("I;16"):
         values = np.asarray(image)
         clear = values == image.info.get("transparency", -1)

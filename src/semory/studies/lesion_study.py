@@ -95,10 +95,12 @@ def lesion_study(
     material = design.source.read()
     for concept in design.retrain:
         material.hierarchy.find(concept)
-    folder = None if out is None else StudyFolder.claim(Path(out), design, material, overwrite)
     with serial_products():
         trainer = Trainer.of(material, design.settings, design.seed)
-        run = _Run(design, trainer, folder, workers, progress or (lambda done, total: None))
+        # A study that cannot even be trained should leave the folder as it was.
+        first = trainer.network(0, design.seed)
+        folder = None if out is None else StudyFolder.claim(Path(out), design, material, overwrite)
+        run = _Run(design, trainer, first, folder, workers, progress or (lambda done, total: None))
         results = run.finish(scheduler)
     if folder:
         folder.close(results.table, drawing("lesions").page(results))
@@ -144,13 +146,13 @@ class _Run:
         self,
         study: Study,
         trainer: Trainer,
+        first: AttractorModel,
         folder: StudyFolder | None,
         workers: int | None,
         progress: Progress,
     ) -> None:
         self.study, self.trainer, self.folder = study, trainer, folder
-        self.workers, self.progress = workers, progress
-        self.first = trainer.network(0, study.seed)
+        self.first, self.workers, self.progress = first, workers, progress
         self.blocks = list(self.first.blocks(study.repeats))
         self.lesions = study.lesions()
         self.sums: dict[tuple[Lesion, int], Array] = {}
