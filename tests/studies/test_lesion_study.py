@@ -11,7 +11,7 @@ from scipy import stats
 from semory.attractor import Hierarchy, Lesion, Settings
 from semory.attractor.material import Features, Material
 from semory.attractor.training import train
-from semory.errors import InputError, TrainingError
+from semory.errors import InputError, SemoryError, TrainingError
 from semory.report import lesions as report
 from semory.studies import tasks
 from semory.studies.lesion_design import Study
@@ -125,6 +125,25 @@ def test_an_interrupted_study_resumes(small, tmp_path, monkeypatch):
     assert len(sittings) == 9
     assert results.trials.equals(small.trials)
     assert results.table.equals(small.table)
+
+
+@pytest.mark.usefixtures("_no_report")
+def test_a_full_disk_loses_no_trials(small, tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill(done, total):
+        if done == total:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, limits[1]))
+
+    try:
+        with pytest.raises((SemoryError, OSError), match="too large"):
+            lesion_study(**SMALL, out=tmp_path, progress=fill)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not (tmp_path / "trials.parquet").exists()
+    assert len(list((tmp_path / "unfinished").iterdir())) == 18
+    assert lesion_study(**SMALL, out=tmp_path).trials.equals(small.trials)
 
 
 @pytest.mark.usefixtures("_no_report")

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from semory.attractor.material import Material
-from semory.errors import InputError
+from semory.errors import InputError, SemoryError
 from semory.files import folders
 from semory.files.export import csv_text, replacing
 from semory.files.study_file import PATHS, study_text
@@ -70,9 +70,14 @@ class StudyFolder:
     def join_parts(self) -> pl.LazyFrame:
         """Stream the parts into trials.parquet."""
         parts = [self._part(number) for number in range(self.parts_done())]
-        with replacing(self.path / "trials.parquet") as file:
-            pl.scan_ipc(parts, glob=False).sink_parquet(file, row_group_size=100_000)
-        return pl.scan_parquet((self.path / "trials.parquet").resolve(), glob=False)
+        joined = self.path / "trials.parquet"
+        try:
+            with replacing(joined) as file:
+                pl.scan_ipc(parts, glob=False).sink_parquet(file, row_group_size=100_000)
+        except pl.exceptions.PolarsError as error:  # How Polars reports a full disk.
+            advice = "The trials are kept, and the same command will try again."
+            raise SemoryError(f"Cannot write {joined}: {error}. {advice}") from error
+        return pl.scan_parquet(joined.resolve(), glob=False)
 
     def close(self, summary: pl.DataFrame, report: str) -> None:
         """Write the summary and the report. Only then are the parts let go."""
