@@ -32,7 +32,7 @@ def _study(folder):
     def naming(workers):
         return semory.lesion_study(**DESIGN, tasks="naming", workers=workers)
 
-    (one, alone), (two, results) = timed(lambda: naming(1), 1), timed(lambda: naming(2), 2)
+    (one, alone), (two, results) = (timed(lambda w=w: naming(w), 2, 6) for w in (1, 2))
     assert alone.table.equals(results.table)
     glued, right = _glued(results.model)
     ours = results.table.filter(measure="exemplar")["mean"].mean()

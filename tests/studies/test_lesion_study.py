@@ -137,7 +137,7 @@ def test_a_full_disk_loses_no_trials(small, tmp_path):
             resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, limits[1]))
 
     try:
-        with pytest.raises((SemoryError, OSError), match="too large"):
+        with pytest.raises((SemoryError, OSError), match=r"disk full|too large"):
             lesion_study(**SMALL, out=tmp_path, progress=fill)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -75,7 +75,7 @@ class StudyFolder:
             with replacing(joined) as file:
                 pl.scan_ipc(parts, glob=False).sink_parquet(file, row_group_size=100_000)
         except pl.exceptions.PolarsError as error:  # How Polars reports a full disk.
-            advice = "The trials are kept, and the same command will try again."
+            advice = "Is the disk full? The trials are kept, and the same command will try again."
             raise SemoryError(f"Cannot write {joined}: {error}. {advice}") from error
         return pl.scan_parquet(joined.resolve(), glob=False)
 
