@@ -24,7 +24,9 @@ class Result:
 
     def to_pandas(self) -> Any:
         """The table as a pandas data frame."""
-        return require("pandas", "pandas").DataFrame(self.table.to_dict(as_series=False))
+        # Polars' own conversion would need pyarrow too.
+        columns = {column.name: column.to_numpy() for column in self.table}
+        return require("pandas", "pandas").DataFrame(columns)
 
     def __repr__(self) -> str:
         with self._shown():

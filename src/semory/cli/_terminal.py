@@ -49,16 +49,25 @@ def progress(task: str) -> Iterator[Callable[[int, int], None]]:
 
 def aligned(table: "pl.DataFrame") -> Iterator[str]:
     """A table's lines: the header, a rule, and one for each row."""
+    columns = map(_padded, table)
+    return map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
+
+
+def _padded(column: "pl.Series") -> list[str]:
+    """A column's header, rule and cells, all equally wide. Each distinct value is spelt once."""
     from rich.cells import cell_len
 
-    columns = []
-    for column in table:
-        cells = [_cell(value) for value in (column.name, *column)]
-        width = max(map(cell_len, cells))
-        cells.insert(1, "-" * width)
-        pad = str.rjust if column.dtype.is_numeric() else str.ljust
-        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
-    return ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    values = column.to_list()
+    if column.dtype.is_nested():
+        values = list(map(str, values))
+    cells = {value: _cell(value) for value in {column.name, *values}}
+    widths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells.values()]
+    width, pad = max(widths), str.rjust if column.dtype.is_numeric() else str.ljust
+    padded = {
+        value: pad(cell, width + len(cell) - own)
+        for (value, cell), own in zip(cells.items(), widths, strict=True)
+    }
+    return [padded[column.name], "-" * width, *map(padded.__getitem__, values)]
 
 
 def _cell(value: object) -> str:
