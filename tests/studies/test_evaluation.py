@@ -46,7 +46,7 @@ def test_a_fact_with_an_unknown_name_is_a_miss():
         ("nobody", "lives_in", "lisbon"),
         ("ada", "owns", "lyon"),
     ]
-    with pytest.warns(Notice, match="count as misses: 2"):
+    with pytest.warns(Notice, match="count as misses: 2. It lacks 'nobody', 'owns'"):
         result = semory.evaluate(towns(), test)
     assert result.table.row(0)[:4] == ("object", 3, pytest.approx(1 / 3), pytest.approx(1 / 3))
     with pytest.warns(Notice):

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from semory._threads import each
-from semory.errors import InputError, notice
+from semory.errors import InputError, listing, notice
 from semory.files.facts import read_facts
 from semory.multichannel.graph import Graph, Triples
 from semory.multichannel.learning.links import F64, I32, I64
@@ -69,7 +69,7 @@ def evaluate(
     judge = _Judge(network, true[:, (true >= 0).all(0)])
     subject, relation, object_ = true[:, : facts.height]
     asked = np.c_[[subject, 2 * relation, object_], [object_, 2 * relation + 1, subject]]
-    _give_notices(network, asked[:, : facts.height])
+    _give_notices(network, facts, asked[:, : facts.height])
     rank, score, right = judge.outcomes(asked, workers, progress)
     ranks = pl.concat([facts.with_columns(missing=pl.lit(side)) for side in _SIDES]).with_columns(
         rank=pl.Series(rank, nan_to_null=True),
@@ -160,14 +160,18 @@ def _numbered(network: Network, facts: pl.DataFrame) -> I32:
     )
 
 
-def _give_notices(network: Network, facts: I32) -> None:
-    named = (facts >= 0).all(0)
-    if unknown := int((~named).sum()):
-        notice(
-            f"Test facts with a name that the network lacks, which count as misses: {unknown:,}."
+def _give_notices(network: Network, facts: pl.DataFrame, asked: I32) -> None:
+    named = (asked >= 0).all(0)
+    if misses := int((~named).sum()):
+        unknown = pl.concat(
+            names.filter(each < 0) for names, each in zip(facts, asked, strict=True)
         )
-    if stored := int((network.graph.locate(*np.ascontiguousarray(facts[:, named])) >= 0).sum()):
-        notice(f"Test facts that the network already stores, which rank first: {stored:,}.")
+        notice(
+            f"Test facts with a name that the network lacks count as misses: {misses:,}. "
+            f"It lacks {listing(unknown.unique().sort(), most=3)}."
+        )
+    if stored := int((network.graph.locate(*np.ascontiguousarray(asked[:, named])) >= 0).sum()):
+        notice(f"Test facts that the network already stores rank first: {stored:,}.")
 
 
 def _summary(missing: str, ranks: pl.DataFrame) -> dict[str, Any]:
