@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from semory.attractor._arrays import one_of
 from semory.attractor.scoring import KINDS
@@ -44,7 +44,9 @@ def task_figure(summary: pl.DataFrame, task: str) -> Figure:
     if task == "naming":
         return curves_figure(cells, ["category", "exemplar"])
     label = "Attributes listed" if task == "listing" else "Correct"
-    return curves_figure(cells, cells["measure"].unique(maintain_order=True).to_list(), label)
+    measures = cells["measure"].unique(maintain_order=True).to_list()
+    # The broader knowledge comes first, so that it has one colour in every figure.
+    return curves_figure(cells, measures[:: -1 if task in ("sorting", "matching") else 1], label)
 
 
 def curves_figure(
@@ -103,10 +105,13 @@ def _panels(drawn: Figure, cells: pl.DataFrame, label: str) -> Iterator[tuple[Ax
     panels = [p for kind in cells.partition_by("damage") for p in kind.partition_by("site")]
     for place, panel in enumerate(panels):
         axes = drawn.add_subplot(down, across, place + 1, ylim=(0, 1.02))
-        axes.set_title(f"{panel['site'][0]}, {panel['damage'][0]}", fontsize=10, y=1.01)
+        title = f"{panel['site'][0]}, {panel['damage'][0]}"
+        axes.set_title(title, fontsize=min(10, 340 / len(title)), y=1.01)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(PercentFormatter(1))
+            axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
+        if panel["severity"].n_unique() == 1:
+            axes.set_xticks(panel["severity"][:1])
         axes.tick_params(labelleft=place % across == 0)
         axes.set_ylabel(label if place % across == 0 else "")
         axes.set_xlabel("Severity" if place + across >= len(panels) else "")

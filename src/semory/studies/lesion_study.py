@@ -1,5 +1,6 @@
 """Run a lesion study: one row for each trial, a summary by network, and a report."""
 
+import functools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -13,7 +14,8 @@ import polars as pl
 from semory._threads import each
 from semory.attractor._arrays import Array, serial_products
 from semory.attractor.lesions import Lesion
-from semory.attractor.model import AttractorModel
+from semory.attractor.model import AttractorModel, Items
+from semory.attractor.patterns import Hierarchy
 from semory.attractor.scoring import KINDS
 from semory.attractor.training import Trainer
 from semory.files.material import Source
@@ -115,28 +117,35 @@ def score(model: AttractorModel, part: Part) -> tuple[Part, pl.DataFrame]:
         scores = {task: tasks.TASKS[task](sitting) for task in study.tasks[1:]}
         if study.retrain:
             scores["relearning"] = tasks.relearning(sitting, study.retrain, study.retrain_epochs)
-    items, trials, hierarchy = model.items, sitting.trials, model.semantics.hierarchy
-    item = np.tile(np.arange(len(items), dtype=np.uint32), len(repeats))
-    concept, kinds = items.concepts[item], model.kinds(trials).ravel()
-    first = np.zeros_like(item)
+    trials, size = sitting.trials, len(model.items) * len(repeats)
+    kinds, categories = model.kinds(trials).ravel(), model.semantics.hierarchy.lineage[1]
     columns = {
-        "site": pl.Series([lesion.site])[first],
-        "damage": pl.Series([lesion.damage])[first],
-        "severity": np.full(len(item), lesion.severity),
-        "network": np.full(len(item), network, np.int32),
-        "repeat": np.arange(repeats.start, repeats.stop, dtype=np.int32).repeat(len(items)),
-        "item": pl.Series(items.names)[item],
-        "concept": pl.Series(hierarchy.concepts)[concept],
-        "category": pl.Series(hierarchy.levels[0])[concept],
+        "site": pl.Series([lesion.site]).new_from_index(0, size),
+        "damage": pl.Series([lesion.damage]).new_from_index(0, size),
+        "severity": np.full(size, lesion.severity),
+        "network": np.full(size, network, np.int32),
+        "repeat": np.arange(repeats.start, repeats.stop, dtype=np.int32).repeat(len(model.items)),
+        **_labels(model.items, model.semantics.hierarchy, len(repeats)),
         "response": responses(model, trials.named.ravel())["response"],
-        "kind": pl.Series(KINDS)[kinds],
+        "kind": pl.Series(KINDS)[kinds.astype(np.uint32)],
         "naming_exemplar": kinds == 0,
-        "naming_category": trials.category.ravel() == hierarchy.lineage[1, concept],
+        "naming_category": (trials.category == categories[model.items.concepts]).ravel(),
         "naming_settled": trials.settled.ravel(),
     }
     for task, measures in scores.items():
         columns |= {f"{task}_{name}": values.ravel() for name, values in measures.items()}
     return part, pl.DataFrame(columns, nan_to_null=True)
+
+
+@functools.lru_cache(maxsize=4)
+def _labels(items: Items, hierarchy: Hierarchy, repeats: int) -> dict[str, pl.Series]:
+    """The columns that all of a network's parts share."""
+    rows = np.tile(np.arange(len(items)), repeats)
+    return {
+        "item": pl.Series(items.names)[rows],
+        "concept": pl.Series(hierarchy.concepts)[items.concepts[rows]],
+        "category": pl.Series(hierarchy.levels[0])[items.concepts[rows]],
+    }
 
 
 class _Run:

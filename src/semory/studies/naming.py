@@ -130,7 +130,8 @@ def responses(model: AttractorModel, named: Array) -> dict[str, pl.Series]:
     hierarchy = model.semantics.hierarchy
     levels = [hierarchy.level_names[level] for level, _ in hierarchy.nodes]
     words = pl.Series([None, *(word for _, word in hierarchy.nodes)], dtype=pl.String)
-    return {"response": words[named + 1], "level": pl.Series(["none", *levels])[named + 1]}
+    places = pl.Series((named + 1).astype(np.uint32))
+    return {"response": words[places], "level": pl.Series(["none", *levels])[places]}
 
 
 def shown(model: AttractorModel, given: Any) -> tuple[list[str], Array]:
