@@ -102,7 +102,7 @@ def test_a_network_with_no_facts_left_learns():
     assert (empty.ask("likes(a, ?x)").table["score"] < 0.3).all()
 
 
-@pytest.mark.parametrize(("nodes", "facts"), [(30, 60), (100, 300)])
+@pytest.mark.parametrize(("nodes", "facts"), [(8, 8), (30, 60), (100, 300)])
 def test_a_patternless_network_claims_little(nodes, facts):
     rows = random_rows(0, nodes, facts, 3)
     network = semory.learn(Network.from_facts(rows))

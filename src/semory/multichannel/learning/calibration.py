@@ -18,9 +18,11 @@ from semory.multichannel.learning.paths import Counted
 MISSING = 1 / 9
 """Hidden facts for each one that is left."""
 CAUTIOUS = np.array([1.0, 0.0, -1.0, 0.0, 0.0, 0.0, -1.5])
-"""The weights when there is nothing to fit them on: no answer gets more than 0.18."""
+"""The weights when there are too few trials to fit: no answer gets more than 0.18."""
 _TOP = 40
+_FEWEST = 12
 _ABSENT = 0.4, 2.4
+"""The bounds on the absent facts for each hidden one: from 4% to 19% of all true facts."""
 _BEST_RULE = 0.97
 """Even in a complete file, the surest paths are taken to be right only this often."""
 
@@ -52,7 +54,7 @@ def calibrate(trials: Sequence[Trial], absent: float) -> F64:
     from scipy.optimize import minimize
 
     sizes = [len(trial.hidden) for trial in trials]
-    if not sum(sizes):
+    if np.count_nonzero(sizes) < _FEWEST:
         return CAUTIOUS
     terms = np.concatenate([trial.terms for trial in trials])
     right = np.concatenate([trial.hidden for trial in trials])
