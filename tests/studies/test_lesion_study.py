@@ -180,6 +180,7 @@ def test_a_users_study_file_keeps_its_comments(tmp_path):
         ("sites = []", "sites by damages"),
         ("concepts = 4", "concepts"),
         ("norms = []", "path"),
+        ("", "no settings"),
     ],
 )
 def test_bad_study_files(tmp_path, text, message):

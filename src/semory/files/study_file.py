@@ -24,6 +24,8 @@ def read_study_file(path: FilePath) -> dict[str, Any]:
             f"{path} is not valid TOML: {error}. Text goes in straight quotes, a path with "
             "backslashes in single ones, and the decimal mark is a point."
         ) from None
+    if not written:
+        raise InputError(f"{path} holds no settings.")
     settings = {key.strip().lower().replace("-", "_"): value for key, value in written.items()}
     if len(settings) < len(written):
         raise InputError(f"{path} gives a setting twice, in two spellings.")
