@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -118,3 +119,12 @@ def test_a_lesion_takes_whole_facts():
     damaged = semory.Network.from_facts(facts).lesion(0.5)
     assert 20 < len(damaged) < 60
     assert links(damaged) == links(semory.Network.from_facts(list(damaged.facts())))
+
+
+def test_a_long_frame_with_duplicates_is_stored_as_its_rows_are():
+    drawn = np.random.default_rng(0).integers(0, 60, (90_000, 3)).astype(str)
+    frame = pl.DataFrame(drawn, schema=["subject", "relation", "object"])
+    with pytest.warns(semory.Notice, match=f"{len(frame) - frame.n_unique():,} duplicate"):
+        network = semory.Network.from_facts(frame)
+    network.graph.verify()
+    assert links(network) == set(frame.rows())

@@ -7,14 +7,21 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from semory._tables import MANY_ROWS, as_table
+from semory._tables import as_table
 from semory.errors import InputError, notice
 from semory.files import rdf, saved
 from semory.files.content import FilePath, as_utf8, extension, read_bytes
 from semory.files.tables import BINARY, Table, table_in
 from semory.multichannel import spelling
 from semory.multichannel.facts import FactSet
-from semory.multichannel.intake import LINK, Columns, facts_in, is_frame, table_facts, table_store
+from semory.multichannel.intake import (
+    LINK,
+    Columns,
+    facts_in,
+    is_long_frame,
+    table_facts,
+    table_store,
+)
 from semory.multichannel.network import Network
 from semory.multichannel.notation import parse_facts
 
@@ -91,7 +98,7 @@ def columns_from(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) 
 def _read(
     source: Any, columns: Columns, full_iris: bool, compact: bool
 ) -> Network | FactSet | Table:
-    if compact and is_frame(source) and getattr(source, "shape", [0])[0] >= MANY_ROWS:
+    if compact and is_long_frame(source):
         return as_table(source, compact=True)
     if not is_path(source):
         return source if isinstance(source, Network) else facts_in(source, columns)

@@ -51,12 +51,17 @@ def leaders(bounds: I64, scores: F64, wanted: I64, heap: F64, places: I64) -> in
         if room > 0:
             for i in range(room):
                 heap[i] = 0.0
-            for place in range(bounds[query], bounds[query + 1]):
-                if scores[place] > heap[0]:
-                    _replace_least(heap, room, scores[place])
-            least = heap[0] * (1 - 1000 * TIE)
-            for place in range(bounds[query], bounds[query + 1]):
-                if scores[place] >= least:
-                    places[count] = place
+            own, least, first = scores[bounds[query] : bounds[query + 1]], 0.0, count
+            for i in range(len(own)):  # Note each that is among the best so far.
+                if own[i] >= least:
+                    places[count] = bounds[query] + i
+                    count += 1
+                    if own[i] > heap[0]:
+                        _replace_least(heap, room, own[i])
+                        least = heap[0] * (1 - 1000 * TIE)
+            noted, count = count, first
+            for i in range(first, noted):
+                if scores[places[i]] >= least:
+                    places[count] = places[i]
                     count += 1
     return count

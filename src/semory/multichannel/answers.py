@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MOST_ANSWERS = 20_000_000
 _EXACT_BATCH = 4_096
 _SPREAD_BATCH = 128
-_LINKS_IN_A_BATCH = 20_000_000  # If activation reached everything; this bounds memory and waits.
+_NODES_IN_A_BATCH = 16_000_000  # If activation reached every node; this bounds the memory.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -144,7 +144,7 @@ def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int 
     if settings.rule == "exact" or queries == 1:
         return _EXACT_BATCH
     shared_out = -(-queries // (2 * worker_count(workers)))
-    return max(1, min(_SPREAD_BATCH, shared_out, _LINKS_IN_A_BATCH // (1 + len(store.graph.other))))
+    return max(1, min(_SPREAD_BATCH, shared_out, _NODES_IN_A_BATCH // (1 + store.graph.nodes)))
 
 
 def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -> list[Questions]:

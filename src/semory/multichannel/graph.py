@@ -221,16 +221,16 @@ def _in_pieces(job: Callable[[slice], None], count: int) -> None:
 
 def _distinct(keys: NDArray[np.uint64], weight: Floats | None) -> tuple[NDArray[np.uint64], Floats]:
     """The links in order, once each, and their weights."""
-    if weight is None or (weight == 1).all():
-        keys.sort()
-        weights = np.empty(0)
-    else:
+    if weight is not None and not (weight == 1).all():
         order = np.argsort(keys)
         keys, weights = keys[order], weight.take(order, mode="wrap")
-    first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=first[1:])
-    if first.all():
-        return keys, weights
-    if len(weights):
-        weights = np.maximum.reduceat(weights, np.flatnonzero(first))
-    return keys[first], weights
+        first = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+        return keys[first], np.maximum.reduceat(weights, first)
+    keys.sort()
+    kept = min(len(keys), 1)
+    for begin in range(1, len(keys), _PIECE):  # In place, as fresh memory costs more than the sort.
+        piece = keys[begin - 1 : begin + _PIECE]
+        fresh = piece[1:][piece[1:] != piece[:-1]]
+        keys[kept : kept + len(fresh)] = fresh
+        kept += len(fresh)
+    return keys[:kept], np.empty(0)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from semory._cells import cell_text
-from semory._tables import Reading, Table, as_table, folded
+from semory._tables import MANY_ROWS, Reading, Table, as_table, folded
 from semory._threads import each
 from semory.errors import InputError, listing, notice
 from semory.multichannel import editing
@@ -58,6 +58,15 @@ class Columns:
 
 
 ANY_COLUMNS = Columns()
+
+
+def as_store(source: Any) -> Store:
+    """As `as_facts`, but stored. A long frame takes the quicker route of a compact table."""
+    if not is_long_frame(source):
+        return editing.built(as_facts(source))
+    store = table_store(as_table(source, compact=True), ANY_COLUMNS)
+    mention_case(store.nodes.text, store.predicates.text)
+    return store
 
 
 def as_facts(source: Any) -> FactSet:
@@ -126,8 +135,17 @@ def _sorted(table: Table, *columns: str) -> tuple[Names, list[Ids]]:
     first = text.ne_missing(text.shift())  # Spellings that were tidied may have become one.
     places = np.empty(len(used), np.int32)
     places[order] = first.cum_sum().to_numpy() - 1
-    numbers = each(lambda column: np.concatenate([places.take(block) for block in column]), blocks)
+    numbers = each(lambda column: _taken(places, column), blocks)
     return Names(text.filter(first)), list(numbers)
+
+
+def _taken(places: Ids, blocks: Sequence[Ids]) -> Ids:
+    """Each block's places, end to end."""
+    ends = np.cumsum([len(block) for block in blocks])
+    numbers = np.empty(ends[-1], np.int32)
+    for block, part in zip(blocks, np.split(numbers, ends[:-1]), strict=True):
+        places.take(block, out=part, mode="clip")  # Only this mode writes without a buffer.
+    return numbers
 
 
 def _chosen(table: Table, columns: Columns) -> tuple[Sequence[str], str | None, list[str]]:
@@ -226,6 +244,10 @@ def _row_facts(rows: list[Any], places: list[int], columns: Columns) -> FactSet:
 
 def is_frame(source: Any) -> bool:
     return isinstance(source, pl.LazyFrame) or hasattr(source, "columns")
+
+
+def is_long_frame(source: Any) -> bool:
+    return is_frame(source) and getattr(source, "shape", [0])[0] >= MANY_ROWS
 
 
 def _is_header(row: Sequence[Any]) -> bool:

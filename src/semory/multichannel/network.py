@@ -11,7 +11,7 @@ from semory.multichannel import editing
 from semory.multichannel.activation import Activation, Given, activate
 from semory.multichannel.answers import Answers, answer
 from semory.multichannel.inferred import Learned
-from semory.multichannel.intake import as_facts
+from semory.multichannel.intake import as_facts, as_store
 from semory.multichannel.question import Find, look_up
 from semory.multichannel.rules import AskSettings, Rule
 from semory.multichannel.short_term import ShortTermMemory, propagate
@@ -34,7 +34,7 @@ class Network(Store):
     @classmethod
     def from_facts(cls, facts: Any) -> "Network":
         """Store facts: rows of (subject, relation, object), a data frame, a graph or notation."""
-        store = editing.built(as_facts(facts))
+        store = as_store(facts)
         return cls(store.nodes, store.relations, store.graph)
 
     def ask(

@@ -69,10 +69,9 @@ def commonest_spellings(uses: pl.Series) -> Mapping[str, str]:
 
 
 def _alike(names: pl.Series) -> list[list[str]]:
-    lower = names.str.to_lowercase()
-    changed = lower.filter(lower != names)
-    if not len(changed):
+    if not names.str.contains(r"\p{Changes_When_Lowercased}").any():
         return []
+    lower = names.str.to_lowercase()
     frame = pl.DataFrame({"name": names, "lower": lower})
     frame = frame.filter(lower.is_duplicated() & ~names.str.starts_with(HIDDEN))
     return sorted(frame.sort("name").group_by("lower").agg("name")["name"].to_list())
