@@ -28,6 +28,14 @@ def line(row):
     return f"| {' | '.join([*cells, memory, row.must])} |"
 
 
+def run(name, data):
+    try:
+        for row in importlib.import_module(f"benchmarks.bench_{name}").rows(data):
+            print(line(row), flush=True)
+    except FileNotFoundError as error:
+        sys.exit(f"{name} lacks its data ({error}). docs/benchmarks.md says where to get it.")
+
+
 def main():
     known = sorted(path.stem[6:] for path in Path(__file__).parent.glob("bench_*.py"))
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
@@ -36,10 +44,7 @@ def main():
     parser.add_argument("--rows-only", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.rows_only:
-        for row in importlib.import_module(f"benchmarks.bench_{options.names[0]}").rows(
-            options.data
-        ):
-            print(line(row), flush=True)
+        run(options.names[0], options.data)
         return
     print(HEADER, flush=True)
     command = [sys.executable, "-m", "benchmarks", "--rows-only", str(options.data)]

@@ -4,8 +4,6 @@ DuckDB's job is the lighter one: it reads three columns of text into a table. Ou
 names in order, drops duplicates and indexes each fact from both ends.
 """
 
-import subprocess
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -14,16 +12,10 @@ import duckdb
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import Row, timed
+from benchmarks.harness import Row, process, timed
 from semory.errors import Notice
 from semory.files.facts import read_facts
 from semory.files.saved import load, save
-
-_PEAK = """
-import re, sys, semory
-semory.read_facts(sys.argv[1])
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-"""
 
 
 def rows(data):
@@ -62,8 +54,7 @@ def _loading(path, name):
 
 def _peak(path):
     """The most megabytes that a fresh process holds while it reads the file."""
-    command = [sys.executable, "-W", "ignore", "-c", _PEAK, path]
-    return int(subprocess.check_output(command)) / 1e3 if sys.platform == "linux" else None
+    return process("import sys, semory; semory.read_facts(sys.argv[1])", path)[1]
 
 
 def _random_facts(path, count):

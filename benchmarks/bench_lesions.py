@@ -1,7 +1,5 @@
 """Lesion studies, large material, reading pictures and writing reports."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,7 +10,7 @@ from PIL import Image, ImageOps
 
 import semory
 from benchmarks import attractor_peers as plain
-from benchmarks.harness import Row, peak_memory, timed
+from benchmarks.harness import Row, command, peak_memory, timed
 from semory.files.pictures import read_pictures
 from semory.report import lesions as report
 
@@ -41,9 +39,9 @@ def _study(folder):
     yield Row("Naming study", SIZE, two, peer, must="15 s, 20x")
     yield Row("Naming study, two cores", SIZE, two, ("one core", one), must="1.7x")
     options = ["--severity", ",".join(map(str, SEVERITIES)), "--repeats", "100"]
-    seconds, peak = _command("lesion", *options, "--out", folder / "study")
+    seconds, peak = command("lesion", *options, "--out", folder / "study")
     yield Row("`semory lesion`, every task", SIZE, seconds, memory=peak, must="15 s")
-    seconds, peak = _command("replicate", "--out", folder / "replication")
+    seconds, peak = command("replicate", "--out", folder / "replication")
     yield Row("`semory replicate`", "", seconds, memory=peak, must="20 s")
     whole = semory.lesion_study()
     yield Row("Write a study's report", "6 figures", timed(lambda: report.page(whole), 2)[0])
@@ -78,14 +76,14 @@ def _glued(model):
 
 def _large(folder):
     options = ["--concepts", "20,50", "--units", "2000", "--out", folder / "model"]
-    seconds, peak = _command("train", *options)
+    seconds, peak = command("train", *options)
     yield Row("`semory train`", "1,000 x 2,000 units", seconds, memory=peak, must="60 s, 4 GB")
     for number, (pixels, label) in enumerate(zip(*plain.fashion(10_000), strict=True)):
         category = "accessories" if label in (5, 7, 8, 9) else "garments"
         path = folder / "fashion" / category / str(label) / f"{number}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(255 - pixels).save(path)
-    seconds, peak = _command("train", folder / "fashion", "--out", folder / "model")
+    seconds, peak = command("train", folder / "fashion", "--out", folder / "model")
     yield Row("`semory train`", "10,000 pictures", seconds, memory=peak, must="60 s, 4 GB")
     yield _reading("10,000 PNGs of 28 x 28", sorted(folder.glob("fashion/*/*/*")))
 
@@ -109,15 +107,3 @@ def _reading(size, paths):
     assert np.abs(grids[:, 1:-1, 1:-1] - others.astype(int)).mean() < 10
     peak = peak_memory(lambda: read_pictures(paths))
     return Row("Read pictures", size, ours, ("Pillow", theirs), memory=peak)
-
-
-def _command(*arguments):
-    """A whole process's seconds and peak megabytes."""
-    script = (
-        "import sys; from semory.cli import main; assert main(sys.argv[1:]) == 0\n"
-        "print(next(s for s in open('/proc/self/status') if s.startswith('VmHWM')).split()[1])"
-    )
-    began = time.perf_counter()
-    command = [sys.executable, "-c", script, *map(str, arguments)]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - began, int(output.split()[-1]) / 1e3

@@ -3,8 +3,6 @@
 The peer gives a site and a severity, with no region and no test.
 """
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from benchmarks.accuracy_patients import counted, patients
-from benchmarks.harness import Row, peak_memory, timed
+from benchmarks.harness import Row, command, peak_memory, timed
 from semory.files.patients import read_patients
 from semory.studies.lesion_study import lesion_study
 from semory.studies.patients import simulations
@@ -40,18 +38,21 @@ def compared(simulated, counts):
     return Row("Patient fits", size, seconds, ("gradient boosting", peer), memory=memory)
 
 
-def command(*options):
-    line = [Path(sys.executable).with_name("semory"), "fit", EXAMPLE, *options]
-    return timed(lambda: subprocess.run(line, check=True, capture_output=True), repeats=2)[0]
-
-
 def rows(data):
     counts, simulated = counted(patients("all", 1, networks=8)[1]), simulations.bundled(0)
     for size in (100, 10_000):
         yield compared(simulated, counts.sample(size, with_replacement=True, seed=0))
-    yield Row("semory fit, whole process", "5 patients, bundled model", command())
+    yield Row(
+        "`semory fit`, whole process",
+        "5 patients, bundled model",
+        command("fit", EXAMPLE, runs=2)[0],
+    )
     with tempfile.TemporaryDirectory() as folder:
         lesion_study(tasks=[], repeats=1_000, out=folder)
         size = "5 patients, 6.7M trials"
-        yield Row("semory fit --study, whole process", size, command("--study", folder))
+        yield Row(
+            "`semory fit --study`, whole process",
+            size,
+            command("fit", EXAMPLE, "--study", folder, runs=2)[0],
+        )
         yield Row("Patient fits from a study", size, timed(lambda: fit(EXAMPLE, folder))[0])

@@ -1,22 +1,11 @@
 """Whole processes: help, a small question, and the first run, which compiles."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.harness import Row, timed
+from benchmarks.harness import Row, command
 
-SEMORY = Path(sys.executable).with_name("semory")
 EXAMPLES = Path(__file__).parents[1] / "examples"
-
-
-def command(*words, **environment):
-    began = time.perf_counter()
-    subprocess.run([SEMORY, *words], env=os.environ | environment, capture_output=True, check=True)
-    return time.perf_counter() - began
 
 
 def rows(data):
@@ -29,7 +18,8 @@ def rows(data):
         ("`semory ask`, whole process", "9 facts", small_question, "1 s"),
         ("`semory ask`, whole process", "FB15k-237 as text", large_question, ""),
     ]:
-        yield Row(job, size, timed(lambda words=words: command(*words), 10)[0], must=must)
+        seconds, peak = command(*words, runs=5)
+        yield Row(job, size, seconds, memory=peak, must=must)
     with tempfile.TemporaryDirectory() as folder:
         for size, words in [
             ("`ask`, 9 facts", small_question),
@@ -38,5 +28,5 @@ def rows(data):
             ("`learn`, UMLS", ("learn", data / "graphs/umls/train.tsv", "--out", f"{folder}/umls")),
         ]:
             cache = tempfile.mkdtemp(dir=folder)
-            first, later = (command(*words, NUMBA_CACHE_DIR=cache) for _ in range(2))
+            first, later = (command(*words, NUMBA_CACHE_DIR=cache)[0] for _ in range(2))
             yield Row("Extra time of the first run", size, max(first - later, 0), must="15 s")

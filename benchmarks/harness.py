@@ -4,6 +4,9 @@ A module `bench_NAME.py` has `rows(data)`, which takes the folder of public data
 for each job and size. It asserts that the results agree before it compares times.
 """
 
+import os
+import subprocess
+import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -55,3 +58,18 @@ def peak_memory(job):
         done.set()
         watcher.join()
     return max(samples) / 1e6
+
+
+def process(script, *arguments, **environment):
+    """A fresh Python process's seconds and peak megabytes. The peak needs Linux."""
+    peak = "\nprint(next(s for s in open('/proc/self/status') if 'VmHWM' in s).split()[1])"
+    line = [sys.executable, "-W", "ignore", "-c", script + peak, *map(str, arguments)]
+    began = time.perf_counter()
+    done = subprocess.run(line, env=os.environ | environment, capture_output=True, check=True)
+    return time.perf_counter() - began, int(done.stdout.split()[-1]) / 1e3
+
+
+def command(*words, runs=1, **environment):
+    """The least seconds and peak megabytes of a `semory` command, as a whole process."""
+    script = "import sys, semory.cli; assert semory.cli.main(sys.argv[1:]) == 0"
+    return min(process(script, *words, **environment) for _ in range(runs))

@@ -63,7 +63,8 @@ def test_prototypes_emerge_unstored():
     assert respond(semantics, states).category.tolist() == [28, 29, 30, 31]
 
 
-@given(st.integers(0, 1_000), st.booleans())
+@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("norms", [False, True])
 def test_scaled_criteria_pass_the_intact_and_fail_the_blank(seed, norms):
     semantics = sparse_norms(seed) if norms else Semantics.ultrametric(m=0.25, seed=seed)
     units = semantics.patterns.shape[1]

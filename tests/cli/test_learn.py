@@ -32,13 +32,13 @@ def test_the_saved_network_serves_as_facts(run, network):
 def test_learn_never_writes_over_a_file_of_facts(run, tmp_path):
     facts = shutil.copy(TOWNS, tmp_path)
     code, _, err = run("learn", facts, "--out", facts)
-    assert (code, "not a saved network" in err) == (2, True)
+    assert (code, "not a saved model" in err) == (2, True)
     assert (tmp_path / TOWNS.name).read_bytes() == TOWNS.read_bytes()
 
 
-def test_a_missing_folder_is_named_before_any_work(run, tmp_path):
-    code, _, err = run("learn", "absent.csv", "--out", tmp_path / "no" / "network")
-    assert (code, "folder that exists" in err) == (2, True)
+def test_a_place_that_cannot_be_saved_at_is_named_before_any_work(run):
+    code, _, err = run("learn", "absent.csv", "--out", TOWNS / "network")
+    assert (code, "No file can be saved" in err) == (2, True)
 
 
 def test_evaluate_takes_known_files_either_way(run, network):

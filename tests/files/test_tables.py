@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from semory._tables import Reading
@@ -238,6 +238,7 @@ def test_limits(read, tmp_path, monkeypatch):
 
 
 @given(st.lists(st.lists(st.text('ab,;"é \n', max_size=4), min_size=2, max_size=2), max_size=6))
+@example([["\n", ';"']])
 def test_what_the_csv_module_writes_comes_back(rows):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([["name", "size"], *rows])

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from semory._version import __version__
+from semory.cli import _interrupt
 from semory.errors import Notice, SemoryError
 
 COMMANDS = {
@@ -27,7 +28,9 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit code."""
+    """Run a command, by default the process's own, and return its exit code."""
+    if arguments is None:
+        _interrupt.watch()
     with warnings.catch_warnings():
         warnings.simplefilter("always", Notice)
         warnings.showwarning = lambda message, *_, **__: _say(f"Note: {message}")
@@ -42,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 2
         except KeyboardInterrupt:
             _say("Stopped.")
-            return 130
+            return _interrupt.STOPPED
     return 0
 
 

@@ -4,10 +4,12 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
 Format = Literal["table", "csv", "json"]
 
@@ -33,6 +35,14 @@ def show(table: "pl.DataFrame", format: Format) -> None:
     else:
         sys.stdout.flush()
         sys.stdout.buffer.write((csv_text if format == "csv" else json_text)(table).encode())
+
+
+def draw(plot: Callable[[], "Figure"], path: Path | None) -> None:
+    """Save a figure if one was asked for. Do so before printing, which a closed pipe ends."""
+    if path:
+        from semory.report.style import write_figure
+
+        write_figure(plot(), path)
 
 
 @contextmanager

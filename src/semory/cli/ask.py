@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from semory.cli._facts import PLAIN, FactOptions
-from semory.cli._terminal import Format, aligned, plain, say, show
+from semory.cli._terminal import Format, aligned, draw, plain, say, show
 from semory.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def ask(
         raise InputError("Give one query, or a file of them with --queries.")
     texts = _lines(queries) if queries else [str(query)]
     answers = reading.read(facts).ask_many(texts, find, rule, cycles, top, workers)
+    draw(answers.plot, plot)
     if not explain:
         show(answers.table, format)
     elif format == "table":
@@ -55,10 +56,6 @@ def ask(
         show(answers.explained(joined=format == "csv"), format)
     if answers.unlisted:
         say(f"Exact answers not shown: {answers.unlisted:,}. --top 0 lists all.")
-    if plot:
-        from semory.report.style import write_figure
-
-        write_figure(answers.plot(), plot)
 
 
 def _lines(path: Path) -> list[str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from semory.cli._terminal import Format, plain, progress, show
+from semory.cli._terminal import Format, draw, plain, progress, show
 from semory.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,10 +43,7 @@ def fit(
 
     with progress("Fitting"):
         result = run(patients, study, items=items, columns=dict(map(_role, column)), seed=seed)
-    if plot:
-        from semory.report.style import write_figure
-
-        write_figure(result.plot(), plot)
+    draw(result.plot, plot)
     if only or format != "table":
         show(result.table if only in (None, "fits") else getattr(result, str(only)), format)
     else:

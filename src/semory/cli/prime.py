@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from semory.cli._terminal import Format, say, show
+from semory.cli._terminal import Format, draw, say, show
 from semory.errors import InputError
 
 if TYPE_CHECKING:
@@ -153,17 +153,15 @@ def prime(
     if items:
         columns = {name: value for name, value in asdict(design).items() if name != "effects"}
         result = priming_experiment(network, items, **columns, **many, **settings)
+        draw(result.plot, plot)
         _show_experiment(result, design.effects, format)
     else:
         if each:
             result = priming.prime_each(network, each, **many, **rows, **settings)
         else:
             result = priming.prime(network, inputs, stop_below=stop_below, **rows, **settings)
+        draw(result.plot, plot)
         show(result.table, format)
-    if plot:
-        from semory.report.style import write_figure
-
-        write_figure(result.plot(), plot)
 
 
 def _refuse(misplaced: object, options: str, place: str) -> None:

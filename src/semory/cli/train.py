@@ -4,7 +4,6 @@ from pathlib import Path
 
 from semory.cli._model import DEFAULTS, ModelOptions
 from semory.cli._terminal import Format, progress, say, show
-from semory.errors import InputError
 
 
 def train(
@@ -28,11 +27,10 @@ def train(
     """
     import polars as pl
 
-    from semory.files.saved import is_saved, save
+    from semory.files.saved import check_place, save
     from semory.studies import training
 
-    if out.exists() and not is_saved(out) and (out.is_dir() or out.stat().st_size):
-        raise InputError(f"{out} is there already, and is not a saved model. Choose another name.")
+    check_place(out)
     with progress("Training"):
         model = training.train(pictures, seed=seed, held_out=not skip_held_out, **options.given())
     save(model, out)

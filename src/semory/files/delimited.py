@@ -27,6 +27,8 @@ VERY_LARGE = 1_000_000
 """From this many bytes, numbering names as they are read is worth loading a kernel for."""
 
 _FRACTION = re.compile(r"\d*[.,]\d+")
+# A whole cell in quotes, which may hold line breaks, or else any quoted text within a line.
+_QUOTED = re.compile(rb'(?<![^\s;,|])"(?:[^"]++|"")*+"(?![^\s;,|])|"[^"\n]*"')
 _SEPARATORS = "\t;,|"
 _CELLS_AT_ONCE = 200_000
 _BYTES_AT_ONCE = 1 << 22
@@ -59,7 +61,7 @@ def read_delimited(data: bytes, reading: Reading, extension: str) -> Table:
 def _separator(data: bytes, extension: str) -> str:
     """The mark that cuts most of the first lines into equally many cells."""
     lines = islice(filter(bytes.strip, _below(data, _comments(data))), HEAD)
-    bare = [line.strip(b" ") for line in re.sub(rb'"[^"\n]*"', b"_", b"".join(lines)).splitlines()]
+    bare = [line.strip(b" ") for line in _QUOTED.sub(b"_", b"".join(lines)).splitlines()]
 
     def agreeing(mark: str) -> int:
         counts = Counter(line.count(mark.encode()) for line in bare)

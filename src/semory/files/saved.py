@@ -11,6 +11,7 @@ import types
 import typing
 import zipfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -51,6 +52,14 @@ def load(path: FilePath) -> Any:
     """Read what `save` wrote. No code in the file is run, and a damaged file is refused."""
     with opened(path) as file:
         return load_from(file if file.seekable() else io.BytesIO(file.read()), path)
+
+
+def check_place(path: Path) -> None:
+    """Before long work, refuse a path where saving would fail or destroy another kind of file."""
+    if path.is_dir() or not next(each for each in path.resolve().parents if each.exists()).is_dir():
+        raise InputError(f"No file can be saved as {path}. Give a file's name, in a folder.")
+    if path.is_file() and path.stat().st_size and not is_saved(path):
+        raise InputError(f"{path} is not a saved model, so it is kept. Choose another name.")
 
 
 def is_saved(path: FilePath) -> bool:

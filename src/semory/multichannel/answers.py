@@ -141,9 +141,9 @@ def answer(
 
 
 def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int | None) -> int:
-    if settings.rule == "exact" or queries == 1:
-        return _EXACT_BATCH
     shared_out = -(-queries // (2 * worker_count(workers)))
+    if settings.rule == "exact":
+        return _EXACT_BATCH
     return max(1, min(_SPREAD_BATCH, shared_out, _NODES_IN_A_BATCH // (1 + store.graph.nodes)))
 
 

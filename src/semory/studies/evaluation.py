@@ -184,5 +184,5 @@ def _summary(missing: str, ranks: pl.DataFrame) -> dict[str, Any]:
         "questions": len(rank),
         "mrr": float((1 / rank).mean()),
         **{f"hits@{most}": float((rank <= most).mean()) for most in _HITS},
-        "calibration_error": calibration_error(*first.to_numpy().T),
+        "calibration_error": calibration_error(*first.to_numpy().T) if len(first) else None,
     }
