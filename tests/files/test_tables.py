@@ -191,7 +191,7 @@ def test_empty_rows_can_keep_their_places(read):
         ("name;size\na;1.234,5\n", "unclear"),
         ('{"size": 1}\n{"size": \n', "line 2: this is not JSON"),
         ('{"size": [1]}\n', "line 1: a cell must hold one"),
-        ('{"size": ' + "[" * 5000, "Nested too deeply"),
+        ('{"size": ' + "[" * 5000, "line 1: this is not JSON"),
         (" \n,,\n", "is empty"),
         (gzip.compress(b"name,size\n" * 9, mtime=0)[:-9], "damaged gzip"),
         (b"PK\x03\x04 no more", "not a workbook"),
