@@ -1,4 +1,4 @@
-"""How near the attractor model's kernels come to the machine's limits, on one thread.
+"""How near the main kernels come to the machine's limits, on one thread.
 
 The limit is the time that a job's multiply-adds would take at the rate of a large matrix product,
 plus the time that the weights it must fetch would take to stream. The ratio is our share of it.
@@ -8,8 +8,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.attractor_peers import fashion
+from benchmarks.graphs import random_graph
 from benchmarks.harness import Row, timed
-from semory import FeatureMap, Hopfield
+from semory import FeatureMap, Hopfield, Network, prime
 from semory.attractor.pathway import Pathway, _Learner
 
 LIMIT = "the machine's limit"
@@ -24,6 +25,20 @@ def rows(data):
             yield from _memory(random.choice([-1, 1], (count, units)), random, each_product)
         yield _map(each_product)
         yield _pathway(random, each_product)
+        for nodes in (100_000, 1_000_000):
+            yield _sweep(nodes, 10 * nodes)
+
+
+def _sweep(nodes, links):
+    """One step of spreading once every node is active, beside reading each link and level once."""
+    network = Network.from_facts(random_graph(nodes, links))
+    short, long = (
+        timed(lambda steps=steps: prime(network, {"n1": 1}, steps=steps, last=True))[0]
+        for steps in (20, 60)
+    )
+    targets, levels = np.ones(links, np.int32), np.ones((2, nodes))
+    limit = LIMIT, timed(lambda: (targets.max(), levels.max()), repeats=20)[0]
+    return Row("Kernel: spreading", f"a step over {links:,} links", (long - short) / 40, limit)
 
 
 def _memory(patterns, random, each_product):
