@@ -9,7 +9,7 @@ import pytest
 
 from semory._numbering import compacted
 from semory.errors import InputError, LimitError, Notice
-from semory.files.facts import read_fact_set, read_facts
+from semory.files.facts import read_facts
 from semory.files.saved import save
 from semory.multichannel import Network
 
@@ -77,7 +77,6 @@ def test_everything_in_memory(source):
 def test_a_saved_network_serves_under_any_name(tmp_path):
     save(Network.from_facts(ROWS), tmp_path / "network.csv")
     assert spelt(read_facts(tmp_path / "network.csv")) == FACTS
-    assert len(read_fact_set(tmp_path / "network.csv").statements) == 2
 
 
 def test_brackets_in_a_table_are_not_notation(read):

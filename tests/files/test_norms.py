@@ -60,6 +60,11 @@ def test_a_column_of_remarks_is_passed_over(write):
         check(Source(norms=write("\n".join(map(",".join, lines))), threshold=2).read())
 
 
+def test_a_stray_full_stop_in_a_category_is_named(write):
+    with pytest.warns(Notice, match=r"categories look like others.*'mammal\.'"):
+        Source(norms=write(WIDE.replace("bat,mammal", "bat,mammal."))).read()
+
+
 def test_categories_from_other_files(write):
     table = write("concept,category\nOwl,bird\ndog,mammal\nbat,mammal\ncod,fish\n", "kinds.csv")
     check(Source(norms=write(BARE), threshold=2, categories=table).read())

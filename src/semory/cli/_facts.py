@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from semory.multichannel.facts import FactSet
     from semory.multichannel.network import Network
 
 
@@ -36,12 +35,6 @@ class FactOptions:
         from semory.files.facts import read_facts
 
         return read_facts(path, **asdict(self))
-
-    def fact_set(self, path: Path) -> "FactSet":
-        """The facts in a file, by name."""
-        from semory.files.facts import read_fact_set
-
-        return read_fact_set(path, **asdict(self))
 
 
 PLAIN = FactOptions()

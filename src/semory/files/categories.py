@@ -13,6 +13,7 @@ from semory._tables import Table, folded
 from semory.attractor.patterns import MOST_LEVELS, Hierarchy, level_names
 from semory.errors import InputError, listing, notice
 from semory.files.tables import read_table
+from semory.multichannel.spelling import mention_slips
 
 CONCEPT = ("concept", "exemplar", "word", "name", "label", "item")
 """Headings of the column of concepts."""
@@ -103,5 +104,6 @@ def hierarchy_of(concepts: Sequence[str], pairs: Memberships) -> Hierarchy:
     ]
     if torn:
         notice(f"A concept in several categories is put in the first by name: {listing(torn)}.")
-    levels = zip(*(each[0] for each in choices), strict=True)
-    return Hierarchy(tuple(concepts), tuple(tuple(spellings(level)) for level in levels))
+    levels = [spellings(level) for level in zip(*(each[0] for each in choices), strict=True)]
+    mention_slips(pl.Series(sorted(set().union(*levels)), dtype=pl.String), "categories")
+    return Hierarchy(tuple(concepts), tuple(map(tuple, levels)))

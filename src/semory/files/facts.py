@@ -67,22 +67,8 @@ def read_facts(
         network = Network.from_facts(_fact_set(found, chosen, merge_case))
     if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
         spelling.mention_case(network.nodes.text, network.predicates.text)
-        spelling.mention_slips(network.predicates.text)
+        spelling.mention_slips(network.predicates.text, "relations")
     return network
-
-
-def read_fact_set(
-    source: Any,
-    *,
-    columns: Sequence[str | int] | None = None,
-    weight: str | int | None = None,
-    roles: Sequence[str | int] = (),
-    merge_case: bool = False,
-    full_iris: bool = False,
-) -> FactSet:
-    """As `read_facts`, but the facts stay as names, in their own order."""
-    chosen = columns_from(columns, weight, roles)
-    return _fact_set(_read(source, chosen, full_iris, compact=False), chosen, merge_case)
 
 
 def columns_from(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) -> Columns:
@@ -112,9 +98,7 @@ def _read(
     raise InputError(f"{source} holds no facts.")
 
 
-def _fact_set(found: Network | FactSet | Table, columns: Columns, merge_case: bool) -> FactSet:
-    if isinstance(found, Network):
-        return FactSet(statements=tuple(found.facts()))
+def _fact_set(found: FactSet | Table, columns: Columns, merge_case: bool) -> FactSet:
     facts = table_facts(found, columns) if isinstance(found, Table) else found
     return spelling.merge_case(facts) if merge_case else facts
 

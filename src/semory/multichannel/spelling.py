@@ -32,11 +32,11 @@ def mention_case(*names: pl.Series) -> None:
         )
 
 
-def mention_slips(relations: pl.Series) -> None:
-    """Give a notice of relations that are others but for a full stop or full-width letters."""
-    plain = relations.str.normalize("NFKC").str.strip_suffix(".")
-    if len(slips := relations.filter((plain != relations) & plain.is_in(relations.to_list()))):
-        notice(f"Some relations look like others, and stay apart from them: {listing(slips)}.")
+def mention_slips(names: pl.Series, what: str) -> None:
+    """Give a notice of names that are others but for a full stop or full-width letters."""
+    plain = names.str.normalize("NFKC").str.strip_suffix(".")
+    if len(slips := names.filter((plain != names) & plain.is_in(names.to_list()))):
+        notice(f"Some {what} look like others, and stay apart from them: {listing(slips)}.")
 
 
 def merge_case(facts: FactSet) -> FactSet:
