@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,7 @@ import polars as pl
 from semory.errors import InputError, notice
 from semory.multichannel.facts import LINK_COLUMNS, FactSet
 from semory.multichannel.graph import Graph, Triples
-from semory.multichannel.names import Ids, Names
+from semory.multichannel.names import Names
 from semory.multichannel.propositions import (
     NamedLink,
     Relation,
@@ -28,22 +27,14 @@ from semory.multichannel.syntax import Atom
 Weighted = Iterable[tuple[NamedLink, float]]
 
 
-class Growth(NamedTuple):
-    """A store with more facts, and the new number of each old node and relation, if any moved."""
-
-    store: Store
-    node_map: Ids | None
-    relation_map: Ids | None
-
-
 def built(facts: FactSet) -> Store:
     """A store of some facts."""
     nothing = Names(pl.Series(dtype=pl.String))
     none = np.empty(0, np.int32)
-    return added(Store(nothing, nothing, Graph.build(Triples(none, none, none), 0, 0)), facts).store
+    return added(Store(nothing, nothing, Graph.build(Triples(none, none, none), 0, 0)), facts)
 
 
-def added(store: Store, facts: FactSet) -> Growth:
+def added(store: Store, facts: FactSet) -> Store:
     """A store with some more facts. One that is stored already takes its new weight."""
     links = pl.concat(
         [facts.links, _frame(_links_of(facts))], how="diagonal_relaxed", rechunk=False
@@ -52,7 +43,7 @@ def added(store: Store, facts: FactSet) -> Growth:
     fresh = _numbered(pl.concat([links, implied], how="diagonal", rechunk=False), facts)
     count_duplicates(fresh, len(facts.links) + len(facts.statements))
     if not len(store.nodes):
-        return Growth(fresh, None, None)
+        return fresh
     nodes, node_map, new_nodes = store.nodes.merged(fresh.nodes)
     relations, relation_map, new_relations = store.relations.merged(fresh.relations)
     subject, relation, object_, weight = fresh.graph.triples()
@@ -64,7 +55,7 @@ def added(store: Store, facts: FactSet) -> Growth:
     if any(form.use == "implied" for form in store.forms):
         now_stated = filter(is_direct, _atoms(facts))
         grown = _cut(grown, [direct_link(atom, "implied") for atom in now_stated])
-    return Growth(grown, node_map, relation_map)
+    return grown
 
 
 def removed(store: Store, facts: FactSet) -> Store:
@@ -81,8 +72,9 @@ def removed(store: Store, facts: FactSet) -> Store:
     still_implied = {atom for atom in unstated if _has_occasion(store, atom)}
     gone = unstated - still_implied
     store = _cut(store, [direct_link(atom, use) for atom in gone for use in ("direct", "implied")])
-    marks = _triples(store, [direct_link(atom, "implied") for atom in still_implied])
-    store = Store(store.nodes, store.relations, store.graph.with_triples(marks))
+    if still_implied:
+        marks = _triples(store, [direct_link(atom, "implied") for atom in still_implied])
+        store = Store(store.nodes, store.relations, store.graph.with_triples(marks))
     return _without_orphans(store, {inner for atom in atoms for inner in nested_in(atom)})
 
 

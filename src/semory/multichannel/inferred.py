@@ -1,7 +1,7 @@
 """What `ask` needs from strengths that a network has learned."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from semory.multichannel.graph import Floats
 from semory.multichannel.names import Ids
@@ -29,7 +29,10 @@ class Reason:
 
 @runtime_checkable
 class Learned(Protocol):
-    """Learned strengths. Each method takes the facts as they now are, and one query."""
+    """Learned strengths. Each method takes the facts as they now are, and one query.
+
+    Adding facts can renumber nodes and relations, so the strengths may know them only by name.
+    """
 
     def likely(
         self, store: Store, question: Questions, exact: Ids, most: int | None
@@ -42,9 +45,6 @@ class Learned(Protocol):
 
     def reasons(self, store: Store, question: Questions, answer: Ids) -> tuple[Reason, ...]:
         """Why one answer is likely, strongest first."""
-
-    def renumbered(self, store: Store, node_map: Ids | None, relation_map: Ids | None) -> Self:
-        """The same strengths for a store that has grown. A map is None if no number moved."""
 
     def verify_for(self, store: Store) -> None:
         """Raise `InputError` unless every number in the strengths fits this store."""

@@ -94,9 +94,8 @@ class Network(Store):
 
     def with_facts(self, facts: Any) -> "Network":
         """A network with more facts, given as for `from_facts`. Learned strengths carry over."""
-        store, *maps = editing.added(self, as_facts(facts))
-        learned = self.learned and self.learned.renumbered(store, *maps)
-        return Network(store.nodes, store.relations, store.graph, learned)
+        store = editing.added(self, as_facts(facts))
+        return Network(store.nodes, store.relations, store.graph, self.learned)
 
     def without_facts(self, facts: Any) -> "Network":
         """A network without some of its facts. Their names stay known."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,10 +86,6 @@ class Strengths:
         predictor = predictor_of(self, store)
         missing = Estimator(predictor, store, question).missing(answer)
         return tuple(reason for link in missing for reason in reasons_for(predictor, store, link))
-
-    def renumbered(self, store: Store, node_map: Ids | None, relation_map: Ids | None) -> Self:
-        """These same strengths, which know relations by name."""
-        return self
 
     def verify_for(self, store: Store) -> None:
         """Check every shape and number that a kernel trusts."""
