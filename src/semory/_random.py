@@ -5,13 +5,12 @@ import json
 
 import numpy as np
 
-from semory.errors import InputError
+from semory._checks import whole
 
 
 def stream(seed: int, *purpose: str | float) -> np.random.Generator:
     """The generator for one seed and purpose, such as `stream(7, "lesion", "memory", 0.3)`."""
-    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
+    whole(seed, "seed", 0)
     words = json.dumps([part if isinstance(part, str) else float(part) for part in purpose])
     key = np.frombuffer(hashlib.blake2b(words.encode(), digest_size=16).digest(), "<u4")
     return np.random.default_rng(np.random.SeedSequence(int(seed), spawn_key=key.tolist()))

@@ -1,11 +1,13 @@
 """Run independent jobs on threads. Kernels release the GIL, so the jobs share the cores."""
 
+import functools
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from semory.errors import InputError
 
@@ -13,6 +15,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _worker = threading.local()
+_lock = threading.Lock()
+_limits: list[Any] = []
 
 
 def worker_count(workers: int | None) -> int:
@@ -59,3 +63,26 @@ def check_stop() -> None:
     """End a job whose result is no longer wanted. Ctrl-C reaches the main thread alone."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():
         raise KeyboardInterrupt
+
+
+@contextmanager
+def serial_products() -> Iterator[None]:
+    """Keep BLAS to one thread: its rounding can depend on how many it has.
+
+    The setting belongs to the process, so it lasts until the last user has left.
+    """
+    with _lock:
+        _limits.append(None if _limits else _blas().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            if first := _limits.pop():
+                first.restore_original_limits()
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,21 +1,16 @@
-"""Array types, checks on users' numbers, and matrix products that repeat exactly."""
+"""Array types, and checks on users' numbers."""
 
-import functools
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from semory.errors import InputError, LimitError, suggestion
+from semory.errors import InputError, suggestion
 
 Array = NDArray[Any]
 
 _LARGEST = 1e15  # Squares of larger values overflow single precision.
-_lock = threading.Lock()
-_limits: list[Any] = []
 
 
 def numbers(values: ArrayLike, what: str, width: int | None = None) -> Array:
@@ -55,15 +50,6 @@ def _refuse(rows: Array, wrong: Array, what: str, advice: str) -> None:
     raise InputError(f"{what}: {place} is {rows[row, column]:g}. {advice}")
 
 
-def whole(value: object, what: str, least: int = 1, most: int | None = None) -> int:
-    """A setting that is a whole number within bounds."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{what} must be a whole number from {least} up, not {value!r}.")
-    if most is not None and value > most:
-        raise LimitError(f"{what} is {value:,}, and the limit is {most:,}.")
-    return int(value)
-
-
 def proportion(value: object, what: str) -> float:
     """A setting from 0 to 1."""
     if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
@@ -99,26 +85,3 @@ def freeze(*arrays: Array) -> None:
     """Make a model's arrays read-only."""
     for array in arrays:
         array.flags.writeable = False
-
-
-@contextmanager
-def serial_products() -> Iterator[None]:
-    """Keep BLAS to one thread: its rounding can depend on how many it has.
-
-    The setting belongs to the process, so it lasts until the last user has left.
-    """
-    with _lock:
-        _limits.append(None if _limits else _blas().limit(limits=1, user_api="blas"))
-    try:
-        yield
-    finally:
-        with _lock:
-            if first := _limits.pop():
-                first.restore_original_limits()
-
-
-@functools.cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from semory._checks import whole
 from semory._random import stream
 from semory._stored import stored
-from semory._threads import check_stop
+from semory._threads import check_stop, serial_products
 from semory.attractor import _kernels
-from semory.attractor._arrays import Array, expect, finite, freeze, serial_products, whole
+from semory.attractor._arrays import Array, expect, finite, freeze
 from semory.errors import InputError
 
 MOST_UNITS = 4_096

@@ -9,20 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from semory._checks import whole
 from semory._random import stream
 from semory._stored import stored
-from semory._threads import check_stop, each, worker_count
+from semory._threads import check_stop, each, serial_products, worker_count
 from semory.attractor import _kernels, storage
-from semory.attractor._arrays import (
-    Array,
-    expect,
-    finite,
-    freeze,
-    one_of,
-    serial_products,
-    signs,
-    whole,
-)
+from semory.attractor._arrays import Array, expect, finite, freeze, one_of, signs
 from semory.attractor.lesions import Lesion, damaged_memory
 from semory.errors import InputError, listing, notice
 from semory.result import Result

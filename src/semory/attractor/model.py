@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semory._checks import whole
 from semory._random import stream
 from semory._stored import stored
+from semory._threads import serial_products
 from semory.attractor import storage
-from semory.attractor._arrays import Array, expect, freeze, serial_products, whole
+from semory.attractor._arrays import Array, expect, freeze
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import SWEEPS, Hopfield, settle
 from semory.attractor.lesions import Lesion, damaged, damaged_memory, spared

@@ -7,11 +7,12 @@ from itertools import compress
 
 import numpy as np
 
+from semory._checks import whole
 from semory._random import stream
 from semory._stored import stored
-from semory._threads import check_stop
+from semory._threads import check_stop, serial_products
 from semory.attractor import _kernels
-from semory.attractor._arrays import Array, expect, freeze, serial_products, whole
+from semory.attractor._arrays import Array, expect, freeze
 from semory.errors import TrainingError, listing
 
 PAPER_HIDDEN = 40

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semory._checks import whole
 from semory._random import stream
 from semory._stored import stored
-from semory.attractor._arrays import Array, expect, freeze, one_of, proportion, signs, whole
+from semory.attractor._arrays import Array, expect, freeze, one_of, proportion, signs
 from semory.attractor.hopfield import MOST_UNITS
 from semory.errors import InputError, listing, suggestion
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from semory._checks import whole
 from semory._stored import stored
-from semory.attractor._arrays import one_of, proportion, whole
+from semory.attractor._arrays import one_of, proportion
 from semory.attractor.hopfield import MOST_UNITS
 from semory.attractor.pathway import MOST_HIDDEN
 from semory.attractor.storage import RULES

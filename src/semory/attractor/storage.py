@@ -10,9 +10,9 @@ from itertools import compress
 
 import numpy as np
 
-from semory._threads import check_stop
+from semory._threads import check_stop, serial_products
 from semory.attractor import _kernels
-from semory.attractor._arrays import Array, serial_products
+from semory.attractor._arrays import Array
 from semory.errors import TrainingError, listing
 
 # The most that a unit's absolute counts may sum to. Single precision is exact in halves to 2^23.

@@ -7,9 +7,10 @@ from itertools import compress
 
 import numpy as np
 
+from semory._checks import whole
 from semory._random import stream
-from semory._threads import each
-from semory.attractor._arrays import Array, serial_products, whole
+from semory._threads import each, serial_products
+from semory.attractor._arrays import Array
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import Hopfield, settle
 from semory.attractor.material import Material

@@ -12,14 +12,21 @@ from typing import Any
 
 import polars as pl
 
-from semory._tables import MANY_ROWS, Table, as_table
+from semory._tables import Table, as_table
 from semory.errors import InputError, listing, notice
 from semory.files import link_matrices as matrices
 from semory.files.facts import columns_from, facts_or_bytes, is_path, read_facts
 from semory.files.link_matrices import numeric
 from semory.files.tables import table_in
 from semory.multichannel.facts import FactSet
-from semory.multichannel.intake import ANY_COLUMNS, Columns, column_of, table_facts, table_store
+from semory.multichannel.intake import (
+    ANY_COLUMNS,
+    Columns,
+    column_of,
+    is_long_frame,
+    table_facts,
+    table_store,
+)
 from semory.multichannel.network import Network
 from semory.multichannel.spelling import mention_case
 
@@ -69,7 +76,7 @@ def read_links(
         narrow = found.count(b"\n", 0, 100_000) > 250  # The compact route is slow for a matrix.
         read = partial(table_in, source, found, compact=narrow and not merge_case)
     else:
-        large = getattr(found, "shape", [0])[0] >= MANY_ROWS and not merge_case
+        large = is_long_frame(found) and not merge_case
         read = partial(
             as_table, list(found) if isinstance(found, Iterator) else found, compact=large
         )

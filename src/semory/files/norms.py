@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from semory._checks import whole
 from semory._tables import Table, folded
-from semory.attractor._arrays import Array, whole
+from semory.attractor._arrays import Array
 from semory.attractor.hopfield import MOST_UNITS
 from semory.attractor.material import Features
 from semory.attractor.patterns import MOST_CONCEPTS

@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from semory._cells import not_given, parse_numbers
-from semory.attractor._arrays import Array, one_of, whole
+from semory._checks import whole
+from semory.attractor._arrays import Array, one_of
 from semory.attractor.scoring import KINDS
 from semory.errors import InputError, listing, notice
 from semory.files.tables import Table, read_table

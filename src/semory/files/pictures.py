@@ -13,8 +13,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from semory._checks import whole
 from semory._threads import each
-from semory.attractor._arrays import Array, whole
+from semory.attractor._arrays import Array
 from semory.attractor.material import Material
 from semory.attractor.patterns import MOST_LEVELS, Hierarchy
 from semory.attractor.perception import GRID

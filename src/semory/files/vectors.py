@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from semory._checks import whole
 from semory._tables import Table
-from semory.attractor._arrays import Array, finite, whole
+from semory.attractor._arrays import Array, finite
 from semory.errors import InputError
 from semory.files.categories import CONCEPT, LEVELS, level_columns, spellings, without_remarks
 from semory.files.tables import read_table

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from semory._checks import whole
 from semory.errors import InputError, LimitError, QueryError, suggestion
 from semory.multichannel.pattern import channels_of
 from semory.multichannel.propagation import Reached, Stimulus, history, spread
@@ -37,8 +38,7 @@ class Activation(Result):
 
 
 def check_cycles(cycles: int) -> None:
-    if not isinstance(cycles, int | np.integer) or cycles < 1:
-        raise InputError(f"cycles must be a whole number from 1 up, not {cycles!r}.")
+    whole(cycles, "cycles")
     if cycles > MOST_CYCLES:
         raise LimitError(f"cycles may be {MOST_CYCLES:,} at most. Activation settles within 100.")
 

@@ -152,6 +152,13 @@ class Graph:
             self.relations,
         )
 
+    def keeping(self, keep: NDArray[np.bool_]) -> "Graph":
+        """Only the links that a mask keeps. A link's way back is not kept or cut with it."""
+        places = np.flatnonzero(keep)
+        weight = self.weight.take(places) if len(self.weight) else self.weight
+        start = places.searchsorted(self.start).astype(np.int64)
+        return Graph(start, self.kind.take(places), self.other.take(places), weight, self.relations)
+
     def renumbered(
         self, node_map: Ids | None, nodes: int, relation_map: Ids | None, relations: int
     ) -> "Graph":

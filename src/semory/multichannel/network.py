@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 from semory._random import stream
@@ -106,9 +107,7 @@ class Network(Store):
 
         With one seed, a worse lesion includes every milder one.
         """
-        if not 0 <= severity <= 1:
-            hint = f" Did you mean {severity / 100:g}?" if 1 < severity <= 100 else ""
-            raise InputError(f"severity is a proportion from 0 to 1, not {severity}.{hint}")
+        check_proportion("severity", severity)
         damaged = editing.lesioned(self, severity, stream(seed, "fact lesion"))
         return replace(self, graph=damaged.graph)
 
@@ -122,3 +121,11 @@ class Network(Store):
             f"<Network: {len(self):,} facts, {len(self.nodes) - self.nodes.hidden:,} nodes, "
             f"{len(self.predicates):,} relations{', learned' * bool(self.learned)}>"
         )
+
+
+def check_proportion(what: str, value: float) -> None:
+    if not isinstance(value, Real):
+        raise InputError(f"{what} is a proportion from 0 to 1, not {value!r:.60}.")
+    if not 0 <= value <= 1:
+        hint = f" Did you mean {value / 100:g}?" if 1 < value <= 100 else ""
+        raise InputError(f"{what} is a proportion from 0 to 1, not {value:g}.{hint}")

@@ -14,13 +14,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from semory._checks import whole
 from semory.errors import InputError, LimitError
 from semory.multichannel._propagation import DONE, TIME, time_steps
 from semory.multichannel._propagation_lanes import ALL_LANES, ONE_LANE
 from semory.multichannel._propagation_memory import Nodes, Run, surround, workshop
 from semory.multichannel.graph import Floats, Graph, Places
 from semory.multichannel.names import Ids
-from semory.multichannel.network import Network
+from semory.multichannel.network import Network, check_proportion
 
 MOST_STEPS = 100_000
 MOST_AMOUNT = 1e100
@@ -58,17 +59,16 @@ class PrimeSettings:
     lesion: float = 0.0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.steps, int | np.integer) or self.steps < 1:
-            raise InputError(f"steps must be a whole number from 1 up, not {self.steps!r}.")
+        whole(self.steps, "steps")
         if self.steps > MOST_STEPS:
             raise LimitError(f"steps may be {MOST_STEPS:,} at most.")
         if isinstance(self.retention, Mapping):
             for node, share in self.retention.items():
-                _check_proportion(f"The retention of {node!r}", share)
+                check_proportion(f"The retention of {node!r}", share)
         else:
-            _check_proportion("retention", self.retention)
-        _check_proportion("decay", self.decay)
-        _check_proportion("lesion", self.lesion)
+            check_proportion("retention", self.retention)
+        check_proportion("decay", self.decay)
+        check_proportion("lesion", self.lesion)
         check_amount("suppress", self.suppress)
         if self.relations is not None and not (self.channels and all(self.channels.values())):
             raise InputError("relations must name at least one relation for each channel.")
@@ -147,14 +147,6 @@ def check_amount(what: str, amount: float) -> None:
         raise LimitError(f"{what} may be {MOST_AMOUNT:g} at most.")
 
 
-def _check_proportion(what: str, value: float) -> None:
-    if not isinstance(value, Real):
-        raise InputError(f"{what} is a proportion from 0 to 1, not {value!r:.60}.")
-    if not 0 <= value <= 1:
-        hint = f" Did you mean {value / 100:g}?" if 1 < value <= 100 else ""
-        raise InputError(f"{what} is a proportion from 0 to 1, not {value:g}.{hint}")
-
-
 def _retention(network: Network, retention: float | Mapping[str, float]) -> Floats:
     if not isinstance(retention, Mapping):
         return np.array([retention], float)
@@ -201,23 +193,16 @@ def _one_way(graph: Graph) -> Graph:
     weight = graph.weight
     if len(weight):
         weight = np.where(twinned, np.maximum(weight, weight.take(twins, mode="clip")), weight)
-    return _keeping(replace(graph, weight=weight), ~twinned | (rising ^ (graph.kind & 1 > 0)))
+    return replace(graph, weight=weight).keeping(~twinned | (rising ^ (graph.kind & 1 > 0)))
 
 
 def _along(graph: Graph, followed: NDArray[np.bool_]) -> Paths:
     keep = followed[graph.kind]
     if followed[1::2].any():  # A node's link to itself is stored twice, and counts once.
         keep &= (graph.kind & 1 == 0) | (graph.owner != graph.other)
-    graph = _keeping(graph, keep)
+    graph = graph.keeping(keep)
     graph = replace(graph, kind=np.zeros(len(graph.other), np.int32), relations=1)
     totals = np.diff(graph.start).astype(float)
     if len(graph.weight):
         totals[totals > 0] = np.add.reduceat(graph.weight, graph.start[:-1][totals > 0])
     return Paths(graph, totals)
-
-
-def _keeping(graph: Graph, keep: NDArray[np.bool_]) -> Graph:
-    places = np.flatnonzero(keep)
-    weight = graph.weight.take(places) if len(graph.weight) else graph.weight
-    start = places.searchsorted(graph.start).astype(np.int64)
-    return Graph(start, graph.kind.take(places), graph.other.take(places), weight, graph.relations)

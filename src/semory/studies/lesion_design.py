@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from semory._checks import whole
 from semory._random import stream
 from semory._version import __version__
-from semory.attractor._arrays import one_of, proportion, whole
+from semory.attractor._arrays import one_of, proportion
 from semory.attractor.lesions import SITES, Lesion
 from semory.attractor.material import Material
 from semory.attractor.settings import Settings

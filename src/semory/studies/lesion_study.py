@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from semory._threads import each
-from semory.attractor._arrays import Array, serial_products
+from semory._threads import each, serial_products
+from semory.attractor._arrays import Array
 from semory.attractor.lesions import Lesion
 from semory.attractor.model import AttractorModel, Items
 from semory.attractor.patterns import Hierarchy

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from semory._random import stream
-from semory._threads import each
+from semory._threads import each, serial_products
 from semory._version import __version__
-from semory.attractor._arrays import Array, serial_products
+from semory.attractor._arrays import Array
 from semory.attractor.hopfield import Hopfield
 from semory.attractor.lesions import Lesion
 from semory.attractor.local_fields import STRONG, local_fields

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from semory._cells import cell_text
+from semory._checks import whole
 from semory._stored import stored
 from semory._tables import Table, as_table, folded
 from semory._threads import each, worker_count
@@ -102,8 +103,7 @@ class CaseMemory:
 
         `top` is how many answers to list for each case; 0 lists all.
         """
-        if not isinstance(top, int | np.integer) or top < 0:
-            raise InputError(f"top must be a whole number from 0 up, not {top!r}.")
+        whole(top, "top", 0)
         cells = encoded(self._new_cases(new), self.cases.columns, self.cases.naming)
         if len(blank := np.flatnonzero(np.isnan(cells).all(axis=1)) + 1):
             notice(f"Case {listing(blank.tolist())} has no value that is evidence.")

@@ -51,12 +51,12 @@ class Fold:
     """A graph with some links hidden, and a question for each group that lost any."""
 
     def __init__(self, graph: Graph, hidden: Mask, counted: Sequence[Counted], same: I32) -> None:
-        rest = _only(graph, ~hidden)
+        rest = graph.keeping(~hidden)
         links, self.counted = Links.of(rest), counted
         # A node with no other fact would not be in the network at all, so nobody could ask for it.
         present = np.diff(rest.start) > 0
         hidden = hidden & present[graph.owner] & present[graph.other]
-        self.hidden = Links.of(_only(graph, hidden & (same[graph.kind] == graph.kind)))
+        self.hidden = Links.of(graph.keeping(hidden & (same[graph.kind] == graph.kind)))
         self.inquiries = Inquiries(links, Outlooks(links, fit_profiles(links, 2 * graph.relations)))
 
     def jobs(self, most: int, random: np.random.Generator) -> list[I64]:
@@ -104,11 +104,6 @@ class Fold:
             hidden = inquiry.mark[candidates] > 0
             inquiry.mark[answers] = 0
             yield inquiry, kind, candidates, hidden
-
-
-def _only(graph: Graph, kept: Mask) -> Graph:
-    start = np.r_[0, np.cumsum(kept)][graph.start]
-    return Graph(start, graph.kind[kept], graph.other[kept], np.empty(0), graph.relations)
 
 
 def _mixed(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

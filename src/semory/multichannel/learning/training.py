@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from semory._random import stream
-from semory._threads import each, worker_count
+from semory._threads import each, serial_products, worker_count
 from semory.errors import LimitError
 from semory.multichannel.learning import paths
 from semory.multichannel.learning._evidence import FEATURES
@@ -59,7 +58,7 @@ def learn(
         progress: Called now and then with the steps done and the steps in all.
     """
     stream(seed)  # Refuse a bad seed before any work.
-    with threadpool_limits(1):
+    with serial_products():
         strengths = _Learner(network, seed, worker_count(workers), progress).strengths()
     return replace(network, learned=strengths)
 

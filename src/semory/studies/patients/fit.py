@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from semory.attractor._arrays import Array, whole
+from semory._checks import whole
+from semory.attractor._arrays import Array
 from semory.attractor.scoring import KINDS
 from semory.errors import InputError, listing, suggestion
 from semory.files.patients import Patients, read_patients

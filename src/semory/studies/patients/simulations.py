@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import polars as pl
 
+from semory._checks import whole
 from semory._random import stream
-from semory._threads import check_stop, each
-from semory.attractor._arrays import Array, serial_products, whole
+from semory._threads import check_stop, each, serial_products
+from semory.attractor._arrays import Array
 from semory.attractor.lesions import SITES, Lesion
 from semory.attractor.model import AttractorModel
 from semory.attractor.scoring import KINDS
