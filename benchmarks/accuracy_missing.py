@@ -11,21 +11,36 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import semory
 from benchmarks import nell
+from semory.studies.evaluation import calibration_error
 
 GRAPHS = ["umls", "kinship", "codex-s", "wn18rr", "fb15k-237", "nell-betae"]
 
 
 def single_facts(network, folder, split):
     known = [folder / "valid.tsv", folder / "test.tsv"]
-    table = semory.evaluate(network, folder / f"{split}.tsv", known).table
+    result = semory.evaluate(network, folder / f"{split}.tsv", known)
+    table = result.table
     _, _, *figures = table.row(-1)
     named = (
         f"{name} {figure:.3f}" for name, figure in zip(table.columns[2:], figures, strict=True)
     )
-    print(f"{folder.name:12}", *named, sep="  ", flush=True)
+    print(f"{folder.name:12}", *named, unlinked(result.ranks, folder), sep="  ", flush=True)
+
+
+def unlinked(ranks, folder):
+    """Calibration without first answers that a training fact already links to the given node."""
+    facts = [line.split("\t") for line in (folder / "train.tsv").read_text().splitlines()]
+    linked = {frozenset(fact[::2]) for fact in facts}
+    given = pl.when(missing="object").then("subject").otherwise("object")
+    questions = ranks.with_columns(given=given).unique(["given", "relation", "missing"])
+    firsts = questions.select("given", "first", "first_score", "first_right").drop_nulls().rows()
+    rest = [(score, right) for *pair, score, right in firsts if frozenset(pair) not in linked]
+    error = calibration_error(*np.array(rest).reshape(-1, 2).T)
+    return f"on the {len(rest) / len(firsts):.0%} unlinked {error:.3f}"
 
 
 def whole_queries(network, folder, most):

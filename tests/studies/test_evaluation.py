@@ -61,6 +61,13 @@ def test_other_test_facts_never_reach_the_scores():
     assert among["first_score"].to_list() == alone["first_score"].to_list()
 
 
+def test_the_first_answer_is_the_one_that_asking_gives():
+    row = semory.evaluate(towns(), [("ada", "lives_in", "turin")]).ranks.row(0, named=True)
+    asked = towns().ask("lives_in(ada, ?x)").table.row(0, named=True)
+    assert (row["first"], row["first_right"]) == (asked["answer"], False)
+    assert row["first_score"] == pytest.approx(asked["score"])
+
+
 def test_a_test_fact_that_is_stored_is_pointed_out():
     with pytest.warns(Notice, match="already stores"):
         assert semory.evaluate(towns(), [("lyon", "town_in", "france")]).table["mrr"][2] == 1

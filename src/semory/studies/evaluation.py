@@ -35,8 +35,8 @@ class Evaluation(Result):
 
     ranks: pl.DataFrame = field(repr=False)
     """A row for each test fact and direction: its names, which is `missing`, and its `rank`, which
-    is empty for a miss. `first_score` is the score of the first answer that is not stored, and
-    `first_right` says whether that answer is a test fact or a known one.
+    is empty for a miss. `first` is the first answer that is not stored, `first_score` is its score,
+    and `first_right` says whether it is a test fact or a known one.
     """
 
 
@@ -70,9 +70,10 @@ def evaluate(
     subject, relation, object_ = true[:, : facts.height]
     asked = np.c_[[subject, 2 * relation, object_], [object_, 2 * relation + 1, subject]]
     _give_notices(network, facts, asked[:, : facts.height])
-    rank, score, right = judge.outcomes(asked, workers, progress)
+    rank, first, score, right = judge.outcomes(asked, workers, progress)
     ranks = pl.concat([facts.with_columns(missing=pl.lit(side)) for side in _SIDES]).with_columns(
         rank=pl.Series(rank, nan_to_null=True),
+        first=network.nodes.text.gather(pl.Series(first, nan_to_null=True).cast(pl.Int32)),
         first_score=pl.Series(score, nan_to_null=True),
         first_right=pl.Series(right, nan_to_null=True).cast(pl.Boolean),
     )
@@ -103,7 +104,7 @@ class _Judge:
         jobs = [
             questions[at : at + _JOB] for at in range(0, len(questions) * bool(len(order)), _JOB)
         ]
-        outcomes = np.full(asked.shape, np.nan)
+        outcomes = np.full((4, asked.shape[1]), np.nan)
 
         def job(some: list[I64]) -> None:
             for places in some:
@@ -131,11 +132,11 @@ class _Judge:
             len(network.nodes) - network.nodes.hidden - len(rivals) - len(np.union1d(stored, true))
         )
         ties = np.where(theirs < 0, max(unranked, 0), level - below)
-        outcome = np.full((3, len(answers)), np.nan)
+        outcome = np.full((4, len(answers)), np.nan)
         outcome[0] = 1 + len(rivals) - level + ties / 2
         if len(scores):
             first = np.lexsort((nodes, -scores))[0]
-            outcome[1], outcome[2] = scores[first], right[first]
+            outcome[1:].T[:] = nodes[first], scores[first], right[first]
         return outcome
 
 

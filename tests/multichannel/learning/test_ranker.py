@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from semory.multichannel.learning._evidence import FEATURES
-from semory.multichannel.learning.calibration import CAUTIOUS, Trial, calibrate
 from semory.multichannel.learning.ranker import Examples, Trainer
 
 QUESTIONS, ROWS = 64, 6
@@ -19,6 +18,7 @@ def trainer():
     stands_for = (wrong * rng.integers(1, 4, wrong.shape)).astype(np.float32)
     trainer = Trainer(Examples(features, stands_for, kind, answers, answers + 1), 3, 30, rng)
     trainer.train(20)
+    trainer.noise[:] = 0
     return trainer
 
 
@@ -46,15 +46,3 @@ def test_equal_candidates_tie_wherever_they_stand(trainer):
     column = trainer.examples.features[0, 0][:, None]
     scores = [trainer.ranker().scores(1, column.repeat(count, 1)) for count in (2, 7, 16, 37, 401)]
     assert len(set(np.concatenate(scores))) == 1
-
-
-@pytest.mark.parametrize("absent", [0, 2])
-def test_calibration_finds_the_chance_of_being_true_though_some_true_facts_are_absent(absent):
-    rng = np.random.default_rng(1)
-    terms = np.c_[rng.normal(0, 2, 6000), np.zeros((6000, len(CAUTIOUS) - 2)), np.ones(6000)]
-    true = rng.random(6000) < 1 / (1 + np.exp(1 - 2 * terms[:, 0]))
-    hidden = true & (rng.random(6000) < 1 / (1 + absent))
-    weights = calibrate(
-        [Trial(t[None], h[None], 999) for t, h in zip(terms, hidden, strict=True)], absent
-    )
-    assert weights[[0, -1]] == pytest.approx([2, -1], abs=0.3)

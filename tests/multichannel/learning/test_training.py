@@ -139,6 +139,8 @@ def test_strengths_that_are_out_of_range_are_refused():
         *spoilt(good),
         *(replace(good, vocabulary=each) for each in spoilt(good.vocabulary)),
         *(replace(good, rankers=(each,)) for each in spoilt(good.rankers[0])),
+        *(replace(good, calibration=each) for each in spoilt(good.calibration)),
+        replace(good, calibration=replace(good.calibration, absent=-1.0)),
         replace(good, rankers=()),
         replace(good, step=good.step + 99),
         replace(good, depth=np.roll(good.depth, 1)),

@@ -14,6 +14,8 @@ KNOWN, HIDDEN = 1, 2
 BANDS = 8
 """A path has a strength for each band of activation, and one for each band of walk counts."""
 STRENGTHS = 1 + 2 * BANDS
+CHECKED = STRENGTHS
+"""A further row of counts, for ends whose subject has some other answer."""
 PARTS = 4
 """Subjects are dealt into parts, so that each part can be judged by what the others taught."""
 COLUMNS = 16
@@ -117,14 +119,21 @@ def _bands(activation: float, walks: float) -> tuple[int, int]:
 
 @kernel(_nrt=False)
 def tally(
-    tree: Tree, ends: Ends, fired: int, asked: int, mark: Marks, scale: float, counts: F32
+    tree: Tree,
+    ends: Ends,
+    fired: int,
+    asked: int,
+    mark: Marks,
+    answers: int,
+    hidden: int,
+    counts: F32,
 ) -> None:
     """Add to `counts[path, band]` the ends that are no answer, and those that are.
 
-    A path that starts on the asked relation is judged on the hidden answers alone, each of which
-    stands for `scale` answers: it would reach the others by way of themselves.
+    A path that starts on the asked relation is judged on the `hidden` answers alone, which stand
+    for all the `answers`: it would reach the others by way of themselves.
     """
-    circular = False
+    circular, scale = False, answers / hidden
     for i in range(fired):
         path = ends.path[i]
         if tree.depth[path] == 1:
@@ -135,6 +144,7 @@ def tally(
             faint, many = _bands(ends.activation[j], ends.walks[j])
             counts[path, faint, min(state, 1)] += worth
             counts[path, many, min(state, 1)] += worth
+            counts[path, CHECKED, min(state, 1)] += not circular and answers > min(state, 1)
 
 
 @kernel(_nrt=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from semory._threads import check_stop
 from semory.multichannel.learning import _paths
-from semory.multichannel.learning._paths import BANDS, HIDDEN, KNOWN, Ends, Tree
+from semory.multichannel.learning._paths import BANDS, CHECKED, HIDDEN, KNOWN, Ends, Tree
 from semory.multichannel.learning.links import F32, I32, Links, Mask
 
 OVERHEAD = 1000
@@ -65,7 +65,7 @@ def count(links: Links, tree: Tree, kind: int, groups: I32, steps: float) -> F32
 
     The result counts each path's ends by band, and by whether they are answers.
     """
-    counts = np.zeros((len(tree.step), _paths.STRENGTHS, 2), np.float32)
+    counts = np.zeros((len(tree.step), CHECKED + 1, 2), np.float32)
     ends, mark = new_ends(links.nodes), np.zeros(links.nodes, np.int8)
     for done, (group, subject) in enumerate(np.c_[groups, links.owners(groups)].tolist(), 1):
         check_stop()
@@ -73,7 +73,7 @@ def count(links: Links, tree: Tree, kind: int, groups: I32, steps: float) -> F32
         hidden = answers[done % min(len(answers), _HIDE_ONE_IN) :: _HIDE_ONE_IN]
         mark[answers], mark[hidden] = KNOWN, HIDDEN
         fired = _paths.follow(links, tree, subject, kind, mark, ends)
-        _paths.tally(tree, ends, fired, kind, mark, len(answers) / len(hidden), counts)
+        _paths.tally(tree, ends, fired, kind, mark, len(answers), len(hidden), counts)
         mark[answers] = 0
         steps -= OVERHEAD + 20 * fired + int(ends.bound[fired])
         if steps < 0 and done >= _FEWEST_SUBJECTS:
@@ -99,11 +99,14 @@ class Counted:
         return Counted(tree, self.chosen[kept], self.counts[:, kept])
 
     def surest(self) -> float:
-        """The greatest strength, less two standard errors, of any path with 50 answers."""
-        wrong, right = self.counts[:, :, 0].sum(0).T
+        """How often the surest path ends at a stored answer, at least.
+
+        Only subjects with answers are tried, so a subject's one answer is stored whatever the file
+        lacks, and is left out. Three standard errors allow for choosing among thousands of paths.
+        """
+        wrong, right = self.counts[:, :, CHECKED].sum(0).T
         ends = wrong + right + 3
-        low = (right - 2 * np.sqrt(right * (ends - right) / ends)) / ends
-        return float(low[right >= 50].max(initial=0))
+        return float(((right - 3 * np.sqrt(right * (ends - right) / ends)) / ends).max(initial=0))
 
     def strengths(self, without: int | None = None) -> F32:
         """The share of each path's ends that are answers, in all and by band.
@@ -112,7 +115,7 @@ class Counted:
         `without` gives the strengths as they would be without one part of the subjects.
         """
         counts = self.counts if without is None else np.delete(self.counts, without, 0)
-        wrong, right = counts.sum(0).transpose(2, 0, 1)
+        wrong, right = counts.sum(0)[:, :CHECKED].transpose(2, 0, 1)
         ends = wrong + right
         mean = np.maximum(right[:, :1] - 0.5, 0) / (ends[:, :1] + 3)
         if without is not None:

@@ -11,14 +11,13 @@ from semory._threads import check_stop
 from semory.multichannel.graph import Graph
 from semory.multichannel.learning._evidence import FEATURES
 from semory.multichannel.learning._paths import PARTS
-from semory.multichannel.learning.calibration import Trial
+from semory.multichannel.learning.calibration import FOLDS, Trial
 from semory.multichannel.learning.evidence import SHORTLIST, Inquiries, Inquiry
 from semory.multichannel.learning.links import I32, I64, Links, Mask
 from semory.multichannel.learning.outlook import Outlooks, fit_profiles
 from semory.multichannel.learning.paths import Counted
 from semory.multichannel.learning.ranker import Examples, Ranker, mean_scores
 
-FOLDS = 10
 ROWS = 32
 _MOST_ANSWERS = 8
 _CANDIDATES = 1000
@@ -39,10 +38,13 @@ class Dealer:
         self.direct, self.seed = direct[graph.kind >> 1], seed
 
     def folds(self, turn: int) -> NDArray[np.int8]:
-        """Each link's fold, or -1 for the link of a proposition node, which is never hidden."""
+        """Each link's fold, or -1 for the link of a proposition node, which is never hidden.
+
+        Turn 0 is for calibration, whose estimate of what is absent takes facts to go one by one.
+        """
         salt = stream(self.seed, "folds", turn).integers(1 << 63, dtype=np.uint64)
         pairs = _mixed(self.pairs + salt)
-        apart = pairs % np.uint64(_TOGETHER_ONE_IN) > 0
+        apart = (pairs % np.uint64(_TOGETHER_ONE_IN) > 0) | (turn == 0)
         folds = _mixed(_mixed(pairs + self.kinds * apart)) % np.uint64(FOLDS)
         return np.where(self.direct, folds.astype(np.int8), np.int8(-1))
 
@@ -85,9 +87,10 @@ class Fold:
 
     def trials(self, groups: I64, rankers: Sequence[Ranker]) -> list[Trial]:
         """How some rankers do together on each question."""
+        asked = zip(self._asked(groups, SHORTLIST), self.hidden.sizes(groups).tolist(), strict=True)
         return [
-            Trial.of(inquiry, mean_scores(rankers, kind, inquiry.features(candidates)), hidden)
-            for inquiry, kind, candidates, hidden in self._asked(groups, SHORTLIST)
+            Trial.of(inquiry, mean_scores(rankers, kind, inquiry.features(some)), hidden, answers)
+            for (inquiry, kind, some, hidden), answers in asked
         ]
 
     def _asked(self, groups: I64, most: int) -> Iterator[tuple[Inquiry, int, I32, Mask]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from semory.multichannel.graph import Graph
-from semory.multichannel.learning.calibration import MISSING, probabilities
+from semory.multichannel.learning.calibration import FOLDS
 from semory.multichannel.learning.evidence import SHORTLIST, Inquiries, Inquiry
 from semory.multichannel.learning.links import F64, I32, Links
 from semory.multichannel.learning.outlook import Outlooks
@@ -61,7 +61,8 @@ class Predictor:
 
     def wanting(self, subjects: I32, kind: int) -> F64:
         """The chance that each subject has an answer that is not stored."""
-        chances: F64 = -np.expm1(-MISSING * self.outlooks[kind].lacking[subjects].astype(float))
+        rate = self.strengths.calibration.absent / FOLDS
+        chances: F64 = -np.expm1(-rate * self.outlooks[kind].lacking[subjects].astype(float))
         return chances
 
     def inquire(self, subject: int, kind: int) -> Inquiry:
@@ -77,7 +78,7 @@ class Predictor:
         if self.hidden:  # A proposition is a candidate only where it already answers the relation.
             nodes = nodes[(nodes >= self.hidden) | (inquiry.answering.size[nodes] > 0)]
         scores = mean_scores(self.strengths.rankers, kind, inquiry.features(nodes))
-        chances = probabilities(self.strengths.calibration, inquiry, scores)
+        chances = self.strengths.calibration.probabilities(inquiry, scores)
         order = nodes.argsort()
         return Guess(nodes[order], chances[order])
 

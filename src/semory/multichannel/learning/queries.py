@@ -33,10 +33,10 @@ from semory.multichannel.question import Questions
 from semory.multichannel.store import Store
 
 _DOUBT = 0.005
-"""Added to the chance that a query has a missing answer, so that a hopeless query claims little."""
-_TOGETHER = 1.5
-"""Answers that need the same missing fact stand or fall together, so taking them as independent
-understates each one's share. This corrects that on the validation splits of four public graphs."""
+"""Added to the missing answers that a query should have, so a hopeless one claims little."""
+_TRUSTED = 0.7
+"""A query's likeliest answer is true less often than its chance says: it was picked for a high
+estimate, and its causes are not independent. Fitted on validation queries of four public graphs."""
 _WORK = 10_000_000
 _ROWS_IN_A_STEP = 30_000
 
@@ -249,10 +249,9 @@ class Estimator:
 
 
 def _given_one(chances: F64) -> F64:
-    """Answers' chances, given that at least one of them is true."""
-    shares = chances / min(1 - np.prod(1 - chances) + _DOUBT, 1)
-    given: F64 = -np.expm1(_TOGETHER * np.log1p(-shares.clip(max=1 - 1e-6)))
-    return given
+    """Answers' chances, given that one is missing. Each is that one, or else true beside it."""
+    sought: F64 = chances / (chances.sum() + _DOUBT)
+    return sought + (1 - sought) * _TRUSTED * chances
 
 
 def _start() -> _Rows:

@@ -21,6 +21,9 @@ BATCH = 64
 _RATE = 0.008
 _ABSOLUTE = 0.1
 """The weight of the logistic loss, which gives scores a level as well as an order."""
+_NOISE = 0.12
+"""Added to the features in training. Without it, the ranker comes to know a small network's nodes
+by their figures, and learns that the very facts that the file lacks are false."""
 _DECAY = {"first": 0.03, "second": 0.03, "kind_bias": 0.3, "kind_out": 0.3, "kind_direct": 0.3}
 _SLOW = {"kind_out": 0.3, "kind_direct": 0.2, "direct": 0.1}
 
@@ -94,6 +97,8 @@ class Trainer:
         sample = sample if len(sample) else np.zeros((1, FEATURES), np.float32)
         self.centre, self.scale = sample.mean(0), 1 / (sample.std(0) + np.float32(0.3))
         self.weights = _first_weights(kinds + 1, self.scale, random)
+        rows = 8 * BATCH * examples.features.shape[1]  # Drawn once: each step takes another slice.
+        self.noise = _NOISE * random.standard_normal((rows, FEATURES), np.float32)
         self.momentum = {name: np.zeros_like(each) for name, each in self.weights.items()}
         self.energy: dict[str, Any] = dict.fromkeys(self.weights, 0.0)
 
@@ -122,9 +127,11 @@ class Trainer:
         """The slope of the loss on some examples, for each array of weights."""
         w, kind = self.weights, self.examples.kind[batch]
         features = self.examples.features[batch]
+        count, rows, _ = features.shape
+        shift = 1009 * self.done % (len(self.noise) - count * rows)
+        features += self.noise[shift : shift + count * rows].reshape(features.shape)
         features -= self.centre
         features *= self.scale
-        count, rows, _ = features.shape
         first = (features.reshape(-1, FEATURES) @ w["first"]).reshape(count, rows, FIRST)
         first += (w["first_bias"] + w["kind_bias"][kind])[:, None]
         first = np.maximum(first, 0, out=first).reshape(-1, FIRST)

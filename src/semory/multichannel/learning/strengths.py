@@ -12,8 +12,8 @@ from semory.errors import InputError
 from semory.multichannel.graph import Floats
 from semory.multichannel.inferred import Reason
 from semory.multichannel.learning._paths import LONGEST, STRENGTHS, Tree
-from semory.multichannel.learning.calibration import CAUTIOUS
-from semory.multichannel.learning.links import F32, F64, I32
+from semory.multichannel.learning.calibration import Calibration
+from semory.multichannel.learning.links import F32, I32
 from semory.multichannel.learning.outlook import MOST_KINDS
 from semory.multichannel.learning.paths import Counted, after
 from semory.multichannel.learning.predictor import predictor_of
@@ -41,7 +41,7 @@ class Strengths:
     """For each path, how many of the answers that were counted it led to."""
     profiles: F32
     rankers: tuple[Ranker, ...]
-    calibration: F64
+    calibration: Calibration
 
     @classmethod
     def of(
@@ -50,7 +50,7 @@ class Strengths:
         counted: Sequence[Counted],
         profiles: F32,
         rankers: tuple[Ranker, ...],
-        calibration: F64,
+        calibration: Calibration,
     ) -> "Strengths":
         none = np.zeros(0, np.int32)
         return cls(
@@ -98,7 +98,6 @@ class Strengths:
             (self.strength, "f4", (paths, STRENGTHS)),
             (self.support, "f4", (paths,)),
             (self.profiles, "f4", (common, common, 2)),
-            (self.calibration, "f8", CAUTIOUS.shape),
         ]
         if not (
             self.vocabulary.is_sound(store)
@@ -108,6 +107,7 @@ class Strengths:
             and all((abs(each) < 1e9).all() for each, _, _ in layout)
             and self.rankers
             and all(ranker.is_sound(kinds) for ranker in self.rankers)
+            and self.calibration.is_sound()
             and self._paths_are_sound(kinds)
         ):
             raise InputError("The network's learned strengths are out of range or out of order.")

@@ -14,12 +14,12 @@ from semory.errors import LimitError
 from semory.multichannel.learning import paths
 from semory.multichannel.learning._evidence import FEATURES
 from semory.multichannel.learning._paths import PARTS
-from semory.multichannel.learning.calibration import absent_facts, calibrate
-from semory.multichannel.learning.links import F32, F64, I32, I64, Links, Mask
+from semory.multichannel.learning.calibration import FOLDS, Calibration, absent_facts
+from semory.multichannel.learning.links import F32, I32, I64, Links, Mask
 from semory.multichannel.learning.mining import Miner
 from semory.multichannel.learning.outlook import fit_profiles
 from semory.multichannel.learning.paths import Counted
-from semory.multichannel.learning.practice import FOLDS, ROWS, Dealer, Fold
+from semory.multichannel.learning.practice import ROWS, Dealer, Fold
 from semory.multichannel.learning.ranker import BATCH, Examples, Ranker, Trainer
 from semory.multichannel.learning.strengths import Strengths
 from semory.multichannel.learning.vocabulary import Vocabulary
@@ -124,7 +124,7 @@ class _Learner:
 
     def _hidden(self, reserved: list[Mask]) -> Iterable[Mask]:
         spared = np.logical_or.reduce(reserved)
-        for turn in range(_DEALS):
+        for turn in range(1, 1 + _DEALS):
             folds = self.dealer.folds(turn)
             yield from filter(np.any, ((folds == fold) & ~spared for fold in range(FOLDS)))
 
@@ -161,14 +161,14 @@ class _Learner:
 
     def _calibration(
         self, counted: list[Counted], reserved: list[Mask], rankers: tuple[Ranker, ...]
-    ) -> F64:
+    ) -> Calibration:
         trials = []
         for hidden in filter(np.any, reserved):
             fold = Fold(self.graph, hidden, counted, self.same)
             jobs = fold.jobs(_TRIALS, stream(self.seed, "trials"))
             for some in self._each(functools.partial(fold.trials, rankers=rankers), jobs, 95, 100):
                 trials += some
-        return calibrate(trials, absent_facts(counted))
+        return Calibration.fit(trials, absent_facts(counted))
 
 
 def _subjects(links: Links, kinds: int, random: np.random.Generator) -> list[I32]:
