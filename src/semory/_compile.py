@@ -67,6 +67,31 @@ class Kernel(Helper[P, R]):
         return value
 
 
+class _Prefetch(Helper[[Any, Any], None]):
+    @functools.cached_property
+    def compiled(self) -> Any:
+        from llvmlite import ir  # type: ignore[import-untyped]
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+            place = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+            given = [place, *map(ir.IntType(32), (0, 3, 1))]  # To read, into all caches, as data.
+            kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+            builder.call(
+                builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind), given
+            )
+
+        numba = _numba()
+        hint = numba.extending.intrinsic(lambda _, a, i: (numba.void(a, numba.intp), generate))
+        jit = numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False)
+        return jit(lambda array, place: hint(array, place))
+
+
+@_Prefetch
+def prefetch(array: Any, place: Any) -> None:
+    """In a kernel, start to load `array.flat[place]` into the cache. Any place is safe."""
+
+
 def kernel(**options: Any) -> Callable[[Callable[P, R]], Kernel[P, R]]:
     """Mark a function as a kernel. The options go to `numba.njit`."""
     return lambda function: Kernel(function, **options)

@@ -4,12 +4,15 @@ Names are told apart by 96 bits of hash. Among a billion names, the chance that 
 for one is under 1 in 10^11.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from semory._cells import tidy
-from semory._compile import kernel
+from semory._compile import kernel, prefetch
 
 U64 = NDArray[np.uint64]
 I32 = NDArray[np.int32]
@@ -23,9 +26,9 @@ def hashed(text: pl.Series) -> tuple[U64, U64]:
     return _frozen(both["one"]), _frozen(both["two"])
 
 
-def _frozen(hashes: pl.Series) -> U64:
+def _frozen(numbers: pl.Series) -> NDArray[Any]:
     """An array that is always read-only, copied or not, so that one compiled kernel serves."""
-    array = hashes.to_numpy()
+    array = numbers.to_numpy()
     array.flags.writeable = False
     return array
 
@@ -75,9 +78,24 @@ class Numbering:
                 done,
             )
             self._count, done = count, part.stop
-        # Joining copies the new texts, which would otherwise keep their whole block in memory.
-        self._texts.append(text.gather(firsts[: self._count - before]).rename("") + "")
+        if self._count > before:
+            # Joining copies the new texts, which would otherwise keep their whole block in memory.
+            self._texts.append(text.gather(firsts[: self._count - before]).rename("") + "")
         return numbers
+
+
+def used_in(columns: Sequence[pl.Series], count: int) -> NDArray[np.intp]:
+    """Which of so many numbers occur in some numbered columns."""
+    used = np.zeros(count, bool)
+    for column in columns:
+        for block in column.get_chunks():
+            _mark(_frozen(block), used)
+    return np.flatnonzero(used)
+
+
+def renumbered(column: pl.Series, places: I32, at: slice) -> I32:
+    """Part of a numbered column, with each number replaced by its place."""
+    return places.take(column[at].to_numpy())
 
 
 def _without(numbers: pl.Series, empty: NDArray[np.bool_]) -> pl.Series:
@@ -94,22 +112,20 @@ def _number(
     A slot holds one hash, then half of the other above the number plus 1. `firsts` receives the
     place of each new one, counted from `base`.
     """
-    mask, low, before, warm = np.uint64(len(slots) - 1), np.uint64(2**32 - 1), count, np.uint64(0)
-    for start in range(0, len(one), _AHEAD):
-        stop = min(start + _AHEAD, len(one))
-        for i in range(start, stop):  # These loads overlap, so the probes below find them cached.
-            warm |= slots[one[i] & mask, 1]
-        for i in range(start, stop):
-            at, check = one[i] & mask, two[i] & ~low
-            while slots[at, 1] and (slots[at, 0] != one[i] or slots[at, 1] & ~low != check):
-                at = (at + np.uint64(1)) & mask
-            if not slots[at, 1]:
-                firsts[count - before] = base + i
-                count += 1
-                slots[at, 0], slots[at, 1] = one[i], check | np.uint64(count)
-            numbers[i] = (slots[at, 1] & low) - np.uint64(1)
-    # `warm` is 0 unless there are names; using it keeps its loads from being compiled away.
-    return max(count, int(warm > 0))
+    mask, low, before = np.uint64(len(slots) - 1), np.uint64(2**32 - 1), count
+    for i in range(len(one)):
+        ahead = (one[min(i + _AHEAD, len(one) - 1)] & mask) << np.uint64(1)
+        prefetch(slots, ahead)
+        prefetch(slots, ahead + np.uint64(4))
+        at, check = one[i] & mask, two[i] & ~low
+        while slots[at, 1] and (slots[at, 0] != one[i] or slots[at, 1] & ~low != check):
+            at = (at + np.uint64(1)) & mask
+        if not slots[at, 1]:
+            firsts[count - before] = base + i
+            count += 1
+            slots[at, 0], slots[at, 1] = one[i], check | np.uint64(count)
+        numbers[i] = (slots[at, 1] & low) - np.uint64(1)
+    return count
 
 
 @kernel()
@@ -121,3 +137,9 @@ def _move(old: U64, slots: U64) -> None:
             while slots[at, 1]:
                 at = (at + np.uint64(1)) & mask
             slots[at, 0], slots[at, 1] = old[i, 0], old[i, 1]
+
+
+@kernel(_nrt=False)
+def _mark(numbers: I32, used: NDArray[np.bool_]) -> None:
+    for i in range(len(numbers)):
+        used[numbers[i]] = True

@@ -9,6 +9,7 @@ import pytest
 
 from semory._numbering import compacted
 from semory.errors import InputError, LimitError, Notice
+from semory.files import content
 from semory.files.facts import read_facts
 from semory.files.saved import save
 from semory.multichannel import Network
@@ -52,7 +53,10 @@ def spelt(network):
     ],
     ids=range(12),
 )
-def test_every_kind_of_file(read, name, text):
+def test_every_kind_of_file(read, name, text, monkeypatch):
+    assert read(text, name) == FACTS
+    monkeypatch.setattr(content, "_LONG", 0)
+    monkeypatch.setattr(content, "_FIRST_LINES", 1)
     assert read(text, name) == FACTS
 
 

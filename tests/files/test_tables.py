@@ -5,6 +5,7 @@ import io
 import random
 import unicodedata
 import warnings
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 from semory._tables import Reading
 from semory.errors import InputError, LimitError, Notice
 from semory.files import content, delimited
+from semory.files.content import Content, content_of
 from semory.files.tables import read_table, table_in
 
 CLEAN = "name,kind,size\nZoë,café,1.5\n007,NA,2\nnull,nan,0.25\n"
@@ -242,15 +244,17 @@ def test_limits(read, tmp_path, monkeypatch):
 def test_what_the_csv_module_writes_comes_back(rows):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([["name", "size"], *rows])
-    table = delimited.read_delimited(text.getvalue().encode(), Reading(words=["name"]), ".csv")
+    data = Content("t.csv", text.getvalue().encode())
+    table = delimited.read_delimited(data, Reading(words=["name"]))
     tidy = [tuple(cell.strip() or None for cell in row) for row in rows]
     assert table.cells.rows() == [row for row in tidy if any(row)]
 
 
-def mangled(seed):
+def mangled(seed, repeats=0):
     draw = random.Random(seed)
     data = draw.choice(list(FORMS.values()))
     data = data if isinstance(data, bytes) else data.encode()
+    data += b"".join(data.splitlines(keepends=True)[-3:]) * repeats
     for _ in range(draw.randint(1, 3)):
         at = draw.randrange(len(data) + 1)
         piece = draw.choice(
@@ -265,6 +269,7 @@ def mangled(seed):
                 b"\n",
                 b"\r",
                 b"\xe9",
+                b"\0",
                 b"\xef\xbb\xbf",
                 b"# ",
             ]
@@ -273,11 +278,14 @@ def mangled(seed):
     return data
 
 
-def outcome(data, seed, compact=False):
+def outcome(data, seed, compact=False, folder=None):
     try:
         with warnings.catch_warnings(action="ignore"):
-            name = ("t.csv", "t.txt", "t.tsv")[seed % 3]
-            table = table_in(name, data, ["name", "size"], headless=seed % 2, compact=compact)
+            found = Content(("t.csv", "t.txt", "t.tsv")[seed % 3], data)
+            if folder:
+                (folder / found.path).write_bytes(data)
+                found = content_of(folder / found.path)
+            table = table_in(found, ["name", "size"], headless=seed % 2, compact=compact)
     except InputError as error:
         return str(error)
     return {name: table.text(name, missing=True).to_list() for name in table.columns}, list(
@@ -291,3 +299,16 @@ def test_damaged_text_reads_alike_by_every_route(monkeypatch):
         monkeypatch.setattr(delimited, name, value)
     for seed, expected in zip(SEEDS, slowly, strict=True):
         assert outcome(mangled(seed), seed, compact=seed % 5 < 3) == expected, mangled(seed)
+
+
+def test_a_long_file_reads_alike_whole_and_straight_from_disk(tmp_path, monkeypatch):
+    files = [mangled(seed, 50) for seed in SEEDS]
+    whole = [outcome(data, seed, folder=tmp_path) for seed, data in enumerate(files)]
+    monkeypatch.setattr(content, "_LONG", 0)
+    monkeypatch.setattr(content, "_FIRST_LINES", 60)
+    monkeypatch.setattr(delimited, "_BYTES_AT_ONCE", 500)
+    reread = mock.Mock(wraps=content.read_bytes)
+    monkeypatch.setattr(content, "read_bytes", reread)
+    for seed, data in enumerate(files):
+        assert outcome(data, seed, seed % 5 < 3, tmp_path) == whole[seed], data
+    assert 50 < reread.call_count < len(files) - 50  # Some turn out irregular, and some do not.

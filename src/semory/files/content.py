@@ -5,9 +5,13 @@ import gzip
 import io
 import math
 import os
+import re
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from charset_normalizer import from_bytes
 
@@ -21,6 +25,46 @@ MOST_SWELLING = 100
 
 _FREE_BYTES = 200_000_000
 _BLOCK = 1 << 24
+_LONG = 1_000_000
+_FIRST_LINES = 1_000
+
+
+class Content(NamedTuple):
+    """What a file holds. Of a long text that begins as UTF-8, `data` is only the first lines."""
+
+    path: FilePath
+    data: bytes
+    rest: int = 0
+    """Where the lines that are still on disk begin, or 0 if there are none."""
+
+    def whole(self) -> "Content":
+        return Content(self.path, read_bytes(self.path)) if self.rest else self
+
+    def rest_blocks(self, size: int) -> Iterator[bytes]:
+        """The lines that are still on disk. They may turn out not to be UTF-8."""
+        if self.rest:
+            with opened(self.path) as file:
+                file.seek(self.rest)
+                yield from map(_with_line_feeds, blocks(file, size))
+
+
+def content_of(path: FilePath) -> Content:
+    """A file's content. Most of a long text stays on disk, for readers that take it in blocks."""
+    with opened(path) as file:
+        if (size := _size(path, file)) > _LONG:
+            head = b"".join(islice(file, _FIRST_LINES))
+            with suppress(InputError):  # Workbooks and packed files are no text.
+                text = _with_line_feeds(head.removeprefix(codecs.BOM_UTF8))
+                if len(head) < size and as_utf8(path, head) == text:
+                    return Content(path, text, len(head))
+            file.seek(0)
+        return Content(path, _unpacked(path, file))
+
+
+def blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """Whole lines, about so many bytes at a time."""
+    while block := file.read(size):
+        yield block + file.readline()
 
 
 def opened(path: FilePath) -> BinaryIO:
@@ -50,15 +94,7 @@ def check_size(path: FilePath, unpacked: int, packed: int) -> None:
 def read_bytes(path: FilePath) -> bytes:
     """What a file holds, gzipped or not."""
     with opened(path) as file:
-        size = os.fstat(file.fileno()).st_size
-        check_size(path, size, size)
-        data = file.read() if size else _drained(path, file, MOST_BYTES)
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        return _drained(path, gzip.GzipFile(fileobj=io.BytesIO(data)), len(data))
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a damaged gzip file: {error}.") from None
+        return _unpacked(path, file)
 
 
 def as_utf8(path: FilePath, data: bytes) -> bytes:
@@ -71,11 +107,8 @@ def as_utf8(path: FilePath, data: bytes) -> bytes:
     match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-    data = (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(
-        codecs.BOM_UTF8
-    )
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data if match.encoding == "utf_8" else str(match).encode()
+    data = _with_line_feeds(data.removeprefix(codecs.BOM_UTF8))
     if b"\0" in data:
         line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise InputError(f"{path}, line {line}: a NUL character, which text does not hold.")
@@ -85,6 +118,27 @@ def as_utf8(path: FilePath, data: bytes) -> bytes:
 def read_text(path: FilePath) -> str:
     """A text file, however it was saved."""
     return as_utf8(path, read_bytes(path)).decode()
+
+
+def _size(path: FilePath, file: BinaryIO) -> int:
+    """A file's size, if it is within the limit. That of a pipe is 0."""
+    size = os.fstat(file.fileno()).st_size
+    check_size(path, size, size)
+    return size
+
+
+def _unpacked(path: FilePath, file: BinaryIO) -> bytes:
+    data = file.read() if _size(path, file) else _drained(path, file, MOST_BYTES)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        return _drained(path, gzip.GzipFile(fileobj=io.BytesIO(data)), len(data))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file: {error}.") from None
+
+
+def _with_line_feeds(data: bytes) -> bytes:
+    return re.sub(rb"\r(?!\n)", b"\n", data).replace(b"\r", b"") if b"\r" in data else data
 
 
 def _drained(path: FilePath, stream: BinaryIO | gzip.GzipFile, packed: int) -> bytes:

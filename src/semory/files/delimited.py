@@ -19,6 +19,7 @@ from semory._numbering import Numbering, hashed
 from semory._tables import Reading, Table
 from semory._threads import each
 from semory.errors import InputError
+from semory.files.content import Content, blocks, extension
 
 LARGE = 100_000
 """From this many bytes, Polars is tried first."""
@@ -40,21 +41,23 @@ class _QuotingError(InputError):
     """A cell that opens with a quotation mark and does not close with one."""
 
 
-class _IrregularError(Exception):
-    """Text that must be read row by row."""
+class IrregularError(Exception):
+    """Text that must be read whole, and row by row."""
 
 
-def read_delimited(data: bytes, reading: Reading, extension: str) -> Table:
-    """The table in some UTF-8 text."""
-    separator = _separator(data, extension)
+def read_delimited(text: Content, reading: Reading) -> Table:
+    """The table in some UTF-8 text. Text that is partly on disk may raise `IrregularError`."""
+    separator = _separator(text.data, extension(text.path))
     try:
-        table = _table(data, reading, separator, quoted=True)
+        table = _table(text, reading, separator, quoted=True)
     except _QuotingError:
+        if text.rest:
+            raise IrregularError from None
         if separator == "\t":  # Plain TSV has no quoting: "Weird Al" Yankovic is a name.
-            table = _table(data, reading, separator, quoted=False)
+            table = _table(text, reading, separator, quoted=False)
         else:
-            snug = re.sub(rb'" +(?=[%b\n]|\Z)' % separator.encode(), b'"', data)
-            table = _table(snug, reading, separator, quoted=True)
+            snug = re.sub(rb'" +(?=[%b\n]|\Z)' % separator.encode(), b'"', text.data)
+            table = _table(text._replace(data=snug), reading, separator, quoted=True)
     return replace(table, decimal_comma=separator == ";")
 
 
@@ -97,20 +100,28 @@ def _below(data: bytes, lines: int) -> io.BytesIO:
     return rest
 
 
-def _table(data: bytes, reading: Reading, separator: str, quoted: bool) -> Table:
-    records = _records(data, reading, separator, quoted)
+def _table(text: Content, reading: Reading, separator: str, quoted: bool) -> Table:
+    records = _records(text.data, reading, separator, quoted)
     first = next((record for record in records if "".join(record[1]).strip()), (1, []))
     head = [first, *islice(records, HEAD - 1)]
+    if text.rest and len(head) < HEAD:
+        raise IrregularError
     layout = reading.layout([row for _, row in head])
     body = head[layout.start :]
+    size = np.inf if text.rest else len(text.data)
     try:
-        if not body or len(data) < LARGE or reading.keep_empty:
-            raise _IrregularError
-        blocks = _regular(data, body[0][0] - 1, separator, quoted, layout.width)
-        compact = reading.compact and len(data) >= VERY_LARGE
-        cells, names = _in_blocks(blocks, _name_columns(body, layout.width) if compact else ())
+        if not body or size < LARGE or reading.keep_empty:
+            raise IrregularError
+        below = blocks(_below(text.data, body[0][0] - 1), _BYTES_AT_ONCE)
+        cells, names = _in_blocks(
+            partial(_regular_block, separator=separator, quoted=quoted, width=layout.width),
+            chain(below, text.rest_blocks(_BYTES_AT_ONCE)),
+            _name_columns(body, layout.width) if reading.compact and size >= VERY_LARGE else (),
+        )
         lines = np.arange(body[0][0], body[0][0] + cells.height, dtype=np.int32)
-    except _IrregularError:
+    except IrregularError:
+        if text.rest:
+            raise
         (cells, lines), names = _row_by_row(chain(body, records), reading, layout), None
     reading.mention(layout, [line for line, _ in head])
     return reading.table(cells, layout.header, lines, names)
@@ -150,46 +161,35 @@ def _row_by_row(
     return pl.concat(grids), np.concatenate(places)
 
 
-def _regular(
-    data: bytes, skip: int, separator: str, quoted: bool, width: int
-) -> Iterator[Callable[[], pl.DataFrame]]:
-    """For each block of lines, a job that gives its cells or raises `_IrregularError`."""
-    start, stop = _below(data, skip).tell(), len(data)
-    while start < stop:
-        end = data.find(b"\n", start + _BYTES_AT_ONCE) + 1 or stop
-        yield partial(_regular_block, memoryview(data)[start:end], separator, quoted, width)
-        start = end
-
-
 def _in_blocks(
-    blocks: Iterator[Callable[[], pl.DataFrame]], names: Sequence[bool]
+    cells_of: Callable[[bytes], pl.DataFrame], lines: Iterator[bytes], names: Sequence[bool]
 ) -> tuple[pl.DataFrame, pl.Series | None]:
     """The cells of all blocks, and the names that stand behind the numbers in some columns."""
     if not any(names):
-        return pl.concat(each(lambda block: tidied(block()), blocks)), None
+        return pl.concat(each(lambda block: tidied(cells_of(block)), lines)), None
 
-    def read(block: Callable[[], pl.DataFrame]) -> list[tuple[pl.Series, Any]]:
-        pairs = zip(block(), names, strict=True)
+    def read(block: bytes) -> list[tuple[pl.Series, Any]]:
+        pairs = zip(cells_of(block), names, strict=True)
         return [(cells, hashed(cells)) if name else (tidy(cells), None) for cells, name in pairs]
 
     numbering = Numbering()
     cells = pl.concat(
         pl.DataFrame({c.name: numbering.numbers(c, hashes) if hashes else c for c, hashes in block})
-        for block in each(read, blocks)
+        for block in each(read, lines)
     )
     return numbering.finished(cells.get_columns())
 
 
-def _regular_block(lines: memoryview, separator: str, quoted: bool, width: int) -> pl.DataFrame:
+def _regular_block(lines: bytes, separator: str, quoted: bool, width: int) -> pl.DataFrame:
     """The cells of some lines that each hold one full row or nothing, and are plainly quoted."""
     mark = separator.encode()
     # A made-up first row keeps Polars from guessing at what the block begins with.
     text = b"".join([mark.join([b"_"] * width), b"\n", lines])
     quoted = quoted and b'"' in text
     padded = separator == " " and (b"  " in text or b"\n " in text)
-    if padded or (quoted and not _plainly_quoted(text, separator)):
-        raise _IrregularError
     try:
+        if padded or b"\0" in text or (quoted and not _plainly_quoted(text, separator)):
+            raise IrregularError
         cells = pl.read_csv(
             text,
             has_header=False,
@@ -197,11 +197,11 @@ def _regular_block(lines: memoryview, separator: str, quoted: bool, width: int) 
             quote_char='"' if quoted else None,
             schema={str(place): pl.String for place in range(width)},
         )
-    except pl.exceptions.PolarsError:
-        raise _IrregularError from None
+    except (pl.exceptions.PolarsError, UnicodeDecodeError):
+        raise IrregularError from None
     # Polars pads a short row, which then looks like one whose last cell is empty.
     if cells[:, -1].has_nulls() and not _all_full(text, separator, quoted, width):
-        raise _IrregularError
+        raise IrregularError
     return cells.slice(1)
 
 

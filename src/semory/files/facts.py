@@ -10,7 +10,7 @@ from typing import Any
 from semory._tables import as_table
 from semory.errors import InputError, notice
 from semory.files import rdf, saved
-from semory.files.content import FilePath, as_utf8, extension, read_bytes
+from semory.files.content import Content, FilePath, as_utf8, content_of, extension, read_text
 from semory.files.tables import BINARY, Table, table_in
 from semory.multichannel import spelling
 from semory.multichannel.facts import FactSet
@@ -88,9 +88,9 @@ def _read(
         return as_table(source, compact=True)
     if not is_path(source):
         return source if isinstance(source, Network) else facts_in(source, columns)
-    found = facts_or_bytes(source, full_iris)
-    if isinstance(found, bytes):
-        table = table_in(source, found, columns.words, headless=columns.headless, compact=compact)
+    found = facts_or_content(source, full_iris)
+    if isinstance(found, Content):
+        table = table_in(found, columns.words, headless=columns.headless, compact=compact)
         if len(table):
             return table
     elif isinstance(found, Network) or len(found.links) or found.statements:
@@ -111,20 +111,20 @@ def is_path(source: Any) -> bool:
     return not written_out or os.path.exists(source)  # noqa: PTH110 (Path raises on long text.)
 
 
-def facts_or_bytes(path: FilePath, full_iris: bool = False) -> Network | FactSet | bytes:
-    """What a saved network, RDF or notation holds. A table stays as bytes, for `table_in`."""
+def facts_or_content(path: FilePath, full_iris: bool = False) -> Network | FactSet | Content:
+    """What a saved network, RDF or notation holds. A table is left for `table_in`."""
     if saved.is_saved(path):
         return _network(path, saved.load(path))
-    data = read_bytes(path)
+    _, data, rest = content = content_of(path)
     if saved.begins_saved(data):
         return _network(path, saved.load_from(io.BytesIO(data), path))
     if not data.startswith(BINARY) and extension(path) not in _TABLES:
-        data = as_utf8(path, data)
         if extension(path) in rdf.EXTENSIONS:
-            return rdf.read_rdf(path, data, full_iris)
-        if _is_notation(data):
-            return FactSet(statements=tuple(parse_facts(data.decode(), os.fspath(path))))
-    return data
+            return rdf.read_rdf(path, as_utf8(path, content.whole().data), full_iris)
+        if _is_notation(data := as_utf8(path, data)):
+            text = read_text(path) if rest else data.decode()
+            return FactSet(statements=tuple(parse_facts(text, os.fspath(path))))
+    return content
 
 
 def _network(path: FilePath, thing: object) -> Network:

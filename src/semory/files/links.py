@@ -15,7 +15,8 @@ import polars as pl
 from semory._tables import Table, as_table
 from semory.errors import InputError, listing, notice
 from semory.files import link_matrices as matrices
-from semory.files.facts import columns_from, facts_or_bytes, is_path, read_facts
+from semory.files.content import Content
+from semory.files.facts import columns_from, facts_or_content, is_path, read_facts
 from semory.files.link_matrices import numeric
 from semory.files.tables import table_in
 from semory.multichannel.facts import FactSet
@@ -69,12 +70,12 @@ def read_links(
         return matrices.matrix_network(source, names)
     if names is not None:
         raise InputError("names is for a SciPy or NumPy matrix. Other sources name their nodes.")
-    found = facts_or_bytes(source) if is_path(source) else source
+    found = facts_or_content(source) if is_path(source) else source
     if isinstance(found, str | FactSet | Network) or hasattr(found, "is_multigraph"):
         return read_facts(found, columns=columns, weight=weight, merge_case=merge_case)
-    if isinstance(found, bytes) and found is not source:
-        narrow = found.count(b"\n", 0, 100_000) > 250  # The compact route is slow for a matrix.
-        read = partial(table_in, source, found, compact=narrow and not merge_case)
+    if isinstance(found, Content):
+        narrow = found.data.count(b"\n", 0, 100_000) > 250  # The compact route is slow if wide.
+        read = partial(table_in, found, compact=narrow and not merge_case)
     else:
         large = is_long_frame(found) and not merge_case
         read = partial(

@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,8 @@ import polars as pl
 from semory._headers import HEAD
 from semory._tables import MANY_ROWS, Reading, Table, as_table, folded
 from semory.errors import InputError, LimitError, listing, notice
-from semory.files.content import FilePath, as_utf8, check_size, extension, read_bytes
-from semory.files.delimited import read_delimited
+from semory.files.content import Content, as_utf8, check_size, content_of, extension
+from semory.files.delimited import IrregularError, read_delimited
 
 __all__ = ["Table", "read_table", "table_in"]
 
@@ -43,24 +44,31 @@ def read_table(
     """
     if not isinstance(source, str | os.PathLike):
         return as_table(source, words, headless=headless, keep_empty=keep_empty)
-    table = table_in(source, read_bytes(source), words, headless=headless, keep_empty=keep_empty)
+    table = table_in(content_of(source), words, headless=headless, keep_empty=keep_empty)
     if not keep_empty:
         return table
     filled = table.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     return table.filter(filled.cum_sum(reverse=True) > 0)
 
 
-def table_in(path: FilePath, data: bytes, words: Collection[str], **options: bool) -> Table:
-    """The table in a file that has been read already. The options are those of `Reading`."""
-    reading = Reading(os.fspath(path), "row", words, **options)
+def table_in(content: Content, words: Collection[str], **options: bool) -> Table:
+    """The table in a file. The options are those of `Reading`."""
+    reading = Reading(os.fspath(content.path), "row", words, **options)
+    if content.rest and not _is_json(content):
+        with suppress(IrregularError):
+            return read_delimited(content, replace(reading, unit="line"))
+    path, data, _ = content.whole()
     if data.startswith(_PARQUET) and (data.endswith(_PARQUET) or extension(path) == ".parquet"):
         return _parquet(data, reading)
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _workbook(data, reading)
-    data, reading = as_utf8(path, data), replace(reading, unit="line")
-    if extension(path) in (".jsonl", ".ndjson", ".json") or re.match(rb'\s*\{\s*"', data):
-        return _json(data, reading)
-    return read_delimited(data, reading, extension(path))
+    text, reading = Content(path, as_utf8(path, data)), replace(reading, unit="line")
+    return _json(text.data, reading) if _is_json(text) else read_delimited(text, reading)
+
+
+def _is_json(text: Content) -> bool:
+    named = extension(text.path) in (".jsonl", ".ndjson", ".json")
+    return named or bool(re.match(rb'\s*\{\s*"', text.data))
 
 
 def _parquet(data: bytes, reading: Reading) -> Table:

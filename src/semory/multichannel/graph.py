@@ -5,7 +5,7 @@ feature node. A link's *kind* is `2 * relation` at the first argument and `2 * r
 the second, so `kind ^ 1` is the way back.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semory._stored import stored
-from semory._threads import each
+from semory._threads import each, worker_count
 from semory.errors import InputError, LimitError
 from semory.multichannel import _graph
 from semory.multichannel.names import Ids
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Column = Callable[[slice], Ids]
 
 _PIECE = 1 << 16
 _STRETCH = 1 << 20
@@ -50,27 +51,44 @@ class Graph:
     @classmethod
     def build(cls, triples: Triples, nodes: int, relations: int) -> "Graph":
         """Store triples. One that is given twice is stored once, with its greatest weight."""
-        subject, relation, object_, weight = triples
+        columns = [column.__getitem__ for column in triples[:3]]
+        return cls.from_pieces(columns, len(triples.subject), triples.weight, nodes, relations)
+
+    @classmethod
+    def from_pieces(
+        cls,
+        columns: Sequence[Column],
+        count: int,
+        weight: Floats | None,
+        nodes: int,
+        relations: int,
+    ) -> "Graph":
+        """As `build`, from subjects, relations and objects that are never held all at once."""
         node_bits, kind_bits = nodes.bit_length(), (2 * relations).bit_length()
         if 2 * node_bits + kind_bits > 64:
             raise LimitError(
                 f"{nodes:,} nodes with {relations:,} relations is too large a network."
             )
-        keys = np.empty((2, len(subject)), np.uint64)
+        keys = np.empty((2, count), np.uint64)
 
         def pack(at: slice) -> None:
+            subject, relation, object_ = (column(at) for column in columns)
             for way, (near, far) in enumerate([(subject, object_), (object_, subject)]):
-                owner_and_kind = near[at].astype(np.int64) << kind_bits | 2 * relation[at] + way
-                keys[way, at] = owner_and_kind << node_bits | far[at]
+                owner_and_kind = near.astype(np.int64) << kind_bits | 2 * relation + way
+                keys[way, at] = owner_and_kind << node_bits | far
 
         def unpack(at: slice) -> None:
-            other[at] = links[at] & (1 << node_bits) - 1
-            kind[at] = links[at] >> node_bits & (1 << kind_bits) - 1
+            piece = links[at]
+            other[at] = piece & (1 << node_bits) - 1
+            kind[at] = piece >> node_bits & (1 << kind_bits) - 1
+            low = firsts.searchsorted(links[at.start - 1], "right") if at.start else 0
+            begun = slice(low, firsts.searchsorted(piece[-1], "right"))
+            start[begun] = at.start + piece.searchsorted(firsts[begun])
 
-        _in_pieces(pack, len(subject))
+        _in_pieces(pack, count)
         links, weights = _distinct(keys.ravel(), weight)
         firsts = np.arange(nodes + 1, dtype=np.uint64) << (kind_bits + node_bits)
-        start = np.searchsorted(links, firsts).astype(np.int64)
+        start = np.full(nodes + 1, len(links), np.int64)
         kind, other = np.empty(len(links), np.int32), np.empty(len(links), np.int32)
         _in_pieces(unpack, len(links))
         return cls(start, kind, other, weights, relations)
@@ -221,9 +239,18 @@ def _in_pieces(job: Callable[[slice], None], count: int) -> None:
 
     def stretch(begin: int) -> None:
         for first in range(begin, min(begin + _STRETCH, count), _PIECE):
-            job(slice(first, first + _PIECE))
+            job(slice(first, min(first + _PIECE, count)))
 
     list(each(stretch, range(0, count, _STRETCH), None if count > _STRETCH else 1))
+
+
+def _sort(keys: NDArray[np.uint64]) -> None:
+    """Sort in place. A long array is first parted at its median, so that two cores share it."""
+    if len(keys) > _STRETCH and worker_count(None) > 1:
+        keys.partition(half := len(keys) // 2)
+        list(each(np.ndarray.sort, (keys[:half], keys[half:])))
+    else:
+        keys.sort()
 
 
 def _distinct(keys: NDArray[np.uint64], weight: Floats | None) -> tuple[NDArray[np.uint64], Floats]:
@@ -233,7 +260,7 @@ def _distinct(keys: NDArray[np.uint64], weight: Floats | None) -> tuple[NDArray[
         keys, weights = keys[order], weight.take(order, mode="wrap")
         first = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
         return keys[first], np.maximum.reduceat(weights, first)
-    keys.sort()
+    _sort(keys)
     kept = min(len(keys), 1)
     for begin in range(1, len(keys), _PIECE):  # In place, as fresh memory costs more than the sort.
         piece = keys[begin - 1 : begin + _PIECE]

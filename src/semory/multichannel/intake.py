@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from semory._cells import cell_text
+from semory._numbering import renumbered, used_in
 from semory._tables import MANY_ROWS, Reading, Table, as_table, folded
-from semory._threads import each
 from semory.errors import InputError, listing, notice
 from semory.multichannel import editing
 from semory.multichannel.facts import LINK_COLUMNS, FactSet
-from semory.multichannel.graph import Floats, Graph, Triples
+from semory.multichannel.graph import Column, Floats, Graph
 from semory.multichannel.names import Ids, Names
 from semory.multichannel.notation import parse_facts
 from semory.multichannel.spelling import mention_case, names_in
@@ -107,45 +107,40 @@ def table_store(table: Table, columns: Columns) -> Store:
     """The store of a compact table with no roles, whose names are numbered already."""
     (subject, *middle, object_), weight, _ = _chosen(table, columns)
     nodes, (subjects, objects) = _sorted(table, subject, object_)
-    relations, (kinds,) = Names(pl.Series([LINK])), [np.zeros(len(table), np.int32)]
-    if middle:
-        relations, (kinds,) = _sorted(table, *middle)
-    triples = Triples(subjects, kinds, objects, _weights(table, weight) if weight else None)
-    store = Store(nodes, relations, Graph.build(triples, len(nodes), len(relations)))
+    relations, (kinds,) = (
+        _sorted(table, *middle) if middle else (Names(pl.Series([LINK])), [_all_zero])
+    )
+    weights = _weights(table, weight) if weight else None
+    graph = Graph.from_pieces(
+        (subjects, kinds, objects), len(table), weights, len(nodes), len(relations)
+    )
+    store = Store(nodes, relations, graph)
     editing.count_duplicates(store, len(table))
     return store
 
 
-def _sorted(table: Table, *columns: str) -> tuple[Names, list[Ids]]:
+def _all_zero(at: slice) -> Ids:
+    return np.zeros(at.stop - at.start, np.int32)
+
+
+def _sorted(table: Table, *columns: str) -> tuple[Names, Sequence[Column]]:
     """As `Names.number`, but with work on text only for each distinct name."""
     cells = [table.filled(column) for column in columns]
     if (
         table.names is None
         or any(column.dtype != pl.Int32 for column in cells)
-        or table.names.str.contains("\0", literal=True).any()
+        or (table.unit != "line" and table.names.str.contains("\0", literal=True).any())
     ):
-        return Names.number(*(_names(table, column) for column in columns))
-    blocks = [[block.to_numpy() for block in column.get_chunks() if len(block)] for column in cells]
-    used = np.zeros(len(table.names), bool)
-    for block in chain.from_iterable(blocks):
-        used[block] = True
-    order = np.flatnonzero(used)
-    order = order[table.names.gather(order).arg_sort().to_numpy()]
-    text = table.names.gather(order)
+        names, numbers = Names.number(*(_names(table, column) for column in columns))
+        return names, [each.__getitem__ for each in numbers]
+    found = used_in(cells, len(table.names))
+    # Polars sorts by two columns more than twice as fast as its `arg_sort` does by one.
+    text, order = pl.DataFrame({"": table.names.gather(found), "place": found}).sort(pl.all())
+    text += ""  # A copy lies in order in memory, which makes every later pass quicker.
     first = text.ne_missing(text.shift())  # Spellings that were tidied may have become one.
-    places = np.empty(len(used), np.int32)
-    places[order] = first.cum_sum().to_numpy() - 1
-    numbers = each(lambda column: _taken(places, column), blocks)
-    return Names(text.filter(first)), list(numbers)
-
-
-def _taken(places: Ids, blocks: Sequence[Ids]) -> Ids:
-    """Each block's places, end to end."""
-    ends = np.cumsum([len(block) for block in blocks])
-    numbers = np.empty(ends[-1], np.int32)
-    for block, part in zip(blocks, np.split(numbers, ends[:-1]), strict=True):
-        places.take(block, out=part, mode="clip")  # Only this mode writes without a buffer.
-    return numbers
+    places = np.empty(len(table.names), np.int32)
+    places[order.to_numpy()] = first.cum_sum().to_numpy() - 1
+    return Names(text.filter(first)), [partial(renumbered, column, places) for column in cells]
 
 
 def _chosen(table: Table, columns: Columns) -> tuple[Sequence[str], str | None, list[str]]:
