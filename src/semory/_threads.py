@@ -31,8 +31,14 @@ def worker_count(workers: int | None) -> int:
     return workers
 
 
-def each(job: Callable[[T], R], items: Iterable[T], workers: int | None = None) -> Iterator[R]:
-    """Yield `job(item)` in order. Few jobs run ahead, so memory stays flat and Ctrl-C is quick."""
+def each(
+    job: Callable[[T], R], items: Iterable[T], workers: int | None = None, ahead: int = 2
+) -> Iterator[R]:
+    """Yield `job(item)` in order.
+
+    Each thread gets only so many jobs `ahead`, so memory stays flat. Jobs of uneven length need
+    more, or the other threads would stand idle behind a long one.
+    """
     count = worker_count(workers)
     if count == 1:
         yield from map(job, items)
@@ -43,7 +49,7 @@ def each(job: Callable[[T], R], items: Iterable[T], workers: int | None = None) 
     try:
         for item in items:
             running.append(pool.submit(job, item))
-            if len(running) > 2 * count:
+            if len(running) > ahead * count:
                 yield _awaited(running.popleft())
         while running:
             yield _awaited(running.popleft())

@@ -1,5 +1,6 @@
 """From the files that a user names to the material that a model learns."""
 
+import functools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from semory._tables import Table
+from semory.attractor._arrays import freeze
 from semory.attractor.material import Material
 from semory.attractor.patterns import Hierarchy
 from semory.errors import InputError, notice
 from semory.files import categories
 from semory.files.norms import Norms, features_of, read_norms
-from semory.files.pictures import BUNDLED, read_folder
+from semory.files.pictures import read_folder
 from semory.files.vectors import is_array, read_vectors, vector_names
 
 
@@ -50,7 +52,7 @@ class Source:
         elif norms and self.pictures is None:
             return Material.words(self._hierarchy(norms.concepts, [norms.table]), norms.features)
         else:
-            material = read_folder(BUNDLED if self.pictures is None else self.pictures)
+            material = _bundled() if self.pictures is None else read_folder(self.pictures)
         features = features_of(norms, material.hierarchy.concepts) if norms else None
         return replace(material, features=features)
 
@@ -91,3 +93,10 @@ class Source:
             raise InputError(f"concepts must be a list such as [4, 7], not {self.concepts!r}.")
         if not isinstance(self.pictures, str | os.PathLike | None):
             raise InputError("pictures must be the path of a folder.")
+
+
+@functools.cache
+def _bundled() -> Material:
+    material = read_folder()
+    freeze(material.data, material.concepts)
+    return material

@@ -178,7 +178,7 @@ class _Run:
             self._count(part, _sums(self.folder.read_part(part.number)))
         work = self._work(start)
         if scheduler is None:
-            outcomes = each(lambda pair: self._keep(*score(*pair)), work, self.workers)
+            outcomes = each(lambda pair: self._keep(*score(*pair)), work, self.workers, ahead=16)
         else:
             outcomes = (self._keep(*rows) for rows in on_cluster(score, work, scheduler))
         with closing(outcomes):  # type: ignore[type-var]
