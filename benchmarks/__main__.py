@@ -20,7 +20,8 @@ def line(row):
         if seconds is None:
             return ["", ""]
         ratio = seconds / row.ours
-        return [f"{name} {duration(seconds)}".strip(), f"{ratio:,.{1 if ratio < 20 else 0}f}x"]
+        digits = 2 if ratio < 2 else 1 if ratio < 20 else 0
+        return [f"{name} {duration(seconds)}".strip(), f"{ratio:,.{digits}f}x"]
 
     name, seconds = row.peer or ("", None)
     memory = "" if row.memory is None else f"{row.memory:,.0f}"

@@ -1,17 +1,27 @@
 """How near the main kernels come to the machine's limits, on one thread.
 
 The limit is the time that a job's multiply-adds would take at the rate of a large matrix product,
-plus the time that the weights it must fetch would take to stream. The ratio is our share of it.
+plus the time that the weights it must fetch would take to stream. For a kernel that looks things up,
+it is the time to gather as many values at random from arrays of the same size. The ratio is our
+share of it.
 """
 
+from functools import partial
+from pathlib import Path
+
+import numba
 import numpy as np
+import polars as pl
 from threadpoolctl import threadpool_limits
 
 from benchmarks.attractor_peers import fashion
-from benchmarks.graphs import random_graph
+from benchmarks.graphs import facts, random_graph
 from benchmarks.harness import Row, timed
-from semory import FeatureMap, Hopfield, Network, prime
+from semory import FeatureMap, Hopfield, Network, learn, prime, read_cases
+from semory._numbering import Numbering, hashed
 from semory.attractor.pathway import Pathway, _Learner
+from semory.multichannel.learning import _paths, ranker
+from semory.multichannel.learning.predictor import predictor_of
 
 LIMIT = "the machine's limit"
 
@@ -27,6 +37,85 @@ def rows(data):
         yield _pathway(random, each_product)
         for nodes in (100_000, 1_000_000):
             yield _sweep(nodes, 10 * nodes)
+        yield _join(random)
+        yield _names(random)
+        yield _conjunctions(Path(data))
+        yield _following(Path(data), random)
+        yield _ranker(random, each_product)
+
+
+def _gathering(*arrays):
+    """The seconds for one value from a scattered place in each array."""
+    words = (np.ones(1 << int(np.log2(array.nbytes / 8)), np.uint64) for array in arrays)
+    return sum(timed(partial(_gather, each, 1 << 22))[0] for each in words) / (1 << 22)
+
+
+@numba.njit
+def _gather(words, count):
+    total, place, mask = np.uint64(0), np.uint64(0), np.uint64(len(words) - 1)
+    for _ in range(count // 8):
+        total ^= total >> np.uint64(1)  # Or it is compiled to vector gathers, which are slower.
+        for _ in range(8):
+            place += np.uint64(0x9E3779B97F4A7C15)
+            total += words[place & mask]
+    return total
+
+
+def _join(random):
+    """Each link needs its node's start, and at least one kind and one far end."""
+    graph = Network.from_facts(random_graph(1_000_000, 10_000_000, 20)).graph
+    some = random.integers(len(graph.kind), size=1_000_000)
+    asked = graph.owner[some], graph.kind[some], graph.other[some]
+    ours, places = timed(lambda: graph.locate(*asked))
+    assert np.array_equal(places, some)
+    limit = LIMIT, len(some) * _gathering(graph.start, graph.kind, graph.other)
+    return Row("Kernel: finding links", "1,000,000 among 10M facts", ours, limit)
+
+
+def _names(random):
+    text, numbering = pl.Series(random.integers(10**6, size=10**7)).cast(str), Numbering()
+    hashes = hashed(text)
+    ours = timed(lambda: numbering.numbers(text, hashes))[0]
+    limit = LIMIT, len(text) * _gathering(numbering._slots.ravel())
+    return Row("Kernel: numbering names", "10M uses of 1M names", ours, limit)
+
+
+def _conjunctions(data):
+    """Each step down a tree reads a node's column, child and bounds, and one cell of the case."""
+    path = data / "cases" / "mushroom.csv"
+    memory = read_cases(path, pl.read_csv(path, n_rows=1).columns[-1])
+    trees, cases = memory.learned.conjunctions, memory.cases.cells
+    ours = timed(lambda: trees.input(cases), repeats=20)[0]
+    reads = trees.column, trees.child, trees.low, trees.high, cases[:128].ravel()
+    limit = LIMIT, len(cases) * trees.depths.sum() * _gathering(*reads)
+    return Row("Kernel: conjunctions", f"8,124 cases, {len(trees.roots)} trees", ours, limit)
+
+
+def _following(data, random):
+    """Each node that a path reaches is a link's end, has a place, and has a group to look up."""
+    network = learn(Network.from_facts(facts(data, "codex-s")))
+    predictor = predictor_of(network.learned, network)
+    links, inquiry = predictor.links, predictor.inquiries.mine
+    groups = random.integers(len(links.kind), size=1_000)
+    asked = [
+        (predictor.paths(kind)[0], subject, kind, inquiry.mark, inquiry.ends)
+        for subject, kind in np.c_[links.owners(groups), links.kind[groups]].tolist()
+    ]
+    ours, ends = timed(lambda: sum(each[-1].bound[_paths.follow(links, *each)] for each in asked))
+    reads = links.other, inquiry.ends.place, links.first, links.kind, links.start
+    limit = LIMIT, ends * _gathering(*reads)
+    return Row("Kernel: following paths", "1,000 questions on CoDEx-S", ours, limit)
+
+
+def _ranker(random, each_product):
+    shape = 4_096, 32, ranker.FEATURES
+    rows = random.random(shape, np.float32), np.ones(shape[:2], np.float32)
+    examples = ranker.Examples(*rows, *np.ones((3, shape[0]), np.int32))
+    trainer = ranker.Trainer(examples, 100, 1_000, random)
+    ours = timed(lambda: trainer.train(50))[0] / 50
+    products = ranker.BATCH * shape[1] * ranker.FIRST * (2 * ranker.FEATURES + 3 * ranker.SECOND)
+    limit = LIMIT, products * each_product
+    return Row("Kernel: training the ranker", "a step on 2,048 candidates", ours, limit)
 
 
 def _sweep(nodes, links):

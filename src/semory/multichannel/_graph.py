@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from semory._compile import helper, kernel
+from semory._compile import helper, kernel, prefetch
 
 I32 = NDArray[np.int32]
 I64 = NDArray[np.int64]
@@ -28,10 +28,20 @@ def _span(start: I64, kind: I32, node: int, wanted: int) -> tuple[int, int]:
     return low, _first(kind, low, start[node + 1], wanted + 1)
 
 
+@helper()
+def _look_ahead(start: I64, nodes: I32, i: int, links: I32) -> None:
+    """Fetch the links of a node whose turn is near, and the start of one whose turn comes later."""
+    if i + 16 < len(nodes):
+        prefetch(start, nodes[i + 16])
+        prefetch(links, start[nodes[i + 8]])
+        prefetch(links, start[nodes[i + 8] + 1])
+
+
 @kernel()
 def spans(start: I64, kind: I32, nodes: I32, kinds: I32, low: I64, high: I64) -> None:
     """For each node and kind, the range of places that its links take."""
     for i in range(len(nodes)):
+        _look_ahead(start, nodes, i, kind)
         low[i], high[i] = _span(start, kind, nodes[i], kinds[i])
 
 
@@ -41,6 +51,8 @@ def locate(
 ) -> None:
     """Each link's place; for one that is absent, the complement (~) of where it would go."""
     for i in range(len(nodes)):
+        _look_ahead(start, nodes, i, kind)
+        _look_ahead(start, nodes, i, other)
         low, high = _span(start, kind, nodes[i], kinds[i])
         place = _first(other, low, high, others[i])
         places[i] = place if place < high and other[place] == others[i] else ~place

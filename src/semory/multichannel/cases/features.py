@@ -104,6 +104,8 @@ def mention_doubts(source: str, columns: Collection[Column]) -> None:
 def _holds_numbers(cells: pl.Series, decimal_comma: bool) -> bool:
     """Whether a column is of measurements. A stray word among many is then an error, later."""
     distinct = cells.unique()
+    if not distinct.str.contains(r"\d").any():
+        return False
     given = distinct.filter(~not_given(distinct))
     values, unclear = parse_numbers(given, decimal_comma)
     numbers = given.filter(~np.isnan(values) | unclear)
