@@ -52,13 +52,15 @@ def _gathering(*arrays):
 
 @numba.njit
 def _gather(words, count):
-    total, place, mask = np.uint64(0), np.uint64(0), np.uint64(len(words) - 1)
-    for _ in range(count // 8):
-        total ^= total >> np.uint64(1)  # Or it is compiled to vector gathers, which are slower.
-        for _ in range(8):
-            place += np.uint64(0x9E3779B97F4A7C15)
-            total += words[place & mask]
-    return total
+    one = two = three = four = place = np.uint64(0)
+    mask, stride = np.uint64(len(words) - 1), np.uint64(0x9E3779B97F4A7C15)
+    for _ in range(count // 4):
+        place = (place + stride) & mask
+        half = place >> np.uint64(1)
+        # Plain sums would be compiled to vector gathers, which are slower.
+        one, two = one - words[place], two ^ words[place ^ mask]
+        three, four = words[half] - three, words[mask - half] - four
+    return one + two + three + four
 
 
 def _join(random):

@@ -127,16 +127,16 @@ class _Learner:
 
     def forward(self, inputs: Array) -> tuple[Array, Array]:
         first, hidden_bias, second, semantic_bias = self.layers
-        hidden = np.tanh(inputs @ first + hidden_bias)
-        return hidden, (hidden + self.offset) @ second + semantic_bias
+        hidden = np.tanh(inputs.dot(first) + hidden_bias)  # `dot` starts sooner than `@` does.
+        return hidden, (hidden + self.offset).dot(second) + semantic_bias
 
     def step(self, inputs: Array, targets: Array, hidden: Array, net: Array) -> None:
         check_stop()
         error = np.tanh(net) - targets
-        blame = (error @ self.layers[2].T) * (1 - hidden * hidden)
-        np.matmul(inputs.T, blame, out=self.slopes[0])
+        blame = error.dot(self.layers[2].T) * (1 - hidden * hidden)
+        np.dot(inputs.T, blame, out=self.slopes[0])
         np.add.reduce(blame, out=self.slopes[1])
-        np.matmul((hidden + self.offset).T, error, out=self.slopes[2])
+        np.dot((hidden + self.offset).T, error, out=self.slopes[2])
         np.add.reduce(error, out=self.slopes[3])
         self.steps += 1
         rate = self.rate * math.sqrt(1 - 0.99**self.steps) / (1 - 0.9**self.steps)

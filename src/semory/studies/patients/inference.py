@@ -6,7 +6,7 @@ is fitted without its own network, and a real patient's statistics are ranked am
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -66,19 +66,23 @@ class Reference:
     """At each lesion, how far its log likelihood may fall short of the highest."""
     likeliest: Array
     deviance: Array
+    _near: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, simulations: Simulations, grid: Grid) -> "Reference":
         """Fit every simulated patient, a fifth of the networks at a time."""
         truth, folds = grid.places(simulations), simulations.network % _FOLDS
         (shortfall, deviance), likeliest = np.zeros((2, len(truth))), np.zeros_like(truth)
-        for fold in np.unique(folds):
+
+        def fit_fold(fold: int) -> None:
             likelihood = Likelihood.of(simulations.subset(folds != fold), grid)
             for rows in _blocks(folds == fold, grid):
                 log = likelihood.log(simulations.counts[rows])
                 likeliest[rows] = log.argmax(axis=1)
                 shortfall[rows] = log.max(axis=1) - log[np.arange(len(rows)), truth[rows]]
                 deviance[rows] = likelihood.deviance(simulations.counts[rows], likeliest[rows])
+
+        list(each(fit_fold, np.unique(folds).tolist()))
         critical = _critical(simulations, grid, shortfall)
         return cls(grid, Likelihood.of(simulations, grid), critical, likeliest, deviance)
 
@@ -106,15 +110,21 @@ class Reference:
 
     def _p(self, deviance: Array, likeliest: Array) -> Array:
         """The share of simulated patients with a like fit whose deviance is as large."""
-        p, steps = np.zeros(len(deviance)), self.grid.shape[1]
-        curves, along = np.divmod(self.likeliest, steps)
-        for place in np.unique(likeliest):
+        p = np.zeros(len(deviance))
+        for place in np.unique(likeliest).tolist():
+            near, own = self._deviances_near(place), likeliest == place
+            p[own] = (len(near) - near.searchsorted(deviance[own] - 1e-9) + 1) / (len(near) + 1)
+        return p
+
+    def _deviances_near(self, place: int) -> Array:
+        if place not in self._near:
+            steps = self.grid.shape[1]
+            curves, along = np.divmod(self.likeliest, steps)
             distance = np.abs(along - place % steps) + steps * (curves != place // steps)
             last = min(_NEIGHBOURS, len(distance)) - 1
-            near = np.sort(self.deviance[distance <= np.partition(distance, last)[last]])
-            larger = len(near) - np.searchsorted(near, deviance[likeliest == place] - 1e-9)
-            p[likeliest == place] = (larger + 1) / (len(near) + 1)
-        return p
+            nearest = distance <= np.partition(distance, last)[last]
+            self._near[place] = np.sort(self.deviance[nearest])
+        return self._near[place]
 
 
 def _blocks(chosen: Array, grid: Grid) -> Iterator[Array]:

@@ -151,7 +151,9 @@ def residuals(hits: Array, tries: Array, share: Array, spread: Array) -> Array:
 def share_quantile(items: Array, share: Array, spread: Array, level: float) -> Array:
     """A quantile of the share seen in so many items, from the beta of that mean and variance."""
     size = np.maximum(items / _inflation(items, spread) - 1, 1e-3)
-    return np.asarray(betaincinv(share * size, (1 - share) * size, level))
+    # The inverse is slow, and patients with the same fit share it.
+    shapes, which = np.unique(share * size + 1j * ((1 - share) * size), return_inverse=True)
+    return np.asarray(betaincinv(shapes.real, shapes.imag, level)[which.reshape(size.shape)])
 
 
 def _forks(counts: Array) -> tuple[Array, Array]:
