@@ -12,6 +12,7 @@ import duckdb
 import numpy as np
 import polars as pl
 
+from benchmarks.graphs import COLUMNS
 from benchmarks.harness import Row, process, timed
 from semory.errors import Notice
 from semory.files.facts import read_facts
@@ -23,7 +24,13 @@ def rows(data):
         warnings.simplefilter("ignore", Notice)
         for name in ("wn18rr", "fb15k-237", "nell-betae"):
             yield _loading(Path(data, "graphs", name, "train.tsv"), name)[0]
-        large = _random_facts(Path(folder, "large.tsv"), 10_000_000)
+        for name, names, weighted in [
+            ("weighted", 300_000, True),
+            ("few names twice", 10**9, False),
+        ]:
+            path = _random_facts(Path(folder, "some.tsv"), 3_000_000, names, weighted)
+            yield _loading(path, f"random, {name}")[0]
+        large = _random_facts(Path(folder, "large.tsv"), 10_000_000, 1_000_000)
         row, network = _loading(large, "random, 1M names")
         yield row
         path, size = Path(folder, "large.semory"), f"{len(network):,} facts"
@@ -38,16 +45,14 @@ def _loading(path, name):
     def duck():
         database = duckdb.connect()
         database.execute(
-            "create table facts as from read_csv(?, header=false, delim='\t', all_varchar=true)",
-            [str(path)],
+            "create table facts as from read_csv(?, header=?, delim='\t', all_varchar=true)",
+            [str(path), name.endswith("weighted")],
         )
         return database
 
     ours, network = timed(lambda: read_facts(path), budget=6)
     theirs, database = timed(duck)
-    assert database.sql("select count(*) from (select distinct * from facts)").fetchall()[0] == (
-        len(network),
-    )
+    assert len(database.sql("select distinct #1, #2, #3 from facts")) == len(network)
     size, must = f"{len(network):,} ({name})", "half DuckDB's speed"
     return Row("Load facts", size, ours, ("DuckDB", theirs), None, _peak(path), must), network
 
@@ -57,11 +62,11 @@ def _peak(path):
     return process("import sys, semory; semory.read_facts(sys.argv[1])", path)[1]
 
 
-def _random_facts(path, count):
+def _random_facts(path, count, names, weighted=False):
     random = np.random.default_rng(0)
-    sizes = [("entity_", count // 10), ("relation_", 200), ("entity_", count // 10)]
+    sizes = [("entity_", names), ("relation_", 200), ("entity_", names)]
     columns = [stem + pl.Series(random.integers(0, n, count)).cast(str) for stem, n in sizes]
-    pl.DataFrame(dict(zip("sro", columns, strict=True))).write_csv(
-        path, separator="\t", include_header=False
-    )
+    table = pl.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+    table = table.with_columns(weight=random.integers(1, 1000, count) / 8) if weighted else table
+    table.write_csv(path, separator="\t", include_header=weighted)
     return path

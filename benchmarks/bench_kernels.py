@@ -1,8 +1,8 @@
 """How near the main kernels come to the machine's limits, on one thread.
 
 The limit is the time that a job's multiply-adds would take at the rate of a large matrix product,
-plus the time that the weights it must fetch would take to stream. For a kernel that looks things up,
-it is the time to gather as many values at random from arrays of the same size. The ratio is our
+plus the time that the weights it must fetch would take to stream. For a kernel that looks things
+up, it is the time to gather as many scattered values from arrays of the same size. The ratio is our
 share of it.
 """
 

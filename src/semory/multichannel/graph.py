@@ -14,17 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semory._stored import stored
-from semory._threads import each, worker_count
 from semory.errors import InputError, LimitError
 from semory.multichannel import _graph
+from semory.multichannel._sorting import distinct, in_pieces
 from semory.multichannel.names import Ids
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Column = Callable[[slice], Ids]
-
-_PIECE = 1 << 16
-_STRETCH = 1 << 20
 
 
 class Triples(NamedTuple):
@@ -85,12 +82,12 @@ class Graph:
             begun = slice(low, firsts.searchsorted(piece[-1], "right"))
             start[begun] = at.start + piece.searchsorted(firsts[begun])
 
-        _in_pieces(pack, count)
-        links, weights = _distinct(keys.ravel(), weight)
+        in_pieces(pack, count)
+        links, weights = distinct(keys.ravel(), weight)
         firsts = np.arange(nodes + 1, dtype=np.uint64) << (kind_bits + node_bits)
         start = np.full(nodes + 1, len(links), np.int64)
         kind, other = np.empty(len(links), np.int32), np.empty(len(links), np.int32)
-        _in_pieces(unpack, len(links))
+        in_pieces(unpack, len(links))
         return cls(start, kind, other, weights, relations)
 
     @property
@@ -232,39 +229,3 @@ class Graph:
         keys = self.kind[first[:-1]].astype(np.int64) << 32 | self.owner[first[:-1]]
         keys.sort()
         return keys.astype(np.int32), np.searchsorted(keys, np.arange(2 * self.relations + 1) << 32)
-
-
-def _in_pieces(job: Callable[[slice], None], count: int) -> None:
-    """Work through long arrays on all cores, in pieces whose temporaries stay in the cache."""
-
-    def stretch(begin: int) -> None:
-        for first in range(begin, min(begin + _STRETCH, count), _PIECE):
-            job(slice(first, min(first + _PIECE, count)))
-
-    list(each(stretch, range(0, count, _STRETCH), None if count > _STRETCH else 1))
-
-
-def _sort(keys: NDArray[np.uint64]) -> None:
-    """Sort in place. A long array is first parted at its median, so that two cores share it."""
-    if len(keys) > _STRETCH and worker_count(None) > 1:
-        keys.partition(half := len(keys) // 2)
-        list(each(np.ndarray.sort, (keys[:half], keys[half:])))
-    else:
-        keys.sort()
-
-
-def _distinct(keys: NDArray[np.uint64], weight: Floats | None) -> tuple[NDArray[np.uint64], Floats]:
-    """The links in order, once each, and their weights."""
-    if weight is not None and not (weight == 1).all():
-        order = np.argsort(keys)
-        keys, weights = keys[order], weight.take(order, mode="wrap")
-        first = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-        return keys[first], np.maximum.reduceat(weights, first)
-    _sort(keys)
-    kept = min(len(keys), 1)
-    for begin in range(1, len(keys), _PIECE):  # In place, as fresh memory costs more than the sort.
-        piece = keys[begin - 1 : begin + _PIECE]
-        fresh = piece[1:][piece[1:] != piece[:-1]]
-        keys[kept : kept + len(fresh)] = fresh
-        kept += len(fresh)
-    return keys[:kept], np.empty(0)
