@@ -1,6 +1,7 @@
 """Single cells: any value as tidy text, and text as a number."""
 
 import datetime
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _NOT_GIVEN = ["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."]
 _THOUSAND = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _GROUPED = r"^[+-]?\d{1,3}([., ']\d{3})+([.,]\d+)?$"
@@ -54,12 +56,17 @@ def as_text(values: Any, keep_floats: bool = False) -> pl.Series:
 
 
 def tidy(text: pl.Series) -> pl.Series:
-    """Text without stray spaces and with accents composed. What is then empty is null."""
+    """Text without stray or no-break spaces, and with accents composed. Empty text is null."""
     text = text.str.strip_chars()
     sizes = text.str.len_bytes()
     if (sizes != text.str.len_chars()).any():
-        text = text.str.normalize("NFC")
+        text = text.str.normalize("NFC").str.replace_all(_NO_BREAK, " ", literal=True)
     return text.set(sizes == 0, None) if (sizes == 0).any() else text
+
+
+def tidy_name(text: str) -> str:
+    """One text as `tidy` would have it, except that it may be empty."""
+    return unicodedata.normalize("NFC", text).replace(_NO_BREAK, " ").strip()
 
 
 def tidied(cells: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,6 @@ Nothing here opens a file, so the models can take frames and rows too.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semory._cells import as_text, cell_text, not_given, parse_numbers, tidied
+from semory._cells import as_text, cell_text, not_given, parse_numbers, tidied, tidy_name
 from semory._headers import HEAD, Layout, Row, find_layout
 from semory._headers import folded as folded
 from semory._numbering import compacted
@@ -212,7 +211,7 @@ class Reading:
         if cells.width and not self.keep_empty and all(column.has_nulls() for column in cells):
             keep = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
             cells, lines = cells.filter(keep), lines[keep.to_numpy()]
-        titles = [unicodedata.normalize("NFC", title or "").strip() for title in header or ()]
+        titles = [tidy_name(title or "") for title in header or ()]
         columns = [
             (title, column)
             for title, column in zip(titles or [""] * cells.width, cells, strict=True)

@@ -83,6 +83,14 @@ def test_a_saved_network_serves_under_any_name(tmp_path):
     assert spelt(read_facts(tmp_path / "network.csv")) == FACTS
 
 
+def test_a_no_break_space_is_a_space():
+    rows = [("new\xa0york", "near", "newark"), ("new york", "near", "yonkers")]
+    graph = nx.DiGraph([(near, far, {"relation": "near"}) for near, _, far in rows[:1]])
+    assert read_facts(graph).nodes.text.to_list() == ["new york", "newark"]
+    answers = read_facts(rows).ask('near("new\xa0york", ?x)', rule="exact")
+    assert answers.table["answer"].to_list() == ["newark", "yonkers"]
+
+
 def test_brackets_in_a_table_are_not_notation(read):
     assert read("Paris (city),in,France\n", "f.txt") == ['in("Paris (city)", France)']
 

@@ -4,7 +4,6 @@ import functools
 import io
 import itertools
 import os
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from semory._cells import tidy_name
 from semory._checks import whole
 from semory._threads import each
 from semory.attractor._arrays import Array
@@ -152,7 +152,7 @@ def _walk(folder: Path, above: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
     empty = True
     for entry in entries:
         text = os.fsencode(entry.name).decode(errors="replace")
-        parts, path = (*above, unicodedata.normalize("NFC", text).strip()), Path(entry.path)
+        parts, path = (*above, tidy_name(text)), Path(entry.path)
         if entry.is_dir():
             yield from _walk(path, parts)
         elif path.suffix.lower() in _SUFFIXES:

@@ -1,6 +1,5 @@
 """Facts in the forms that users hold them: rows, tables, NetworkX graphs and the query notation."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory._cells import cell_text
+from semory._cells import cell_text, tidy_name
 from semory._numbering import renumbered, used_in
 from semory._tables import MANY_ROWS, Reading, Table, as_table, folded
 from semory.errors import InputError, listing, notice
@@ -276,7 +275,7 @@ def _graph_facts(graph: Any, columns: Columns) -> FactSet:
 
 def _node_name(node: Any) -> str:
     name = str(node) if isinstance(node, tuple | frozenset | bytes) else cell_text(node)
-    name = unicodedata.normalize("NFC", name or "").strip()
+    name = tidy_name(name or "")
     if not name or "\0" in name:
         raise InputError(f"The graph's node {node!r} cannot be a name.")
     return name

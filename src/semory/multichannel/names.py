@@ -2,7 +2,6 @@
 
 import bisect
 import itertools
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from semory._cells import tidy_name
 from semory._stored import stored
 from semory.errors import InputError, QueryError, listing, suggestion
 
@@ -105,7 +105,7 @@ class Names:
         return self.text.str.normalize("NFC").str.to_lowercase()
 
     def _loosely(self, name: str, what: str) -> int:
-        tidy = unicodedata.normalize("NFC", name.strip())
+        tidy = tidy_name(name)
         if tidy in self:
             return self._search(tidy)
         fits = (self._folded == tidy.lower()).arg_true()
