@@ -18,13 +18,14 @@ CHECKED = STRENGTHS
 """A further row of counts, for ends whose subject has some other answer."""
 PARTS = 4
 """Subjects are dealt into parts, so that each part can be judged by what the others taught."""
+_NO_MORE = 2**31 - 1
 COLUMNS = 16
 BEST, SECOND, THIRD, TOTAL, BEST_COUNTED, TOTAL_COUNTED, BEST_OWN, TOTAL_OWN = range(8)
 PATHS, ONE_STEP, TWO_STEPS, TOTAL_TWO, TOTAL_LONG, CARRIED, BEST_FOREIGN, JOINT = range(8, 16)
 
 
 class Tree(NamedTuple):
-    """Paths in depth-first order. Each adds one `step` to the last path of lower `depth`."""
+    """Paths in sorted order. Each adds one `step` to the last path of lower `depth`."""
 
     step: I32
     depth: I32
@@ -42,6 +43,8 @@ class Ends(NamedTuple):
     walks: F32
     before: I32
     """The one node from which every walk came, or -1."""
+    upcoming: I32
+    """The node has no link of a kind between its last step and this one."""
     latest: I32
     """For each depth, the last i."""
     place: I32
@@ -49,14 +52,19 @@ class Ends(NamedTuple):
 
 
 @helper(_nrt=False)
-def _group(first: I32, kind: I32, node: int, wanted: int) -> int:
-    """A node's group of one kind, or -1."""
-    low, size = first[node], first[node + 1] - first[node]
-    while size > 1:
-        half = size >> 1
-        low += half * (kind[low + half] <= wanted)
+def _group(first: I32, kind: I32, node: int, wanted: int) -> tuple[int, int]:
+    """A node's group of one kind, or -1, and the next higher kind that it has."""
+    low, end = np.uint64(first[np.uint32(node)]), np.uint64(first[np.uint32(node + 1)])
+    size, one = end - low, np.uint64(1)
+    if not size:
+        return -1, _NO_MORE
+    while size > one:
+        half = size >> one
+        low += half * np.uint64(kind[low + half] <= wanted)
         size -= half
-    return low if size and kind[low] == wanted else -1
+    above = low + np.uint64(kind[low] <= wanted)
+    group = int(np.int64(low)) if kind[low] == wanted else -1
+    return group, kind[above] if above < end else _NO_MORE
 
 
 @kernel(_nrt=False)
@@ -68,8 +76,8 @@ def follow(links: Links, tree: Tree, source: int, asked: int, mark: Marks, ends:
     links of the kind `asked` to HIDDEN nodes count as absent.
     """
     first, kind, start, other, _ = links
-    path, bound, node, activation, walks, before, latest, place = ends
-    node[0], activation[0], walks[0], before[0] = source, 1, 1, -1
+    path, bound, node, activation, walks, before, upcoming, latest, place = ends
+    node[0], activation[0], walks[0], before[0], upcoming[0] = source, 1, 1, -1, 0
     count, fired, at = 1, 0, 0
     bound[0] = 1
     while at < len(tree.step) and count + 1 / FAINTEST + 8 < len(node):
@@ -77,27 +85,27 @@ def follow(links: Links, tree: Tree, source: int, asked: int, mark: Marks, ends:
         low = bound[latest[depth - 1]] if depth > 1 else 0
         high = bound[latest[depth - 1] + 1] if depth > 1 else 1
         hiding = depth == 1 and step == asked
-        for i in range(low, high):
-            group = _group(first, kind, node[i], step)
+        for i in range(np.uint64(low), np.uint64(high)):
+            if upcoming[i] > step:
+                continue
+            group, upcoming[i] = _group(first, kind, node[i], step)
             if group < 0:
                 continue
             share = activation[i] / np.float32(start[group + 1] - start[group])
             if share < FAINTEST:
                 continue
             here, came, many = node[i], before[i], walks[i]
-            for link in range(start[group], start[group + 1]):
-                end = other[link]
+            for link in range(np.uint32(start[group]), np.uint32(start[group + 1])):
+                end = np.uint32(other[link])
                 if end == source or (hiding and mark[end] == HIDDEN) or end == came:  # noqa: SIM109
                     continue
-                j = place[end]
-                if begin <= j < count and node[j] == end:
-                    activation[j] += share
-                    walks[j] += many
-                    before[j] = -1
-                else:
-                    place[end], node[count], before[count] = count, end, here
-                    activation[count], walks[count] = share, many
-                    count += 1
+                j = np.uint32(place[end])  # No branch below: `seen` is hard to predict.
+                seen = (begin <= j) & (j < count) & (node[j] == end)
+                j = j if seen else np.uint32(count)
+                place[end], node[j], upcoming[j], before[j] = j, end, 0, -1 if seen else here
+                activation[j] = activation[j] * np.float32(seen) + share
+                walks[j] = walks[j] * np.float32(seen) + many
+                count += not seen
         if count == begin:
             at = tree.after[at]
         else:

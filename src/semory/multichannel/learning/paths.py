@@ -19,10 +19,10 @@ _FEWEST_SUBJECTS = 6
 
 
 def new_ends(nodes: int) -> Ends:
-    path, bound, node, before = np.zeros((4, _ROOM), np.int32)
+    path, bound, node, before, upcoming = np.zeros((5, _ROOM), np.int32)
     activation, walks = np.zeros((2, _ROOM), np.float32)
     latest, place = np.zeros(16, np.int32), np.zeros(nodes, np.int32)
-    return Ends(path, bound, node, activation, walks, before, latest, place)
+    return Ends(path, bound, node, activation, walks, before, upcoming, latest, place)
 
 
 class Mined(NamedTuple):
