@@ -124,7 +124,8 @@ def answer(
     shapes = _looked_up(store, texts, find)
     jobs = [shape[i : i + most] for shape in shapes for i in range(0, len(shape), most)]
     batches, count = [], 0
-    for some in each(run, jobs, workers if len(jobs) > 1 else 1):
+    ahead = 16 if 0 < settings.top <= 1_000 else 2  # Long lists must not pile up past the limit.
+    for some in each(run, jobs, workers if len(jobs) > 1 else 1, ahead):
         batches += some
         count += sum(len(batch.ranks) for batch in some)
         if count > MOST_ANSWERS:
