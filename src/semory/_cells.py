@@ -60,8 +60,13 @@ def tidy(text: pl.Series) -> pl.Series:
     text = text.str.strip_chars()
     sizes = text.str.len_bytes()
     if (sizes != text.str.len_chars()).any():
-        text = text.str.normalize("NFC").str.replace_all(_NO_BREAK, " ", literal=True)
+        text = composed(text)
     return text.set(sizes == 0, None) if (sizes == 0).any() else text
+
+
+def composed(text: pl.Series) -> pl.Series:
+    """Text with accents composed, and with plain spaces for no-break ones."""
+    return text.str.normalize("NFC").str.replace_all(_NO_BREAK, " ", literal=True)
 
 
 def tidy_name(text: str) -> str:

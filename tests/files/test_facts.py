@@ -89,6 +89,8 @@ def test_a_no_break_space_is_a_space():
     assert read_facts(graph).nodes.text.to_list() == ["new york", "newark"]
     answers = read_facts(rows).ask('near("new\xa0york", ?x)', rule="exact")
     assert answers.table["answer"].to_list() == ["newark", "yonkers"]
+    written = read_facts('near("New\xa0York", newark)')
+    assert written.ask('near("new\xa0york", ?x)').table["answer"][0] == "newark"
 
 
 def test_brackets_in_a_table_are_not_notation(read):

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semory._cells import tidy_name
+from semory._cells import composed, tidy_name
 from semory._stored import stored
 from semory.errors import InputError, QueryError, listing, suggestion
 
@@ -102,7 +102,7 @@ class Names:
 
     @cached_property
     def _folded(self) -> pl.Series:
-        return self.text.str.normalize("NFC").str.to_lowercase()
+        return composed(self.text).str.to_lowercase()
 
     def _loosely(self, name: str, what: str) -> int:
         tidy = tidy_name(name)
