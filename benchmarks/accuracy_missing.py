@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 import semory
-from benchmarks import nell
+from benchmarks import graphs, nell
 from semory.studies.evaluation import calibration_error
 
 GRAPHS = ["umls", "kinship", "codex-s", "wn18rr", "fb15k-237", "nell-betae"]
@@ -33,8 +33,8 @@ def single_facts(network, folder, split):
 
 def unlinked(ranks, folder):
     """Calibration without first answers that a training fact already links to the given node."""
-    facts = [line.split("\t") for line in (folder / "train.tsv").read_text().splitlines()]
-    linked = {frozenset(fact[::2]) for fact in facts}
+    pairs = graphs.facts(folder.parents[1], folder.name).select("subject", "object")
+    linked = set(map(frozenset, pairs.iter_rows()))
     given = pl.when(missing="object").then("subject").otherwise("object")
     questions = ranks.with_columns(given=given).unique(["given", "relation", "missing"])
     firsts = questions.select("given", "first", "first_score", "first_right").drop_nulls().rows()

@@ -29,7 +29,7 @@ def rows(data):
             ("few names twice", 10**9, False),
         ]:
             path = _random_facts(Path(folder, "some.tsv"), 3_000_000, names, weighted)
-            yield _loading(path, f"random, {name}")[0]
+            yield _loading(path, f"random, {name}", header=weighted)[0]
         large = _random_facts(Path(folder, "large.tsv"), 10_000_000, 1_000_000)
         row, network = _loading(large, "random, 1M names")
         yield row
@@ -41,12 +41,12 @@ def rows(data):
         yield Row("Reopen a network", size, seconds, memory=_peak(path), must="2 s")
 
 
-def _loading(path, name):
+def _loading(path, name, header=False):
     def duck():
         database = duckdb.connect()
         database.execute(
             "create table facts as from read_csv(?, header=?, delim='\t', all_varchar=true)",
-            [str(path), name.endswith("weighted")],
+            [str(path), header],
         )
         return database
 
