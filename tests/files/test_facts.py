@@ -93,6 +93,11 @@ def test_a_no_break_space_is_a_space():
     assert written.ask('near("new\xa0york", ?x)').table["answer"][0] == "newark"
 
 
+def test_a_nul_that_json_spells_out_is_refused(read):
+    with pytest.raises(InputError, match="line 1: a name cannot hold a NUL"):
+        read(r'["a\u0000b", "loves", "c"]', "f.jsonl")
+
+
 def test_brackets_in_a_table_are_not_notation(read):
     assert read("Paris (city),in,France\n", "f.txt") == ['in("Paris (city)", France)']
 

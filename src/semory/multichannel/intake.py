@@ -128,7 +128,7 @@ def _sorted(table: Table, *columns: str) -> tuple[Names, Sequence[Column]]:
     if (
         table.names is None
         or any(column.dtype != pl.Int32 for column in cells)
-        or (table.unit != "line" and table.names.str.contains("\0", literal=True).any())
+        or table.names.str.contains("\0", literal=True).any()
     ):
         names, numbers = Names.number(*(_names(table, column) for column in columns))
         return names, [each.__getitem__ for each in numbers]
@@ -185,9 +185,8 @@ def _ends(table: Table, free: Sequence[str]) -> Sequence[str]:
 
 def _names(table: Table, column: str) -> pl.Series:
     names = table.text(column)
-    if table.unit != "line":  # The reader of text files has refused NULs already.
-        for row in names.str.contains("\0", literal=True).arg_true()[:1]:
-            raise InputError(f"{table.where(row)}: a name cannot hold a NUL character.")
+    for row in names.str.contains("\0", literal=True).arg_true()[:1]:
+        raise InputError(f"{table.where(row)}: a name cannot hold a NUL character.")
     return names
 
 
