@@ -1,16 +1,31 @@
-"""Files in saved format 1 must go on loading, and answering as they did.
+"""Files that the release with format 1 saved must go on opening, and answering as they did.
 
-Until format 1 is released, `python tests/files/test_format_1.py` writes them afresh.
+`format-1/write.py` wrote the pinned files and `pinned.json`, under commit 44a7cbf.
 """
 
+import json
+import runpy
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import semory
 
 FOLDER = Path(__file__).with_name("format-1")
 PATTERNS = np.array([[1] * 8, [1, -1] * 4])
+PINNED = json.loads((FOLDER / "pinned.json").read_text())
+RESULTS = runpy.run_path(FOLDER / "write.py")["RESULTS"]
+
+
+@pytest.mark.parametrize("name", PINNED)
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_results_are_those_of_the_release(name, saved_again, tmp_path):
+    thing = semory.load(FOLDER / f"{name}.semory")
+    if saved_again:
+        semory.save(thing, tmp_path / name)
+        thing = semory.load(tmp_path / name)
+    assert RESULTS[name](thing) == pytest.approx(PINNED[name], rel=1e-3, abs=1e-6)
 
 
 def test_network():
@@ -40,25 +55,3 @@ def test_feature_map():
 def test_attractor_model():
     named = semory.name(semory.load(FOLDER / "model.semory"))
     assert named.table["response"].to_list() == ["cat", "dog", "lark", "owl"]
-
-
-if __name__ == "__main__":
-    family = [f"parent(a{n}, b{n})" for n in range(30)] + [f"child(b{n}, a{n})" for n in range(29)]
-    norms = {
-        "concept": ["dog", "cat", "lark", "owl"],
-        "category": ["mammal", "mammal", "bird", "bird"],
-        "fur": [1, 1, 0, 0],
-        "wings": [0, 0, 1, 1],
-        "barks": [1, 0, 0, 0],
-        "sings": [0, 0, 1, 0],
-    }
-    things = {
-        "network": semory.read_facts("is(nan, 007) = 0.5, thinks(bob, dog(rex)), met(al, at=park)"),
-        "learned": semory.learn(semory.read_facts(family)),
-        "cases": semory.read_cases(FOLDER.parents[2] / "examples" / "snake_cases.csv", "venom"),
-        "hopfield": semory.Hopfield.store(PATTERNS),
-        "map": semory.FeatureMap.train(np.eye(3), shape=(2, 2)),
-        "model": semory.train(norms=norms),
-    }
-    for name, thing in things.items():
-        semory.save(thing, FOLDER / f"{name}.semory")
