@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from semory._compile import Kernel
+from semory.core.kernels import Kernel
 
 settings.register_profile("semory", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("semory")

@@ -13,8 +13,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.case_tables import tables
-from semory.errors import Notice
-from semory.multichannel.cases import CaseMemory
+from semory.cases import CaseMemory
+from semory.core.errors import Notice
 
 FOLDS = 5
 SEEDS = range(3)

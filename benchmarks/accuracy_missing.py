@@ -15,7 +15,7 @@ import polars as pl
 
 import semory
 from benchmarks import graphs, nell
-from semory.studies.evaluation import calibration_error
+from semory.prediction.evaluation import calibration_error
 
 GRAPHS = ["umls", "kinship", "codex-s", "wn18rr", "fb15k-237", "nell-betae"]
 

@@ -13,9 +13,9 @@ import polars as pl
 from scipy import stats
 
 from semory.attractor import SITES
-from semory.errors import Notice
-from semory.files.tables import read_table
-from semory.studies.lesion_study import lesion_study
+from semory.core.errors import Notice
+from semory.studies.lesions.run import lesion_study
+from semory.tables.sources import read_table
 
 SEVERITIES = (0.3, 0.4, 0.5, 0.6)
 

@@ -16,9 +16,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from semory.attractor import KINDS, SITES, Lesion
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
-from semory.errors import Notice
+from semory.core.errors import Notice
 from semory.files.material import Source
-from semory.studies.lesion_study import lesion_study
+from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulations
 from semory.studies.patients.fit import fit
 

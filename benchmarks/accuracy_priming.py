@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from semory.errors import Notice
+from semory.core.errors import Notice
 from semory.files.links import read_links
-from semory.studies.fan import fan_effect
-from semory.studies.priming import prime_each
-from semory.studies.priming_experiment import priming_experiment
+from semory.studies.priming.experiment import priming_experiment
+from semory.studies.priming.fan import fan_effect
+from semory.studies.priming.time_courses import prime_each
 
 SPLITS = 200
 GRID = [

@@ -4,7 +4,7 @@ import argparse
 
 import polars as pl
 
-from semory.studies.replication import replicate
+from semory.studies.replication.experiments import replicate
 
 
 def main():

@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.harness import Row, peak_memory, timed
-from semory.multichannel.cases import CaseMemory
+from semory.cases import CaseMemory
 
 
 def rows(data):

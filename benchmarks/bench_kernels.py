@@ -18,10 +18,10 @@ from benchmarks.attractor_peers import fashion
 from benchmarks.graphs import facts, random_graph
 from benchmarks.harness import Row, timed
 from semory import FeatureMap, Hopfield, Network, learn, prime, read_cases
-from semory._numbering import Numbering, hashed
 from semory.attractor.pathway import Pathway, _Learner
-from semory.multichannel.learning import _paths, ranker
-from semory.multichannel.learning.predictor import predictor_of
+from semory.prediction import _paths, ranker
+from semory.prediction.predictor import predictor_of
+from semory.tables.numbering import Numbering, hashed
 
 LIMIT = "the machine's limit"
 

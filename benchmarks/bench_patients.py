@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from benchmarks.accuracy_patients import counted, patients
 from benchmarks.harness import Row, command, peak_memory, timed
 from semory.files.patients import read_patients
-from semory.studies.lesion_study import lesion_study
+from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulations
 from semory.studies.patients.fit import fit, fitted
 

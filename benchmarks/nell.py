@@ -8,7 +8,7 @@ import itertools
 
 import numpy as np
 
-from semory.studies.evaluation import calibration_error
+from semory.prediction.evaluation import calibration_error
 
 TYPES = ["1p", "2p", "3p", "2i", "3i", "ip", "pi", "2u", "up", "2in", "3in", "inp", "pin", "pni"]
 

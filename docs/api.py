@@ -14,9 +14,11 @@ PAGE = Path(__file__).with_suffix(".md")
 SECTIONS = {
     "Attractor model": ("attractor",),
     "Multichannel network": ("multichannel",),
-    "Studies": ("studies",),
+    "Link prediction": ("prediction",),
+    "Cases": ("cases",),
+    "Tasks and studies": ("tasks", "studies"),
     "Files": ("files",),
-    "Results and errors": ("result", "errors"),
+    "Results and errors": ("core",),
 }
 
 

@@ -18,7 +18,7 @@ def commands(block):
     return [words[1:] for words in lines if words[:1] == ["semory"]]
 
 
-@pytest.mark.filterwarnings("ignore::semory.errors.Notice")
+@pytest.mark.filterwarnings("ignore::semory.Notice")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )

@@ -3,7 +3,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from semory.attractor import FeatureMap
-from semory.errors import InputError, LimitError
+from semory.core.errors import InputError, LimitError
 
 SQUARE = np.random.default_rng(0).random((1_500, 2))
 

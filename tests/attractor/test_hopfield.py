@@ -7,7 +7,7 @@ from semory.attractor import Hopfield, Semantics, basin_sizes, capacity
 from semory.attractor.hopfield import settle
 from semory.attractor.local_fields import local_fields
 from semory.attractor.storage import RULES
-from semory.errors import InputError, LimitError, Notice, TrainingError
+from semory.core.errors import InputError, LimitError, Notice, TrainingError
 from tests.reference import attractor as reference
 
 CLOSE = [

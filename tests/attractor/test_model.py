@@ -7,7 +7,7 @@ from semory.attractor import DAMAGES, SITES, Hierarchy, Lesion, Pathway, Setting
 from semory.attractor.material import Material
 from semory.attractor.pathway import _Learner
 from semory.attractor.training import train
-from semory.errors import InputError, Notice, TrainingError
+from semory.core.errors import InputError, Notice, TrainingError
 from semory.files.pictures import read_folder
 from semory.files.saved import load, save
 

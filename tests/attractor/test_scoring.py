@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from semory.attractor import KINDS, Hierarchy, Hopfield, Semantics
 from semory.attractor.scoring import Criteria
-from semory.errors import InputError
+from semory.core.errors import InputError
 from tests.reference import attractor as reference
 
 

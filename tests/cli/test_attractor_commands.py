@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from semory.files.pictures import BUNDLED
-from semory.studies.replication import replicate
+from semory.studies.replication.experiments import replicate
 
 DEER = BUNDLED / "animals/deer/noto_deer.png"
 

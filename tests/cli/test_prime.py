@@ -74,7 +74,7 @@ def test_names_stay_text(run, tmp_path):
         (["--start", "doctor"], "NODE=AMOUNT"),
         (["--start", "doctor=-1"], "from 0 up"),
         (["--start", "docter=1"], "Did you mean 'doctor'"),
-        (["--start", "doctor=1", "--retention", "50"], "Did you mean 0.5"),
+        (["--start", "doctor=1", "--retention", "50"], "write 0.5"),
         (["--start", "doctor=1", "--retention", "half"], "proportion"),
         (["--start", "doctor=1", "--effects"], "only with --items"),
         (["--start", "doctor=1", "--weight", "FSG"], "no column 'FSG'"),
@@ -91,7 +91,7 @@ def test_mistakes_exit_2(run, options, message):
 
 def test_a_small_job_loads_neither_numba_nor_scipy():
     script = (
-        "import sys; from semory.cli import main; from semory._compile import Kernel;"
+        "import sys; from semory.cli import main; from semory.core.kernels import Kernel;"
         f"Kernel.patience = 60; main(['prime', {WORDS!r}, '--start', 'cat=1', '--undirected']);"
         "print({'numba', 'scipy'} & set(sys.modules))"
     )

@@ -1,7 +1,7 @@
 import polars as pl
 
 from semory.cli._terminal import aligned
-from semory.result import Result
+from semory.core.result import Result
 
 TABLE = pl.DataFrame({"name": ["猫", "a\tb", None], "level": [0.123456, float("nan"), 2.0]})
 

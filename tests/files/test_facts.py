@@ -7,12 +7,12 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from semory._numbering import compacted
-from semory.errors import InputError, LimitError, Notice
-from semory.files import content
+from semory.core.errors import InputError, LimitError, Notice
 from semory.files.facts import read_facts
 from semory.files.saved import save
 from semory.multichannel import Network
+from semory.tables import content
+from semory.tables.numbering import compacted
 
 ROWS = [("bob", "loves", "tony"), ("tony", "loves", "maria")]
 FACTS = ["loves(bob, tony)", "loves(tony, maria)"]

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from semory.errors import InputError, Notice
+from semory.core.errors import InputError, Notice
 from semory.files.links import read_links
 from semory.files.saved import save
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from semory.errors import InputError, Notice
+from semory.core.errors import InputError, Notice
 from semory.files.material import Source
 from semory.files.pictures import BUNDLED
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semory.errors import InputError, LimitError, Notice
+from semory.core.errors import InputError, LimitError, Notice
 from semory.files.patients import read_patients
 
 HEADER = "patient,correct,semantic,superordinate,unrelated,none"

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from semory.attractor.perception import versions
-from semory.errors import InputError, LimitError, Notice
+from semory.core.errors import InputError, LimitError, Notice
 from semory.files.pictures import BUNDLED, bundled_pictures, read_folder, read_grey, read_picture
 
 

@@ -1,19 +1,19 @@
 import copy
 import errno
 import json
+import pkgutil
 import random
 import signal
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 
-from semory.errors import InputError
-from semory.files import saved
-from semory.files.saved import load, save
+from semory.core.errors import InputError
+from semory.files.saved import archive, load, records, save, schema, upgrades
 from semory.multichannel import Network
 
 FACTS = "is(null, NA), is(nan, 007) = 0.5, thinks(bob, dog(rex)), met(al, bo, place=park)"
@@ -35,7 +35,7 @@ def rewritten(path, change, sign=True):
             new.writestr(name, old.read(name))
         checksum = manifest.pop("checksum")
         change(manifest)
-        manifest["checksum"] = saved._checksum(manifest, new) if sign else checksum
+        manifest["checksum"] = archive._checksum(manifest, new) if sign else checksum
         new.writestr("semory.json", json.dumps(manifest))
     return path.with_name("other")
 
@@ -49,8 +49,8 @@ def test_saving_again_gives_the_same_bytes_and_numpy_can_read_them(path):
     before = path.read_bytes()
     save(load(path), path)
     assert path.read_bytes() == before
-    with np.load(path, allow_pickle=False) as archive:
-        assert any(np.array_equal(archive[name], NETWORK.graph.start) for name in archive)
+    with np.load(path, allow_pickle=False) as arrays:
+        assert any(np.array_equal(arrays[name], NETWORK.graph.start) for name in arrays)
 
 
 def test_a_file_cut_short_anywhere_is_refused(path):
@@ -75,10 +75,34 @@ def test_a_changed_byte_is_refused_or_changes_nothing(path):
 def test_an_edited_or_newer_manifest_is_refused(path):
     with pytest.raises(InputError, match="checksum"):
         load(rewritten(path, lambda manifest: manifest.update(version="9"), sign=False))
-    with pytest.raises(InputError, match=r"newer format, 2.*upgrade"):
-        load(rewritten(path, lambda manifest: manifest.update(format=2), sign=False))
+    with pytest.raises(InputError, match=r"newer format, 99.*upgrade"):
+        load(rewritten(path, lambda manifest: manifest.update(format=99), sign=False))
     with pytest.raises(InputError, match=r"holds a 'os\.system'"):
         load(rewritten(path, lambda manifest: manifest["content"].update(kind="os.system")))
+
+
+@pytest.mark.parametrize("kind", schema.KINDS.values(), ids=schema.KINDS)
+def test_the_schema_names_every_field_of_its_class(kind):
+    cls = pkgutil.resolve_name(f"semory.{kind.place}")
+    assert kind.place == f"{cls.__module__.removeprefix('semory.')}:{cls.__name__}"
+    assert set(kind.attributes.values()) == {field.name for field in fields(cls) if field.init}
+
+
+def test_a_field_may_have_another_name_in_the_file(path, monkeypatch):
+    names = schema.KINDS["multichannel.names"]
+    monkeypatch.setitem(schema.KINDS, "multichannel.names", names._replace(fields="words=text"))
+    save(NETWORK, path)
+    assert b'"words"' in path.read_bytes()
+    assert list(load(path).facts()) == list(NETWORK.facts())
+
+
+def test_each_format_takes_every_later_step(monkeypatch):
+    steps = {n: {"inner": lambda old, n=n: {"steps": (*old["steps"], n)}} for n in (1, 2, 3)}
+    monkeypatch.setattr(upgrades, "STEPS", steps)
+    monkeypatch.setattr(upgrades, "FORMAT", 4)
+    content = records.Record("outer", {"parts": (records.Record("inner", {"steps": ()}),)})
+    taken = [upgrades.upgraded(n, content).fields["parts"][0].fields["steps"] for n in (1, 3, 4)]
+    assert taken == [(1, 2, 3), (3,), ()]
 
 
 def test_an_index_out_of_range_is_refused(path):

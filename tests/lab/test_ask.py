@@ -8,7 +8,7 @@ import semory
 from semory.lab import ask
 from semory.lab.examples import MOST_LISTED, examples
 from semory.lab.subgraph import MOST_ARROWS, subgraph
-from semory.studies.examples import MOCCASIN, snakes
+from semory.studies.replication.examples import MOCCASIN, snakes
 
 ANSWERS = r'<b title="(.*?)">'
 NODES = r"<text><title>(.*?)</title>"

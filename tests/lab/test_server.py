@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import semory
-from semory._compile import Kernel
+from semory.core.kernels import Kernel
 from semory.lab import ask, damage, server
 from semory.lab.examples import examples
 from semory.lab.uploads import MOST_BYTES, MOST_KEPT, Uploads

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import semory
-from semory.multichannel.graph import Graph, Triples
+from semory.multichannel.store.graph import Graph, Triples
 
 TOWNS = Path(__file__).parents[2] / "examples" / "towns.csv"
 

@@ -3,7 +3,7 @@
 import itertools
 import sqlite3
 
-from semory.multichannel.syntax import And, Atom, Not, Or, Variable, conjuncts, disjuncts
+from semory.multichannel.notation.syntax import And, Atom, Not, Or, Variable, conjuncts, disjuncts
 
 
 def database(triples):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from semory.multichannel.syntax import And, Atom, Not, Or, Variable
+from semory.multichannel.notation.syntax import And, Atom, Not, Or, Variable
 from tests.reference.logic import alternatives, variables
 
 

@@ -2,7 +2,7 @@ import pytest
 
 import semory
 from semory.report.style import svg
-from semory.studies import examples
+from semory.studies.replication import examples
 
 
 def test_the_subgraph_shows_answers_and_their_facts():

@@ -1,6 +1,6 @@
 import pytest
 
-from semory.errors import InputError
+from semory.core.errors import InputError
 from semory.report.style import svg
 from semory.studies.patients.fit import fit
 

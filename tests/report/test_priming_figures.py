@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
-from semory.studies.fan import fan_effect
-from semory.studies.priming import prime, prime_each
-from semory.studies.priming_experiment import priming_experiment
+from semory.studies.priming.experiment import priming_experiment
+from semory.studies.priming.fan import fan_effect
+from semory.studies.priming.time_courses import prime, prime_each
 
 WORDS = "examples/words.csv"
 

@@ -1,14 +1,10 @@
-"""Array types, and checks on users' numbers."""
-
-from collections.abc import Iterable
-from typing import Any
+"""Checks on the arrays that users give and that files hold."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from semory.errors import InputError, suggestion
-
-Array = NDArray[Any]
+from semory.core.arrays import Array
+from semory.core.errors import InputError
 
 _LARGEST = 1e15  # Squares of larger values overflow single precision.
 
@@ -48,25 +44,6 @@ def _refuse(rows: Array, wrong: Array, what: str, advice: str) -> None:
     row, column = np.argwhere(wrong)[0]
     place = f"row {row}, column {column} (counting from 0)"
     raise InputError(f"{what}: {place} is {rows[row, column]:g}. {advice}")
-
-
-def proportion(value: object, what: str) -> float:
-    """A setting from 0 to 1."""
-    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
-        raise InputError(f"{what} must be a proportion from 0 to 1, not {value!r}.")
-    if not 0 <= value <= 1:
-        hint = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
-        raise InputError(f"{what} is a proportion from 0 to 1, not {value:g}.{hint}")
-    # Rounding lets 0.1 + 0.2 and 0.3 name the same lesion.
-    return round(float(value), 7) + 0.0
-
-
-def one_of(value: object, what: str, choices: Iterable[str]) -> str:
-    """A setting that is one of some words."""
-    known = list(choices)
-    if value not in known:
-        raise InputError(f"There is no {what} {value!r}.{suggestion(str(value), known)}")
-    return str(value)
 
 
 def expect(array: object, what: str, kind: type, *shape: int | None) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from semory._compile import kernel
-from semory.attractor._arrays import Array
+from semory.core.arrays import Array
+from semory.core.kernels import kernel
 
 # Multiply-adds after which a kernel hands back to Python, so that Ctrl-C is heard.
 _BUDGET = 400_000_000
@@ -133,14 +133,3 @@ def add_rows(rows: Array, winners: Array, sums: Array) -> None:
         winner = winners[row]
         for column in range(rows.shape[1]):
             sums[winner, column] += rows[row, column]
-
-
-@kernel()
-def adam(weights: Array, gradient: Array, mean: Array, square: Array, rate: np.float32) -> None:
-    """Kingma and Ba's step: `w -= rate * m / sqrt(v)`, for running means of `g` and `g^2`."""
-    for place in range(len(weights)):
-        # The small terms keep idle weights' means out of the slow subnormal range.
-        slope = gradient[place] + np.float32(1e-15)
-        mean[place] += np.float32(0.1) * (slope - mean[place])
-        square[place] += np.float32(0.01) * (slope * slope - square[place])
-        weights[place] -= rate * mean[place] / (np.sqrt(square[place]) + np.float32(1e-6))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from semory._checks import whole
-from semory._random import stream
-from semory._stored import stored
-from semory._threads import check_stop, serial_products
 from semory.attractor import _kernels
-from semory.attractor._arrays import Array, expect, finite, freeze
-from semory.errors import InputError
+from semory.attractor._arrays import expect, finite, freeze
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError
+from semory.core.streams import stream
+from semory.core.threads import check_stop, serial_products
 
 MOST_UNITS = 4_096
 _SKETCH = 48  # Principal components in which the map finds its order.
@@ -20,7 +20,6 @@ _SAMPLE = 8  # Rows for each unit in an ordering epoch.
 _CHUNK = 1_024
 
 
-@stored("attractor.map")
 @dataclass(frozen=True, eq=False, repr=False)
 class FeatureMap:
     """Kohonen's map: a grid of units, each of which stands for the inputs nearest to its weights.

@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from semory._checks import whole
-from semory._random import stream
-from semory._stored import stored
-from semory._threads import check_stop, each, serial_products, worker_count
 from semory.attractor import _kernels, storage
-from semory.attractor._arrays import Array, expect, finite, freeze, one_of, signs
+from semory.attractor._arrays import expect, finite, freeze, signs
 from semory.attractor.lesions import Lesion, damaged_memory
-from semory.errors import InputError, listing, notice
-from semory.result import Result
+from semory.core.arrays import Array
+from semory.core.checks import one_of, whole
+from semory.core.errors import InputError, listing, notice
+from semory.core.result import Result
+from semory.core.streams import stream
+from semory.core.threads import check_stop, each, serial_products, worker_count
 
 MOST_UNITS = 16_000
 MOST_PATTERNS = 16_000
@@ -40,7 +40,6 @@ class Recall(Result):
         return self.table["settled"].to_numpy()
 
 
-@stored("attractor.hopfield")
 @dataclass(frozen=True, eq=False, repr=False)
 class Hopfield:
     """An associative memory of units that are -1 or +1. Make one with `store` or `from_weights`.

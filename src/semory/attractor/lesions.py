@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semory._random import stream
-from semory._stored import stored
-from semory.attractor._arrays import Array, one_of, proportion
 from semory.attractor.storage import finest_step
+from semory.core.arrays import Array
+from semory.core.checks import one_of, proportion
+from semory.core.streams import stream
 
 SITES = ("input-hidden", "hidden-semantic", "memory")
 DAMAGES = ("cut", "symmetric-cut", "remove", "noise", "shrink")
@@ -16,7 +16,6 @@ DAMAGES = ("cut", "symmetric-cut", "remove", "noise", "shrink")
 _LEVELS = 2**16
 
 
-@stored("attractor.lesion")
 @dataclass(frozen=True)
 class Lesion:
     """Damage of one kind and severity.

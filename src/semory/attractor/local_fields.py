@@ -1,8 +1,8 @@
 """The local-field analysis: why exemplar bits are lost before category bits (section 4.3)."""
 
-from semory.attractor._arrays import Array
 from semory.attractor.hopfield import Hopfield
 from semory.attractor.patterns import Semantics
+from semory.core.arrays import Array
 
 STRONG = 1.5
 """The level above which the paper counts a field as strong."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semory._random import stream
-from semory.attractor._arrays import Array
 from semory.attractor.patterns import Hierarchy
+from semory.core.arrays import Array
+from semory.core.streams import stream
 
 _WORD_UNITS = 100
 

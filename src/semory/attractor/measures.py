@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from semory._checks import whole
-from semory._random import stream
-from semory.attractor._arrays import Array, one_of
 from semory.attractor.hopfield import MOST_UNITS, Hopfield
 from semory.attractor.storage import RULES
-from semory.errors import Notice, TrainingError
-from semory.result import Result
+from semory.core.arrays import Array
+from semory.core.checks import one_of, whole
+from semory.core.errors import Notice, TrainingError
+from semory.core.result import Result
+from semory.core.streams import stream
 
 
 def capacity(

@@ -7,12 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semory._checks import whole
-from semory._random import stream
-from semory._stored import stored
-from semory._threads import serial_products
 from semory.attractor import storage
-from semory.attractor._arrays import Array, expect, freeze
+from semory.attractor._arrays import expect, freeze
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import SWEEPS, Hopfield, settle
 from semory.attractor.lesions import Lesion, damaged, damaged_memory, spared
@@ -21,13 +17,16 @@ from semory.attractor.patterns import Semantics
 from semory.attractor.perception import GRID, Scaling
 from semory.attractor.scoring import Criteria
 from semory.attractor.settings import Settings
-from semory.errors import InputError
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError
+from semory.core.streams import stream
+from semory.core.threads import serial_products
 
 _LAYERS = {"input-hidden": "input_hidden", "hidden-semantic": "hidden_semantic"}
 _VALUES_AT_ONCE = 1_500_000
 
 
-@stored("attractor.items")
 @dataclass(frozen=True, eq=False)
 class Items:
     """The pictures, vectors or words that a model has learnt, and is tested on."""
@@ -59,7 +58,6 @@ class Trials(NamedTuple):
     """The node of the category that met its criterion, or -1."""
 
 
-@stored("attractor.model")
 @dataclass(frozen=True, eq=False, repr=False)
 class AttractorModel:
     """A trained model of semantic access. `semory.train` makes one, and `semory.name` uses it."""

@@ -7,13 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from semory._checks import whole
-from semory._random import stream
-from semory._stored import stored
-from semory._threads import check_stop, serial_products
-from semory.attractor import _kernels
-from semory.attractor._arrays import Array, expect, freeze
-from semory.errors import TrainingError, listing
+from semory.attractor._arrays import expect, freeze
+from semory.core.adam import adam
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import TrainingError, listing
+from semory.core.streams import stream
+from semory.core.threads import check_stop, serial_products
 
 PAPER_HIDDEN = 40
 MOST_HIDDEN = 10_000
@@ -25,7 +25,6 @@ _BATCH = 192
 _PATIENCE = 6_000  # Steps without progress after which training has failed.
 
 
-@stored("attractor.pathway")
 @dataclass(frozen=True, eq=False, repr=False)
 class Pathway:
     """Two layers of weights, each as senders by receivers, and their receivers' biases.
@@ -140,7 +139,7 @@ class _Learner:
         np.add.reduce(error, out=self.slopes[3])
         self.steps += 1
         rate = self.rate * math.sqrt(1 - 0.99**self.steps) / (1 - 0.9**self.steps)
-        _kernels.adam(self.flat, self.gradient, self.mean, self.square, np.float32(rate))
+        adam(self.flat, self.gradient, self.mean, self.square, np.float32(rate))
         for weights, mask in self.masks:
             weights *= mask
 

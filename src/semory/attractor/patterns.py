@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semory._checks import whole
-from semory._random import stream
-from semory._stored import stored
-from semory.attractor._arrays import Array, expect, freeze, one_of, proportion, signs
+from semory.attractor._arrays import expect, freeze, signs
 from semory.attractor.hopfield import MOST_UNITS
-from semory.errors import InputError, listing, suggestion
+from semory.core.arrays import Array
+from semory.core.checks import one_of, proportion, whole
+from semory.core.errors import InputError, listing, suggestion
+from semory.core.streams import stream
 
 MOST_CONCEPTS = 8_000
 MOST_LEVELS = 8
@@ -25,7 +25,6 @@ def level_names(levels: int) -> tuple[str, ...]:
     return ("exemplar", "category", "domain", *higher)[: levels + 1]
 
 
-@stored("attractor.hierarchy")
 @dataclass(frozen=True)
 class Hierarchy:
     """Concepts, and the groups that they belong to."""
@@ -85,7 +84,6 @@ class Hierarchy:
         return self.concepts.index(concept if concept in self.concepts else folded[0])
 
 
-@stored("attractor.semantics")
 @dataclass(frozen=True, eq=False, repr=False)
 class Semantics:
     """A pattern for each concept, and for each group a class vector, which is never stored."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from semory._stored import stored
-from semory.attractor._arrays import Array, expect, finite
+from semory.attractor._arrays import expect, finite
+from semory.core.arrays import Array
 
 GRID = 50
 """The side of a picture, in pixels."""
@@ -25,7 +25,6 @@ def versions(pictures: Array) -> Array:
     return np.concatenate([both, both * _LOW_CONTRAST], axis=1).reshape(4 * len(pictures), -1)
 
 
-@stored("attractor.scaling")
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """Stands in for the map where the inputs are vectors: each value becomes a standard score."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semory.attractor._arrays import Array
 from semory.attractor.patterns import Semantics
+from semory.core.arrays import Array
 
 KINDS = ("correct", "semantic", "superordinate", "unrelated", "none")
 

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 
-from semory._checks import whole
-from semory._stored import stored
-from semory.attractor._arrays import one_of, proportion
 from semory.attractor.hopfield import MOST_UNITS
 from semory.attractor.pathway import MOST_HIDDEN
 from semory.attractor.storage import RULES
-from semory.errors import InputError
+from semory.core.checks import one_of, proportion, whole
+from semory.core.errors import InputError
 
 
-@stored("attractor.settings")
 @dataclass(frozen=True)
 class Settings:
     """How to train. Sizes left as `None` are the paper's for small material, and grow with it.

@@ -10,10 +10,10 @@ from itertools import compress
 
 import numpy as np
 
-from semory._threads import check_stop, serial_products
 from semory.attractor import _kernels
-from semory.attractor._arrays import Array
-from semory.errors import TrainingError, listing
+from semory.core.arrays import Array
+from semory.core.errors import TrainingError, listing
+from semory.core.threads import check_stop, serial_products
 
 # The most that a unit's absolute counts may sum to. Single precision is exact in halves to 2^23.
 EXACT = 2.0**22

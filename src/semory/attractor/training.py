@@ -7,10 +7,6 @@ from itertools import compress
 
 import numpy as np
 
-from semory._checks import whole
-from semory._random import stream
-from semory._threads import each, serial_products
-from semory.attractor._arrays import Array
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import Hopfield, settle
 from semory.attractor.material import Material
@@ -19,7 +15,11 @@ from semory.attractor.pathway import PAPER_HIDDEN, Pathway
 from semory.attractor.patterns import Semantics
 from semory.attractor.perception import Scaling, ink, versions
 from semory.attractor.settings import Settings
-from semory.errors import InputError, TrainingError, listing
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError, TrainingError, listing
+from semory.core.streams import stream
+from semory.core.threads import each, serial_products
 
 MOST_ROWS = 200_000
 

@@ -9,7 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from semory._version import __version__
 from semory.cli import _interrupt
-from semory.errors import Notice, SemoryError
+from semory.core.errors import Notice, SemoryError
 
 COMMANDS = {
     "replicate": "Run both papers' experiments, and compare them with the published figures.",

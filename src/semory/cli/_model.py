@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import Parameter
 
-from semory.errors import InputError
+from semory.core.errors import InputError
 
 T = TypeVar("T")
 

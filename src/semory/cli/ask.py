@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Literal
 
 from semory.cli._facts import PLAIN, FactOptions
 from semory.cli._terminal import Format, aligned, draw, plain, say, show
-from semory.errors import InputError
+from semory.core.errors import InputError
 
 if TYPE_CHECKING:
-    from semory.multichannel.answers import Answers
+    from semory.multichannel.query.answers import Answers
 
 
 def ask(
@@ -59,7 +59,7 @@ def ask(
 
 
 def _lines(path: Path) -> list[str]:
-    from semory.files.content import read_text
+    from semory.tables.content import read_text
 
     lines = (line.strip() for line in read_text(path).replace("\r", "\n").split("\n"))
     texts = [line for line in lines if line and not line.startswith("#")]

@@ -30,7 +30,7 @@ def evaluate(
         workers: How many threads to use. The default is one for each core.
         format: How to print the scores.
     """
-    from semory.studies import evaluation
+    from semory.prediction import evaluation
 
     learned, facts = PLAIN.read(network), reading.read(test)
     others = [reading.read(path) for path in known]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from semory.cli._terminal import Format, draw, plain, progress, show
-from semory.errors import InputError
+from semory.core.errors import InputError
 
 if TYPE_CHECKING:
     from semory.studies.patients.fit import PatientFits

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from semory.cli._terminal import Format, plain, say, show
-from semory.errors import InputError
+from semory.core.errors import InputError
 
 Words = Annotated[tuple[str, ...], Parameter(consume_multiple=True)]
 

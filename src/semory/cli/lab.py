@@ -1,7 +1,7 @@
 """`semory lab`."""
 
 from semory.cli._terminal import say
-from semory.errors import require
+from semory.core.errors import require
 
 
 def lab(*, port: int | None = None, no_browser: bool = False) -> None:
@@ -16,7 +16,7 @@ def lab(*, port: int | None = None, no_browser: bool = False) -> None:
     import threading
     import webbrowser
 
-    from semory._compile import Kernel
+    from semory.core.kernels import Kernel
     from semory.lab import server
 
     Kernel.patience = 0  # A kernel that is not compiled at the start would be compiled mid-lesson.

@@ -24,7 +24,7 @@ def learn(
         workers: How many threads to use. The default is one for each core.
     """
     from semory.files.saved import check_place, save
-    from semory.multichannel.learning import training
+    from semory.prediction import training
 
     check_place(out)
     network = reading.read(facts)

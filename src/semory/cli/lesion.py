@@ -49,7 +49,7 @@ def lesion(
         overwrite: Replace other results that the folder holds.
         format: How to print the summary. A table shows naming alone.
     """
-    from semory.studies.lesion_study import lesion_study
+    from semory.studies.lesions.run import lesion_study
 
     design = chosen(
         sites=listed(site, str, "--site"),

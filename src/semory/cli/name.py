@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from semory.cli._model import listed, share
 from semory.cli._terminal import Format, show
-from semory.errors import InputError
+from semory.core.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,7 +42,7 @@ def name(
     """
     from semory.attractor.model import AttractorModel
     from semory.files.saved import load
-    from semory.studies import naming
+    from semory.tasks import naming
 
     lesions, damaged = [_lesion(text) for text in lesion], load(model)
     if not isinstance(damaged, AttractorModel):
@@ -80,7 +80,8 @@ def _answers(
     import polars as pl
 
     from semory.files.facts import read_facts
-    from semory.studies import joined, naming
+    from semory.tasks import knowledge as joined
+    from semory.tasks import naming
 
     network = (read_facts(facts) if facts else joined.bundled_facts()).lesion(lost, seed)
     tables = []

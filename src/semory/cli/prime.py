@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from semory.cli._terminal import Format, draw, say, show
-from semory.errors import InputError
+from semory.core.errors import InputError
 
 if TYPE_CHECKING:
-    from semory.studies.priming_experiment import PrimingExperiment
+    from semory.studies.priming.experiment import PrimingExperiment
 
 Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True)]
 
@@ -143,8 +143,8 @@ def prime(
     settings, inputs = spreading.settings(), starts or [_input(text) for text in start]
 
     from semory.files.links import read_links
-    from semory.studies import priming
-    from semory.studies.priming_experiment import priming_experiment
+    from semory.studies.priming import time_courses as priming
+    from semory.studies.priming.experiment import priming_experiment
 
     network = read_links(links, **asdict(reading))
     many: dict[str, Any] = {"amount": 100.0 if amount is None else amount, "workers": workers}

@@ -25,7 +25,7 @@ def replicate(
     """
     import polars as pl
 
-    from semory.studies import replication
+    from semory.studies.replication import experiments as replication
 
     out = out or Path(f"replication-{seed}" if seed else "replication")
     with progress("Replicating") as step:

@@ -27,8 +27,8 @@ def train(
     """
     import polars as pl
 
+    from semory.files import training
     from semory.files.saved import check_place, save
-    from semory.studies import training
 
     check_place(out)
     with progress("Training"):

@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from semory.errors import InputError
+from semory.cases import CaseMemory, Inference
+from semory.core.errors import InputError
 from semory.files import saved
-from semory.files.tables import read_table
-from semory.multichannel.cases import CaseMemory, Inference
+from semory.tables.sources import read_table
 
 
 def read_cases(source: Any, predict: str, **options: Any) -> CaseMemory:

@@ -9,11 +9,11 @@ from typing import Any
 
 import polars as pl
 
-from semory._tables import Table, folded
 from semory.attractor.patterns import MOST_LEVELS, Hierarchy, level_names
-from semory.errors import InputError, listing, notice
-from semory.files.tables import read_table
-from semory.multichannel.spelling import mention_slips
+from semory.core.errors import InputError, listing, notice
+from semory.multichannel.store.spelling import mention_slips
+from semory.tables.sources import read_table
+from semory.tables.table import Table, folded
 
 CONCEPT = ("concept", "exemplar", "word", "name", "label", "item")
 """Headings of the column of concepts."""

@@ -7,23 +7,16 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from semory._tables import as_table
-from semory.errors import InputError, notice
+from semory.core.errors import InputError, notice
 from semory.files import rdf, saved
-from semory.files.content import Content, FilePath, as_utf8, content_of, extension, read_text
-from semory.files.tables import BINARY, Table, table_in
-from semory.multichannel import spelling
-from semory.multichannel.facts import FactSet
-from semory.multichannel.intake import (
-    LINK,
-    Columns,
-    facts_in,
-    is_long_frame,
-    table_facts,
-    table_store,
-)
+from semory.files.intake import LINK, Columns, facts_in, is_long_frame, table_facts, table_store
 from semory.multichannel.network import Network
-from semory.multichannel.notation import parse_facts
+from semory.multichannel.notation.parser import parse_facts
+from semory.multichannel.store import spelling
+from semory.multichannel.store.fact_set import FactSet
+from semory.tables.content import Content, FilePath, as_utf8, content_of, extension, read_text
+from semory.tables.sources import BINARY, Table, table_in
+from semory.tables.table import as_table
 
 _MOST_COMMENTS = 1_000
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from semory.errors import InputError, listing
+from semory.core.errors import InputError, listing
 from semory.files.export import replacing
 
 _MARK = ".semory"

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory._cells import as_text, not_given, parse_numbers, tidy
-from semory._tables import Table
-from semory.errors import InputError, listing, notice
-from semory.multichannel.facts import FactSet
-from semory.multichannel.graph import Graph, Triples
-from semory.multichannel.intake import LINK
-from semory.multichannel.names import Names
+from semory.core.errors import InputError, listing, notice
+from semory.files.intake import LINK
 from semory.multichannel.network import Network
+from semory.multichannel.store.fact_set import FactSet
+from semory.multichannel.store.graph import Graph, Triples
+from semory.multichannel.store.names import Names
+from semory.tables.cells import as_text, not_given, parse_numbers, tidy
+from semory.tables.table import Table
 
 _SAMPLE = 1_000
 

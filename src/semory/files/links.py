@@ -12,15 +12,10 @@ from typing import Any
 
 import polars as pl
 
-from semory._tables import Table, as_table
-from semory.errors import InputError, listing, notice
+from semory.core.errors import InputError, listing, notice
 from semory.files import link_matrices as matrices
-from semory.files.content import Content
 from semory.files.facts import columns_from, facts_or_content, is_path, read_facts
-from semory.files.link_matrices import numeric
-from semory.files.tables import table_in
-from semory.multichannel.facts import FactSet
-from semory.multichannel.intake import (
+from semory.files.intake import (
     ANY_COLUMNS,
     Columns,
     column_of,
@@ -28,8 +23,13 @@ from semory.multichannel.intake import (
     table_facts,
     table_store,
 )
+from semory.files.link_matrices import numeric
 from semory.multichannel.network import Network
-from semory.multichannel.spelling import mention_case
+from semory.multichannel.store.fact_set import FactSet
+from semory.multichannel.store.spelling import mention_case
+from semory.tables.content import Content
+from semory.tables.sources import table_in
+from semory.tables.table import Table, as_table
 
 _ENDS = [
     ("source", "target"), ("from", "to"), ("src", "tgt"), ("src", "dst"), ("cue", "target"),

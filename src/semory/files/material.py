@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from semory._tables import Table
 from semory.attractor._arrays import freeze
 from semory.attractor.material import Material
 from semory.attractor.patterns import Hierarchy
-from semory.errors import InputError, notice
+from semory.core.errors import InputError, notice
 from semory.files import categories
 from semory.files.norms import Norms, features_of, read_norms
 from semory.files.pictures import read_folder
 from semory.files.vectors import is_array, read_vectors, vector_names
+from semory.tables.table import Table
 
 
 @dataclass(frozen=True)

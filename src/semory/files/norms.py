@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory._checks import whole
-from semory._tables import Table, folded
-from semory.attractor._arrays import Array
 from semory.attractor.hopfield import MOST_UNITS
 from semory.attractor.material import Features
 from semory.attractor.patterns import MOST_CONCEPTS
-from semory.errors import InputError, listing, notice
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError, listing, notice
 from semory.files.categories import (
     CONCEPT,
     LEVELS,
@@ -22,7 +21,8 @@ from semory.files.categories import (
     spellings,
     without_remarks,
 )
-from semory.files.tables import read_table
+from semory.tables.sources import read_table
+from semory.tables.table import Table, folded
 
 _FEATURE = ("feature", "attribute", "property")
 _VALUE = ("value", "frequency", "freq", "prod_freq", "pf", "count", "strength", "weight", "rating")

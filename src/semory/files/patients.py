@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory._cells import not_given, parse_numbers
-from semory._checks import whole
-from semory.attractor._arrays import Array, one_of
 from semory.attractor.scoring import KINDS
-from semory.errors import InputError, listing, notice
-from semory.files.tables import Table, read_table
+from semory.core.arrays import Array
+from semory.core.checks import one_of, whole
+from semory.core.errors import InputError, listing, notice
+from semory.tables.cells import not_given, parse_numbers
+from semory.tables.sources import Table, read_table
 
 MOST_ROWS = 100_000
 MOST_ITEMS = 1_000_000

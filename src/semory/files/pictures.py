@@ -12,15 +12,15 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from semory._cells import tidy_name
-from semory._checks import whole
-from semory._threads import each
-from semory.attractor._arrays import Array
 from semory.attractor.material import Material
 from semory.attractor.patterns import MOST_LEVELS, Hierarchy
 from semory.attractor.perception import GRID
 from semory.attractor.training import MOST_ROWS
-from semory.errors import InputError, LimitError, listing, notice
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError, LimitError, listing, notice
+from semory.core.threads import each
+from semory.tables.cells import tidy_name
 
 BUNDLED = Path(__file__).parent.parent / "data" / "pictures"
 MOST_PIXELS = 80_000_000

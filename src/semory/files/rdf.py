@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from semory.errors import InputError, LimitError
-from semory.files.content import FilePath
-from semory.multichannel.facts import LINK_COLUMNS, FactSet
-from semory.multichannel.notation import DEEPEST
-from semory.multichannel.syntax import Atom, Fact
+from semory.core.errors import InputError, LimitError
+from semory.multichannel.notation.parser import DEEPEST
+from semory.multichannel.notation.syntax import Atom, Fact
+from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
+from semory.tables.content import FilePath
 
 EXTENSIONS = (".nt", ".ttl")
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import tomli_w
 
-from semory.errors import InputError
-from semory.files.content import FilePath, read_text
+from semory.core.errors import InputError
+from semory.tables.content import FilePath, read_text
 
 PATHS = ("pictures", "vectors", "norms", "categories")
 """The settings that name files. They are taken from the study file's own folder."""

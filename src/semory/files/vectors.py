@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from semory._checks import whole
-from semory._tables import Table
-from semory.attractor._arrays import Array, finite
-from semory.errors import InputError
+from semory.attractor._arrays import finite
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError
 from semory.files.categories import CONCEPT, LEVELS, level_columns, spellings, without_remarks
-from semory.files.tables import read_table
+from semory.tables.sources import read_table
+from semory.tables.table import Table
 
 MOST_VALUES = 8_192
 

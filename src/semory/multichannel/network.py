@@ -2,25 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
-from semory._random import stream
-from semory._stored import stored
-from semory.errors import InputError
-from semory.multichannel import editing
-from semory.multichannel.activation import Activation, Given, activate
-from semory.multichannel.answers import Answers, answer
-from semory.multichannel.inferred import Learned
-from semory.multichannel.intake import as_facts, as_store
-from semory.multichannel.question import Find, look_up
-from semory.multichannel.rules import AskSettings, Rule
-from semory.multichannel.short_term import ShortTermMemory, propagate
-from semory.multichannel.store import Store
-from semory.multichannel.syntax import Fact, Formula
+from semory.core.checks import proportion
+from semory.core.streams import stream
+from semory.core.upward import above
+from semory.multichannel.notation.syntax import Fact, Formula
+from semory.multichannel.query.activation import Activation, Given, activate
+from semory.multichannel.query.answering import AskSettings, Rule
+from semory.multichannel.query.answers import Answers, answer
+from semory.multichannel.query.inferred import Learned
+from semory.multichannel.query.question import Find, look_up
+from semory.multichannel.spreading.short_term import ShortTermMemory, propagate
+from semory.multichannel.store import editing
+from semory.multichannel.store.long_term import Store
 
 
-@stored("multichannel.network")
 @dataclass(frozen=True, eq=False, repr=False)
 class Network(Store):
     """Facts in long-term memory. A network never changes, so threads may share it.
@@ -35,7 +32,7 @@ class Network(Store):
     @classmethod
     def from_facts(cls, facts: Any) -> "Network":
         """Store facts: rows of (subject, relation, object), a data frame, a graph or notation."""
-        store = as_store(facts)
+        store = above("files.intake").as_store(facts)
         return cls(store.nodes, store.relations, store.graph)
 
     def ask(
@@ -95,19 +92,21 @@ class Network(Store):
 
     def with_facts(self, facts: Any) -> "Network":
         """A network with more facts, given as for `from_facts`. Learned strengths carry over."""
-        store = editing.added(self, as_facts(facts))
+        store = editing.added(self, above("files.intake").as_facts(facts))
         return Network(store.nodes, store.relations, store.graph, self.learned)
 
     def without_facts(self, facts: Any) -> "Network":
         """A network without some of its facts. Their names stay known."""
-        return replace(self, graph=editing.removed(self, as_facts(facts)).graph)
+        return replace(
+            self, graph=editing.removed(self, above("files.intake").as_facts(facts)).graph
+        )
 
     def lesion(self, severity: float, seed: int = 0) -> "Network":
         """A network in which each fact is lost with probability `severity`.
 
         With one seed, a worse lesion includes every milder one.
         """
-        check_proportion("severity", severity)
+        proportion(severity, "severity")
         damaged = editing.lesioned(self, severity, stream(seed, "fact lesion"))
         return replace(self, graph=damaged.graph)
 
@@ -121,11 +120,3 @@ class Network(Store):
             f"<Network: {len(self):,} facts, {len(self.nodes) - self.nodes.hidden:,} nodes, "
             f"{len(self.predicates):,} relations{', learned' * bool(self.learned)}>"
         )
-
-
-def check_proportion(what: str, value: float) -> None:
-    if not isinstance(value, Real):
-        raise InputError(f"{what} is a proportion from 0 to 1, not {value!r:.60}.")
-    if not 0 <= value <= 1:
-        hint = f" Did you mean {value / 100:g}?" if 1 < value <= 100 else ""
-        raise InputError(f"{what} is a proportion from 0 to 1, not {value:g}.{hint}")

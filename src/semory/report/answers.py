@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from semory.multichannel.explanation import Explanation
-from semory.multichannel.subgraph import Arrow, Subgraph
+from semory.multichannel.query.explanation import Explanation
+from semory.multichannel.query.subgraph import Arrow, Subgraph
 from semory.report.style import COLOURS, figure, short
 
 _FILLS = {"exact answer": "#A6DBC6", "other answer": "#FADFA0", "other node": "#F0F0F0"}

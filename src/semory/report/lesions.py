@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from semory.attractor._arrays import one_of
 from semory.attractor.scoring import KINDS
+from semory.core.checks import one_of
 from semory.report.page import render
 from semory.report.style import COLOURS, figure
 
 if TYPE_CHECKING:
-    from semory.studies.lesion_study import LesionResults
+    from semory.studies.lesions.run import LesionResults
 
 _KIND_COLOURS = (COLOURS[0], COLOURS[4], COLOURS[2], COLOURS[3], "#C8C8C8")
 _DASHES = ("-", "--", "-.", ":")

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from semory._version import __version__
-from semory.attractor._arrays import Array
+from semory.core.arrays import Array
 from semory.report.style import svg
 
 

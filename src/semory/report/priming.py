@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from semory.errors import InputError
+from semory.core.errors import InputError
 from semory.report.style import COLOURS, figure, short
 
 _MOST_PANELS = 9

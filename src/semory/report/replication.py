@@ -7,17 +7,17 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from semory.attractor._arrays import Array
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.local_fields import STRONG
 from semory.attractor.perception import GRID, versions
+from semory.core.arrays import Array
 from semory.report import lesions
 from semory.report.page import render
 from semory.report.style import COLOURS, figure
-from semory.studies.conclusions import DEFAULT
+from semory.studies.replication.conclusions import DEFAULT
 
 if TYPE_CHECKING:
-    from semory.studies.replication import Replication
+    from semory.studies.replication.experiments import Replication
 
 MISS = 0.05
 """A published value further than this from ours is listed as a miss."""

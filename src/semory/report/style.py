@@ -11,7 +11,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from semory.errors import InputError
+from semory.core.errors import InputError
 from semory.files.export import replacing
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.

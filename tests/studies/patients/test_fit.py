@@ -6,9 +6,9 @@ from polars.testing import assert_frame_equal
 from semory.attractor import KINDS, SITES, Lesion
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
-from semory.errors import InputError, Notice
+from semory.core.errors import InputError, Notice
 from semory.files.material import Source
-from semory.studies.lesion_study import lesion_study
+from semory.studies.lesions.run import lesion_study
 from semory.studies.patients.fit import fit
 from semory.studies.patients.simulations import naming_counts
 

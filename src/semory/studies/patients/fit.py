@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from semory._checks import whole
-from semory.attractor._arrays import Array
 from semory.attractor.scoring import KINDS
-from semory.errors import InputError, listing, suggestion
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError, listing, suggestion
+from semory.core.result import Result
+from semory.core.upward import above
 from semory.files.patients import Patients, read_patients
-from semory.result import Result, drawing
 from semory.studies.patients import simulations
 from semory.studies.patients.inference import LEVEL, Estimates, estimate
 from semory.studies.patients.likelihood import residuals, share_quantile
@@ -56,7 +57,7 @@ class PatientFits(Result):
             raise InputError(f"There is no patient {name!r}.{suggestion(str(name), known)}")
         rows = self.table.with_row_index("row", 1)
         chosen = rows.filter(pl.col("patient").is_in(patients)) if patients else rows
-        figure: Figure = drawing("patients").fits_figure(chosen, self.counts, self.region)
+        figure: Figure = above("report.patients").fits_figure(chosen, self.counts, self.region)
         return figure
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semory._threads import each, serial_products
-from semory.attractor._arrays import Array
+from semory.core.arrays import Array
+from semory.core.threads import each, serial_products
 from semory.studies.patients.likelihood import Grid, Likelihood
 from semory.studies.patients.simulations import Simulations
 

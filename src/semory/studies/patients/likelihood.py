@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, expit, gammaln, xlogy
 
-from semory.attractor._arrays import Array
+from semory.core.arrays import Array
 from semory.studies.patients.simulations import Simulations
 
 # Correct or not; then no response or some; then unrelated or not; then semantic or superordinate.

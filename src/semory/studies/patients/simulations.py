@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import polars as pl
 
-from semory._checks import whole
-from semory._random import stream
-from semory._threads import check_stop, each, serial_products
-from semory.attractor._arrays import Array
 from semory.attractor.lesions import SITES, Lesion
 from semory.attractor.model import AttractorModel
 from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
-from semory.errors import InputError, listing, notice
+from semory.core.arrays import Array
+from semory.core.checks import whole
+from semory.core.errors import InputError, listing, notice
+from semory.core.streams import stream
+from semory.core.threads import check_stop, each, serial_products
 from semory.files.material import Source
 
 if TYPE_CHECKING:
-    from semory.studies.lesion_study import LesionResults
+    from semory.studies.lesions.run import LesionResults
 
 StudySource: TypeAlias = "str | os.PathLike[str] | LesionResults"
 

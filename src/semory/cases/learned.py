@@ -1,0 +1,90 @@
+"""The default rule for cases: conjunctions where they can fire, and like cases elsewhere."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from semory.cases.conjunctions import Conjunctions, shares
+from semory.cases.stored_cases import StoredCases
+from semory.core.errors import InputError
+from semory.core.streams import stream
+from semory.multichannel.store.graph import Floats
+
+MOST_ANSWERS = 100
+"""With more answers than this, no conjunctions are learned, and like cases decide alone."""
+
+HANDOVER = (0.2, 0.8)
+"""As this share of the columns' strength goes missing, like cases take over from conjunctions."""
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedCases:
+    cases: StoredCases
+    conjunctions: Conjunctions | None
+    explained: float = 0.0
+    """For a measurement, the share of its variance that was explained on held-out cases."""
+
+    @classmethod
+    def learn(cls, cases: StoredCases, seed: int) -> "LearnedCases":
+        answers = cases.target.values
+        if answers is None:
+            targets = ((cases.outcomes - cases.outcomes.mean()) / cases.outcomes.std())[:, None]
+            fit = _held_out_fit(cases, targets, seed)
+            return cls(cases, _conjunctions(cases, cases.cells, targets, seed), fit)
+        if not 1 < len(answers) <= MOST_ANSWERS:
+            return cls(cases, None)
+        targets = np.eye(len(answers))[cases.outcomes.astype(int)]
+        return cls(cases, _conjunctions(cases, cases.cells, targets, seed))
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """Each column's share of the error that conjunctions removed. None is quite without."""
+        even = np.full(len(self.cases.columns), 1 / len(self.cases.columns))
+        if self.conjunctions is None or not self.conjunctions.gain.any():
+            return even
+        return 0.9 * self.conjunctions.gain / self.conjunctions.gain.sum() + 0.1 * even  # type: ignore[no-any-return]
+
+    def scores(self, new: Floats) -> Floats:
+        """new cases x answers: shares that sum to 1, or the one predicted measurement."""
+        cases, handed = self.cases, self.handed_over(new)
+        answers = cases.target.values
+        if self.conjunctions is None:
+            scores = np.zeros((len(new), 1 if answers is None else len(answers)))
+        elif answers is None:
+            scores = self.conjunctions.input(new) * cases.outcomes.std() + cases.outcomes.mean()
+        else:
+            scores = shares(self.conjunctions.input(new))
+        for row in np.flatnonzero(handed):
+            scores[row] += handed[row] * (self._vote(new[row]) - scores[row])
+        return scores
+
+    def handed_over(self, new: Floats) -> Floats:
+        """How far each case's answer rests on like cases, from 0 to 1."""
+        if self.conjunctions is None:
+            return np.ones(len(new))
+        missing = np.einsum("ij,j->i", np.isnan(new), self.strengths)
+        return np.asarray(np.interp(missing, HANDOVER, (0, 1)))
+
+    def verify(self) -> None:
+        answers, conjunctions = self.cases.target.values, self.conjunctions
+        shape = len(self.cases.columns), 1 if answers is None else len(answers)
+        if conjunctions and (len(conjunctions.gain), len(conjunctions.bias)) != shape:
+            raise InputError("The conjunctions do not match the stored cases.")
+
+    def _vote(self, case: Floats) -> Floats:
+        activation = self.cases.activation(case, self.strengths)
+        if self.cases.target.numeric:
+            return np.array([(activation * self.cases.outcomes).sum()])
+        return np.bincount(self.cases.outcomes.astype(int), activation).astype(float)
+
+
+def _conjunctions(cases: StoredCases, cells: Floats, targets: Floats, seed: int) -> Conjunctions:
+    usable = np.flatnonzero([column.name not in cases.naming for column in cases.columns])
+    return Conjunctions.learn(cells, cases.numeric, usable.astype(np.int32), targets, seed)
+
+
+def _held_out_fit(cases: StoredCases, targets: Floats, seed: int) -> float:
+    held = stream(seed, "held-out cases").permutation(len(cases)) % 5 == 0
+    trial = _conjunctions(cases, cases.cells[~held], targets[~held], seed)
+    return max(0.0, 1 - float(np.mean((trial.input(cases.cells[held]) - targets[held]) ** 2)))

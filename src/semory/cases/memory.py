@@ -1,0 +1,226 @@
+"""A memory of cases, as users meet it."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+import numpy as np
+import polars as pl
+
+from semory.cases.features import encoded
+from semory.cases.learned import LearnedCases
+from semory.cases.reasons import CaseExplanation, reasons
+from semory.cases.spreading import CaseNetwork
+from semory.cases.stored_cases import StoredCases
+from semory.core.checks import whole
+from semory.core.errors import InputError, listing, notice, suggestion
+from semory.core.result import Result
+from semory.core.threads import each, worker_count
+from semory.multichannel.query.activation import check_cycles
+from semory.multichannel.store.graph import Floats
+from semory.tables.cells import cell_text
+from semory.tables.table import Table, as_table, folded
+
+CaseRule = Literal["learned", "spread"]
+
+_TIE = 1e-9
+_STEPS_IN_A_BATCH = 40_000_000
+
+
+@dataclass(frozen=True)
+class CaseSettings:
+    predict: str
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    rule: CaseRule = "learned"
+    cycles: int = 10
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.rule not in (rules := get_args(CaseRule)):
+            raise InputError(f"Unknown rule {self.rule!r}.{suggestion(str(self.rule), rules)}")
+        check_cycles(self.cycles)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CaseMemory:
+    """Stored cases, ready to predict one of their columns. It never changes.
+
+    >>> rows = [("coat", "legs", "kind"), ("fur", 4, "mammal"), ("feathers", 2, "bird")]
+    >>> CaseMemory.store(rows, "kind").infer({"coat": "fur"}).table["answer"][0]
+    'mammal'
+    """
+
+    cases: StoredCases
+    learned: LearnedCases | None
+    settings: CaseSettings
+
+    @classmethod
+    def store(
+        cls,
+        cases: Any,
+        predict: str,
+        *,
+        ignore: Sequence[str] | str = (),
+        categorical: Sequence[str] | str = (),
+        rule: CaseRule = "learned",
+        cycles: int = 10,
+        seed: int = 0,
+    ) -> "CaseMemory":
+        """Store cases from a data frame or rows. For a file, see `semory.read_cases`.
+
+        Args:
+            cases: One row for each case, under a header. An empty cell is no evidence.
+            predict: The column to predict.
+            ignore: Columns to leave out.
+            categorical: Columns whose numbers are codes, and not measurements.
+            rule: `learned` learns feature strengths and conjunctions; `spread` is the paper's rule.
+            cycles: How long activation spreads, under `spread`.
+            seed: Decides which conjunctions are tried.
+        """
+        lists = [
+            (each,) if isinstance(each, str) else tuple(each) for each in (ignore, categorical)
+        ]
+        settings = CaseSettings(predict, lists[0], lists[1], rule, cycles, seed)
+        kept = StoredCases.of(as_table(cases, [predict]), predict, *lists)
+        return cls(kept, LearnedCases.learn(kept, seed) if rule == "learned" else None, settings)
+
+    @property
+    def strengths(self) -> pl.DataFrame:
+        """`column`, `strength`: how much each column counts, strongest first. They sum to 1."""
+        names = [column.name for column in self.cases.columns]
+        values = self.learned.strengths if self.learned else np.full(len(names), 1 / len(names))
+        table = pl.DataFrame({"column": names, "strength": values})
+        return table.sort("strength", descending=True, maintain_order=True)
+
+    def infer(self, new: Any, top: int = 10, workers: int | None = None) -> "Inference":
+        """Rank the answers for one case, given as a mapping from column to value, or for a table.
+
+        `top` is how many answers to list for each case; 0 lists all.
+        """
+        whole(top, "top", 0)
+        cells = encoded(self._new_cases(new), self.cases.columns, self.cases.naming)
+        if len(blank := np.flatnonzero(np.isnan(cells).all(axis=1)) + 1):
+            notice(f"Case {listing(blank.tolist())} has no value that is evidence.")
+        size = self._batch_size(cells, workers)
+        firsts = range(0, max(len(cells), 1), size)
+        tables = each(
+            lambda at: self._ranked(cells[at : at + size], at, top),
+            firsts,
+            workers if len(firsts) > 1 else 1,
+        )
+        return Inference(
+            table=pl.concat(tables),
+            settings=self.settings,
+            seed=self.settings.seed,
+            _memory=self,
+            _cells=cells,
+        )
+
+    def __repr__(self) -> str:
+        cases = self.cases
+        return f"<CaseMemory: {len(cases):,} cases, to predict {cases.target.name!r}>"
+
+    def verify(self) -> None:
+        if self.learned and self.learned.cases.cells is not self.cases.cells:
+            raise InputError("The conjunctions were learned from other cases.")
+
+    @cached_property
+    def _network(self) -> CaseNetwork:
+        return CaseNetwork(self.cases)
+
+    @cached_property
+    def _answers(self) -> pl.Series:
+        if self.cases.target.values is not None:
+            return self.cases.target.values
+        return pl.Series(map(cell_text, np.unique(self.cases.outcomes)))
+
+    def _new_cases(self, new: Any) -> Table:
+        """New cases as a table. A misspelt column is an error; any other extra one, a notice."""
+        names = [column.name for column in self.cases.columns]
+        single = isinstance(new, Mapping) and all(np.ndim(value) == 0 for value in new.values())
+        if single and not new:
+            raise InputError(f"Give a value for at least one of {listing(names)}.")
+        table = as_table([new] if single else new, names, keep_empty=True, compact=True)
+        spare = (self.cases.target.name, *self.settings.ignore, *self.cases.naming)
+        known = set(map(folded, (*names, *spare)))
+        extra = [name for name in table.columns if folded(name) not in known]
+        absent = [folded(name) for name in names if not table.find(name)]
+        for name in extra:
+            if (
+                single
+                or len(absent) == len(names)
+                or difflib.get_close_matches(folded(name), absent, 1, 0.8)
+            ):
+                raise InputError(
+                    f"The stored cases have no column {name!r}.{suggestion(name, names)}"
+                )
+        if extra:
+            notice(f"{table.source}: did not use {listing(extra)}, which the stored cases lack.")
+        return table
+
+    def _batch_size(self, cells: Floats, workers: int | None) -> int:
+        """Few enough cases that Ctrl-C is quick, and enough to be worth a thread."""
+        steps = self.cases.cells.size * 10
+        if self.learned and not self.learned.handed_over(cells).any():
+            steps = 3_000 + 300 * len(self.learned.conjunctions.bias)  # type: ignore[union-attr]
+        shared_out = max(-(-len(cells) // worker_count(workers)), 500)
+        return max(1, min(_STEPS_IN_A_BATCH // steps, shared_out))
+
+    def _ranked(self, cells: Floats, first: int, top: int) -> pl.DataFrame:
+        if self.learned is None:
+            scores = self._network.answer_activation(cells, self.settings.cycles)
+        else:
+            scores = self.learned.scores(cells)
+        if self.learned and self.cases.target.numeric:
+            answers = pl.Series([cell_text(score) for score in scores[:, 0]], dtype=pl.String)
+            case, rank = np.arange(len(cells)), np.ones(len(cells), np.int32)
+            score = np.full(len(cells), self.learned.explained)
+        else:
+            case, rank, places, score = _best(scores, top)
+            answers = self._answers.gather(places)
+        case = (case + first + 1).astype(np.int32)
+        return pl.DataFrame({"case": case, "rank": rank, "answer": answers, "score": score})
+
+    def _explained(self, case: Floats, number: int, answer: str) -> CaseExplanation:
+        target = self.cases.target
+        if self.learned is None:
+            activation = self._network.case_activation(case[None], self.settings.cycles)[0]
+        else:
+            activation = self.cases.activation(case, self.learned.strengths)
+        place = -1 if target.numeric else target.places[answer.lower()]
+        return CaseExplanation(
+            number, answer, *reasons(self.cases, self.learned, case, place, activation)
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Inference(Result):
+    """Ranked answers for new cases: `case`, `rank`, `answer`, `score`."""
+
+    _memory: CaseMemory = field(repr=False)
+    _cells: Floats = field(repr=False)
+
+    def explain(self, case: int = 1, rank: int = 1) -> CaseExplanation:
+        """The features, conjunctions and stored cases behind one of a case's listed answers."""
+        first, last = self.table["case"].search_sorted(pl.Series([case, case + 1], dtype=pl.Int32))
+        if not 1 <= rank <= last - first:
+            raise InputError(f"No answer number {rank} is listed for case {case}.")
+        answer = self.table["answer"][first + rank - 1]
+        return self._memory._explained(self._cells[case - 1], case, answer)
+
+
+def _best(scores: Floats, top: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Floats]:
+    """The row, rank, column and score of each row's best scores above 0. Ties share a rank."""
+    levels = np.round(
+        scores / np.maximum(np.asfortranarray(scores).max(axis=1, keepdims=True), 1e-300) / _TIE
+    )
+    levels = np.where(levels > 1e3, levels, scores)  # Rounding must not tie all the small ones.
+    order = np.argsort(-levels, axis=1, kind="stable")[:, : top or None]
+    levels, scores = (np.take_along_axis(each, order, axis=1) for each in (levels, scores))
+    fresh = np.diff(levels, axis=1, prepend=np.inf) != 0
+    ranks = np.maximum.accumulate(fresh * np.arange(1, order.shape[1] + 1, dtype=np.int32), axis=1)
+    listed = scores > 0
+    return np.nonzero(listed)[0], ranks[listed], order[listed], scores[listed]

@@ -1,0 +1,1 @@
+"""What every layer needs: kernels, threads, random streams, checks, results and errors."""

@@ -1,0 +1,128 @@
+"""A query as short-term memory, and the activation that follows from it, cycle by cycle."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from semory.core.checks import whole
+from semory.core.errors import InputError, LimitError, QueryError, suggestion
+from semory.core.result import Result
+from semory.core.upward import above
+from semory.multichannel.query.pattern import channels_of
+from semory.multichannel.query.question import Questions
+from semory.multichannel.spreading.propagation import Reached, Stimulus, history, spread
+from semory.multichannel.store.long_term import Store
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_CYCLES = 1_000
+
+Given = Mapping[str, Mapping[str, float]]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Activation(Result):
+    """Every active node: `channel`, `node`, `cycle`, `activation`.
+
+    A variable's channel is named `?x`, and a source's channel after its node.
+    """
+
+    def plot(self, top: int = 6) -> "Figure":
+        """Draw activation by cycle: a panel for each channel, with its `top` most active nodes."""
+        figure: Figure = above("report.answers").activation_figure(self.table, top)
+        return figure
+
+
+def check_cycles(cycles: int) -> None:
+    whole(cycles, "cycles")
+    if cycles > MOST_CYCLES:
+        raise LimitError(f"cycles may be {MOST_CYCLES:,} at most. Activation settles within 100.")
+
+
+def stimulus_of(questions: Questions) -> Stimulus:
+    """What queries stimulate: their relations, and their constants as sources. `not` is silent."""
+    pattern, links = questions.pattern, questions.pattern.links
+    sources = sorted(channels_of(links).intersection(pattern.constants))
+    return Stimulus(
+        pattern.channels,
+        np.array([(link.first, link.second) for link in links], np.int32).reshape(-1, 2),
+        questions.values[[link.relation for link in links]],
+        np.array(sources, np.int32),
+        questions.values[[pattern.constants[channel][0] for channel in sources]],
+        np.ones(len(sources)),
+    )
+
+
+def activate(
+    store: Store, question: Questions, given: Given, cycles: int, every_cycle: bool
+) -> Activation:
+    """Run the paper's rule for one query."""
+    check_cycles(cycles)
+    stimulus = stimulus_of(question)
+    for variable, amounts in given.items():
+        stimulus = with_sources(store, stimulus, _channel(question, variable), amounts)
+    if every_cycle:
+        channels = history(store.graph, stimulus, cycles)
+    else:
+        channels = [spread(store.graph, stimulus, cycles, c) for c in range(stimulus.channels)]
+    tables = [
+        _table(store, name, reached, cycles)
+        for name, reached in zip(channel_names(store, question), channels, strict=True)
+    ]
+    return Activation(table=pl.concat(tables), settings={"cycles": cycles})
+
+
+def with_sources(
+    store: Store, stimulus: Stimulus, channel: int, amounts: Mapping[str, float]
+) -> Stimulus:
+    """One query's stimulus, with more sources on one channel."""
+    for name, amount in amounts.items():
+        if not 0 <= amount < math.inf:
+            raise InputError(f"The stimulation of {name!r} must be 0 or more, not {amount}.")
+    active = {name: amount for name, amount in amounts.items() if amount}
+    nodes = store.nodes.resolve(list(active))
+    return stimulus._replace(
+        source_channels=np.append(stimulus.source_channels, np.full_like(nodes, channel)),
+        source_nodes=np.vstack([stimulus.source_nodes, nodes[:, None]]),
+        amounts=np.append(stimulus.amounts, list(active.values())),
+    )
+
+
+def channel_names(store: Store, question: Questions) -> list[str]:
+    """A distinct name for each channel of one query."""
+    pattern = question.pattern
+    known = {channel: f"?{name}" for name, channel in pattern.variables.items()}
+    known |= {channel: store.nodes[question.source(channel)[0]] for channel in pattern.constants}
+    names: list[str] = []
+    for channel in range(pattern.channels):
+        name = stem = known.get(channel, "(unnamed)")
+        while name in names:
+            name = f"{stem} {len(names) + 1}" if name == stem else name + "'"
+        names.append(name)
+    return names
+
+
+def _channel(question: Questions, variable: str) -> int:
+    variables, name = question.pattern.variables, variable.removeprefix("?")
+    if name not in variables:
+        raise QueryError(f"The query has no variable ?{name}.{suggestion(name, variables)}")
+    return variables[name]
+
+
+def _table(store: Store, channel: str, reached: Reached, cycles: int) -> pl.DataFrame:
+    counts = np.diff(reached.bounds)
+    cycle = np.arange(cycles - len(counts) + 1, cycles + 1).repeat(counts)
+    order = np.lexsort((reached.nodes, cycle))
+    return pl.DataFrame(
+        {
+            "channel": pl.repeat(channel, len(order), dtype=pl.String, eager=True),
+            "node": store.shown(reached.nodes[order]),
+            "cycle": cycle[order],
+            "activation": reached.activation[order],
+        }
+    )

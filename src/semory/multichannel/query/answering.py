@@ -1,0 +1,237 @@
+"""The three rules, each of which answers a batch of queries of one shape.
+
+exact    just the true answers
+graded   the true answers, then near misses by conditions met, then by activation
+spread   the paper's rule: whatever activation reaches, by activation
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from semory.core.arrays import Mask
+from semory.core.errors import InputError, LimitError, QueryError, notice, suggestion
+from semory.multichannel.query import conditions
+from semory.multichannel.query.activation import check_cycles, stimulus_of
+from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
+from semory.multichannel.query.inferred import Learned
+from semory.multichannel.query.joins import Joins
+from semory.multichannel.query.question import Questions
+from semory.multichannel.query.ranking import (
+    Scored,
+    activation_at,
+    bounds_of,
+    leaders,
+    places_in,
+    ranked,
+    together,
+)
+from semory.multichannel.spreading.propagation import Reached, spread
+from semory.multichannel.store.graph import Floats, Places
+from semory.multichannel.store.long_term import Store
+from semory.multichannel.store.names import Ids
+
+Rule = Literal["graded", "exact", "spread"]
+
+_ALL = 1 << 40
+
+
+@dataclass(frozen=True)
+class AskSettings:
+    """How queries are answered. `top=0` lists every answer."""
+
+    rule: Rule = "graded"
+    cycles: int = 10
+    top: int = 10
+
+    def __post_init__(self) -> None:
+        if self.rule not in get_args(Rule):
+            raise InputError(
+                f"Unknown rule {self.rule!r}.{suggestion(str(self.rule), get_args(Rule))}"
+            )
+        if not isinstance(self.top, int | np.integer) or self.top < 0:
+            raise InputError(f"top must be a whole number from 0 (all) up, not {self.top!r}.")
+        check_cycles(self.cycles)
+
+
+class Ranked(NamedTuple):
+    """The answers to some queries, in order."""
+
+    questions: Questions
+    answers: Scored
+    ranks: Ids
+    unlisted: int = 0
+    """How many exact answers `top` left out."""
+
+    @property
+    def exact(self) -> Mask:
+        exact: Mask = self.answers.tallies == conditions.full_tally(self.questions.pattern)
+        return exact
+
+
+class Answering:
+    """The work of answering one batch."""
+
+    def __init__(
+        self, store: Store, learned: Learned | None, questions: Questions, settings: AskSettings
+    ) -> None:
+        self.store, self.learned, self.questions, self.settings = (
+            store,
+            learned,
+            questions,
+            settings,
+        )
+        self.joins = Joins(store.graph, questions)
+        self.pattern, self.find = questions.pattern, questions.find
+        self.top = min(settings.top or _ALL, _ALL)
+        self.full = conditions.full_tally(self.pattern)
+
+    def run(self) -> Ranked:
+        rule = self.settings.rule
+        if rule == "spread" and self.find:
+            answers = self._spread()
+            return Ranked(
+                self.questions, *ranked(answers, np.zeros_like(answers.tallies), self.top)
+            )
+        exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
+        bounds = bounds_of(exact, len(self.questions))
+        lacking = self.top - np.diff(bounds)
+        unlisted = int(-np.minimum(lacking, 0).sum())
+        if rule == "exact" and self.find:
+            first = self._first(exact, bounds)
+            return Ranked(self.questions, first, np.ones(len(first.scores), np.int32), unlisted)
+        if self.learned and rule == "graded":
+            answers = together(
+                [self._first(exact, bounds), self._likely(self.learned, exact, lacking)]
+            )
+            grades = (answers.tallies == self.full).astype(np.int64)
+        else:
+            graded = [self._yes_or_no, self._graded, self._graded_rows][min(len(self.find), 2)]
+            answers = graded(exact, lacking)
+            grades = conditions.met(answers.tallies)
+        return Ranked(self.questions, *ranked(answers, grades, self.top), unlisted)
+
+    def _exact(self, rows: Bindings, scores: Floats | None = None) -> Scored:
+        count = size(rows)
+        return Scored(rows, np.full(count, self.full), np.ones(count) if scores is None else scores)
+
+    def _first(self, exact: Bindings, bounds: Places) -> Scored:
+        within = np.arange(size(exact)) - bounds[exact[QUERY]]
+        return self._exact(take(exact, (within < self.top).nonzero()[0]))
+
+    def _yes_or_no(self, exact: Bindings, lacking: Places) -> Scored:
+        false = take(self.joins.start(), without(self.joins.start(), exact))
+        no = Scored(false, conditions.tallies(self.joins, false), np.zeros(size(false)))
+        return together([self._exact(exact), no])
+
+    def _reach(self, channel: int) -> Reached:
+        stimulus = stimulus_of(self.questions)
+        return spread(self.store.graph, stimulus, self.settings.cycles, channel)
+
+    def _rows_at(self, reached: Reached, places: Places) -> Bindings:
+        query = (reached.bounds.searchsorted(places, "right") - 1).astype(np.int32)
+        return {QUERY: query, self.find[0]: reached.nodes[places]}
+
+    def _spread(self) -> Scored:
+        if not self.pattern.constants:
+            raise QueryError("The rule 'spread' needs a name in the query, as a source.")
+        everyone = np.full(len(self.questions), self.top)
+        if len(self.find) > 1:
+            exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
+            return self._graded_rows(exact, np.full_like(everyone, _ALL))
+        reached = self._reach(self.find[0])
+        places = leaders(reached.bounds, reached.activation, everyone)
+        rows = self._rows_at(reached, places)
+        if conditions.ceiling(self.pattern, self.find[0]):
+            tallies = conditions.tallies(self.joins, rows)
+        else:
+            tallies = self.joins.satisfied(rows, self.pattern.parts) * self.full
+        return Scored(rows, tallies, reached.activation[places])
+
+    def _graded(self, exact: Bindings, lacking: Places) -> Scored:
+        reached = self._reach(self.find[0])
+        places = places_in(reached, exact, self.find[0], self.store.graph.nodes)
+        answers = self._exact(exact, activation_at(reached, places))
+        wanted = np.full_like(lacking, self.top)
+        answers = answers.take(leaders(bounds_of(exact, len(lacking)), answers.scores, wanted))
+        if lacking.max() <= 0:
+            return answers
+        reached.activation[places[places >= 0]] = -1
+        try:
+            return together([answers, self._near_misses(reached, lacking)])
+        except LimitError as error:
+            self._leave_out(error)
+            return answers
+
+    def _near_misses(self, reached: Reached, lacking: Places) -> Scored:
+        """Try the most active nodes first: if they meet all they could, no others can pass them."""
+        ceiling = conditions.ceiling(self.pattern, self.find[0])
+
+        def judged(wanted: Places) -> Scored:
+            places = leaders(reached.bounds, reached.activation, wanted)
+            rows = self._rows_at(reached, places)
+            tallies = conditions.tallies(self.joins, rows) if ceiling else np.zeros_like(places)
+            return Scored(rows, tallies, reached.activation[places])
+
+        misses = judged(lacking)
+        query = misses.rows[QUERY]
+        beatable = np.bincount(
+            query[conditions.met(misses.tallies) < ceiling], minlength=len(lacking)
+        )
+        again = (beatable > 0) & (np.diff(reached.bounds) > lacking)
+        if not again.any():
+            return misses
+        rest = judged(again * _ALL)
+        merit = conditions.met(rest.tallies) * (rest.scores.max() + 1) + rest.scores
+        rest = rest.take(leaders(bounds_of(rest.rows, len(lacking)), merit, lacking))
+        return together([misses.take(np.flatnonzero(~again[query])), rest])
+
+    def _graded_rows(self, exact: Bindings, lacking: Places) -> Scored:
+        """With several answer variables, a row's score is the mean of its nodes' activations."""
+        answers = self._exact(exact)
+        try:
+            for level, tallies in (
+                conditions.levels(self.joins, self.joins.start()) if lacking.max() > 0 else ()
+            ):
+                fresh = Scored(level, tallies, np.zeros(size(level))).take(
+                    without(level, answers.rows)
+                )
+                answers = together([answers, fresh])
+                lacking = lacking - np.bincount(fresh.rows[QUERY], minlength=len(lacking))
+                if lacking.max() <= 0:
+                    break
+        except LimitError as error:
+            self._leave_out(error)
+        total = np.zeros(size(answers.rows))
+        for channel in self.find:
+            reached, (nodes, which) = self._reach(channel), distinct(answers.rows, [channel])
+            places = places_in(reached, nodes, channel, self.store.graph.nodes)
+            total += activation_at(reached, places)[which]
+        return answers._replace(scores=total / len(self.find))
+
+    def _likely(self, learned: Learned, exact: Bindings, lacking: Places) -> Scored:
+        bounds = bounds_of(exact, len(lacking))
+        found = [self._exact(take(exact, bounds[:0]))]
+        for query in np.flatnonzero(lacking > 0 if self.find else np.diff(bounds) == 0):
+            known = [exact[channel][bounds[query] : bounds[query + 1]] for channel in self.find]
+            nodes, scores = learned.likely(
+                self.store,
+                self.questions[query : query + 1],
+                np.array(known, np.int32).reshape(len(known), bounds[query + 1] - bounds[query]),
+                int(lacking[query]) if self.settings.top else None,
+            )
+            rows = {QUERY: np.full(len(scores), query, np.int32)} | dict(
+                zip(self.find, nodes, strict=True)
+            )
+            found.append(Scored(rows, np.zeros(len(scores), np.int64), scores))
+        likely = together(found)
+        likely = likely.take(leaders(bounds_of(likely.rows, len(lacking)), likely.scores, lacking))
+        if len(self.find) == 1 and not conditions.ceiling(self.pattern, self.find[0]):
+            return likely
+        return likely._replace(tallies=conditions.tallies(self.joins, likely.rows))
+
+    def _leave_out(self, error: LimitError) -> None:
+        if len(self.questions) > 1:
+            raise error  # The batch is halved and tried again.
+        notice("Some near misses are left out, as there are too many to rank. No exact answer is.")

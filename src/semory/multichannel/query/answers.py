@@ -1,0 +1,208 @@
+"""Answer queries in batches, and present the answers."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from semory.core.arrays import Mask
+from semory.core.errors import InputError, LimitError
+from semory.core.result import Result
+from semory.core.threads import each, worker_count
+from semory.core.upward import above
+from semory.multichannel.notation.syntax import quote
+from semory.multichannel.query.activation import Activation, activate
+from semory.multichannel.query.answering import Answering, AskSettings, Ranked
+from semory.multichannel.query.bindings import QUERY
+from semory.multichannel.query.conditions import met
+from semory.multichannel.query.explanation import Explainer, Explanation
+from semory.multichannel.query.inferred import Learned
+from semory.multichannel.query.question import Find, Questions, look_up
+from semory.multichannel.store.long_term import Store
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_ANSWERS = 20_000_000
+_EXACT_BATCH = 4_096
+_SPREAD_BATCH = 128
+_NODES_IN_A_BATCH = 16_000_000  # If activation reached every node; this bounds the memory.
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Answers(Result):
+    """Ranked answers: `query`, `rank`, `answer`, `exact`, `met`, `score`.
+
+    With several answer variables, `answer` lists them and each also has a column, such as `?x`.
+    """
+
+    queries: tuple[str, ...]
+    """The queries, which the column `query` counts from 1."""
+    unlisted: int
+    """How many exact answers `top` left out."""
+    _store: Store = field(repr=False)
+    _learned: Learned | None = field(repr=False)
+    _batches: list[Ranked] = field(repr=False)
+
+    @functools.cached_property
+    def explanations(self) -> tuple[Explanation, ...]:
+        """An explanation for each row of the table."""
+        return tuple(self._explained(self.table.height))
+
+    def explained(self, joined: bool = False) -> pl.DataFrame:
+        """The table with each explanation's parts as columns: lists, or `joined` by semicolons."""
+        parts = {
+            part: [list(map(str, getattr(why, part))) for why in self.explanations]
+            for part in ("facts", "fails", "against", "route", "reasons")
+        }
+        lists = pl.DataFrame(parts, schema=dict.fromkeys(parts, pl.List(pl.String)))
+        return self.table.hstack(lists.select(pl.all().list.join("; ")) if joined else lists)
+
+    def activation(self, query: int = 1) -> Activation:
+        """What the paper's rule does with one query, on each channel and at each cycle."""
+        question, _, _ = self._answered(query)
+        return activate(self._store, question, {}, self.settings.cycles, every_cycle=True)
+
+    def plot(self, top: int = 5) -> "Figure":
+        """Draw the first answers, and the facts that join them to the query's names."""
+        count = min(top, self.table.height)
+        shown = self.table.head(count), list(self._explained(count))
+        figure: Figure = above("report.answers").support_figure(*shown)
+        return figure
+
+    def _explained(self, count: int) -> Iterator[Explanation]:
+        learned = self._learned if self.settings.rule == "graded" else None
+        for (query,), rows in self.table.head(count).group_by("query", maintain_order=True):
+            question, batch, first = self._answered(query)
+            text = self.queries[query - 1]
+            explainer = Explainer(self._store, learned, question, text, self.settings.cycles)
+            for place, name in enumerate(rows["answer"], first):
+                nodes = {c: int(batch.answers.rows[c][place]) for c in question.find}
+                yield explainer.explain(name, nodes, int(batch.answers.tallies[place]))
+
+    def _answered(self, query: int) -> tuple[Questions, Ranked, int]:
+        """One query, its batch, and the place of its first answer there."""
+        if query - 1 not in self._places:
+            raise InputError(f"query must be from 1 to {len(self.queries)}, not {query}.")
+        batch, column = self._places[query - 1]
+        first = int(batch.answers.rows[QUERY].searchsorted(np.int32(column)))
+        return batch.questions[column : column + 1], batch, first
+
+    @functools.cached_property
+    def _places(self) -> dict[int, tuple[Ranked, int]]:
+        return {
+            number: (batch, column)
+            for batch in self._batches
+            for column, number in enumerate(batch.questions.numbers.tolist())
+        }
+
+
+def answer(
+    store: Store,
+    learned: Learned | None,
+    texts: Sequence[str],
+    find: Find,
+    settings: AskSettings,
+    workers: int | None,
+) -> Answers:
+    """Answer queries, with those of one shape in batches."""
+
+    def run(questions: Questions) -> list[Ranked]:
+        try:
+            return [Answering(store, learned, questions, settings).run()]
+        except LimitError as error:
+            half = len(questions) // 2
+            if half:
+                return run(questions[:half]) + run(questions[half:])
+            where = f"Query {questions.numbers[0] + 1}: " * (len(texts) > 1)
+            raise LimitError(f"{where}{error}") from None
+
+    most = _batch_size(store, settings, len(texts), workers)
+    shapes = _looked_up(store, texts, find)
+    jobs = [shape[i : i + most] for shape in shapes for i in range(0, len(shape), most)]
+    batches, count = [], 0
+    ahead = 16 if 0 < settings.top <= 1_000 else 2  # Long lists must not pile up past the limit.
+    for some in each(run, jobs, workers if len(jobs) > 1 else 1, ahead):
+        batches += some
+        count += sum(len(batch.ranks) for batch in some)
+        if count > MOST_ANSWERS:
+            raise LimitError(f"A result may have {MOST_ANSWERS:,} answers. Lower --top.")
+    return Answers(
+        table=_table(store, batches),
+        settings=settings,
+        queries=tuple(texts),
+        unlisted=sum(batch.unlisted for batch in batches),
+        _store=store,
+        _learned=learned,
+        _batches=batches,
+    )
+
+
+def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int | None) -> int:
+    shared_out = -(-queries // (2 * worker_count(workers)))
+    if settings.rule == "exact":
+        return _EXACT_BATCH
+    return max(1, min(_SPREAD_BATCH, shared_out, _NODES_IN_A_BATCH // (1 + store.graph.nodes)))
+
+
+def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -> list[Questions]:
+    """The queries by shape. An error says which query is the first at fault."""
+    try:
+        return [shape.finding(find) for shape in look_up(store, texts)]
+    except InputError as error:
+        if len(texts) == 1 and not first:
+            raise
+        if len(texts) == 1:
+            raise type(error)(f"Query {first}: {error}") from None
+        half, first = len(texts) // 2, first or 1
+    _looked_up(store, texts[:half], find, first)
+    return _looked_up(store, texts[half:], find, first + half)
+
+
+def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
+    """NumPy sorts the rows, because waking Polars' threads takes longer than a query does."""
+
+    def joined(columns: Iterable[NDArray[Any]], kind: type) -> NDArray[Any]:
+        return np.concatenate([np.empty(0, kind), *columns], dtype=kind)
+
+    query = joined((b.questions.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)
+    order = query.argsort(kind="stable")
+    texts = [_texts(store, batch) for batch in batches] or [{"answer": pl.Series(dtype=pl.String)}]
+    names = {
+        label: functools.reduce(pl.Series.append, (each[label] for each in texts))[order]
+        for label in texts[0]
+    }
+    columns: dict[str, Any] = {
+        "query": query[order],
+        "rank": joined((batch.ranks for batch in batches), np.int32)[order],
+        "answer": names.pop("answer"),
+        "exact": joined((batch.exact for batch in batches), bool)[order],
+        "met": joined((met(batch.answers.tallies) for batch in batches), np.int32)[order],
+        "score": joined((batch.answers.scores for batch in batches), float)[order],
+    }
+    return pl.DataFrame([pl.Series(label, column) for label, column in (columns | names).items()])
+
+
+def _texts(store: Store, batch: Ranked) -> dict[str, pl.Series]:
+    """The column `answer` and, if there are several answer variables, a column for each."""
+    find, rows = batch.questions.find, batch.answers.rows
+    if not find:
+        return {"answer": pl.Series(["no", "yes"])[batch.exact.astype(np.int32)]}
+    if len(find) == 1:
+        return {"answer": store.shown(rows[find[0]])}
+    labels = {channel: f"?{name}" for name, channel in batch.questions.pattern.variables.items()}
+    nodes = {labels[channel]: store.shown(rows[channel]) for channel in find}
+    spelt = (_spelt(nodes[labels[channel]], rows[channel] < store.nodes.hidden) for channel in find)
+    return {"answer": functools.reduce(lambda left, right: left + ", " + right, spelt), **nodes}
+
+
+def _spelt(names: pl.Series, propositions: Mask) -> pl.Series:
+    """Names as they stand in a list, where one that holds a comma needs its quotes."""
+    unclear = names.str.contains('[,"]') & ~pl.Series(propositions)
+    return names.clone().scatter(
+        unclear.arg_true(), pl.Series(map(quote, names.filter(unclear)), dtype=pl.String)
+    )

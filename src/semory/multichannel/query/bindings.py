@@ -1,0 +1,59 @@
+"""Tables of bindings: a node for each of some channels, in each row."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from semory.multichannel.store.graph import Places
+from semory.multichannel.store.names import Ids
+
+QUERY = -1
+"""The column that says which query of a batch a row belongs to. Every table has it."""
+
+Bindings = dict[int, Ids]
+
+
+def size(rows: Bindings) -> int:
+    return len(rows[QUERY])
+
+
+def take(rows: Bindings, which: Places) -> Bindings:
+    return {channel: nodes[which] for channel, nodes in rows.items()}
+
+
+def stacked(tables: Sequence[Bindings]) -> Bindings:
+    return {channel: np.concatenate([rows[channel] for rows in tables]) for channel in tables[0]}
+
+
+def keys(rows: Bindings, channels: Iterable[int] | None = None) -> Places:
+    """A number for each row, which sorts as the rows do: by query, then channel by channel."""
+    key, room = rows[QUERY].astype(np.int64), 1 << 62
+    for channel in rows if channels is None else channels:
+        if channel != QUERY:
+            span = int(rows[channel].max(initial=0)) + 1
+            if int(key.max(initial=0)) >= room // span:
+                key = np.unique(key, return_inverse=True)[1]
+            key *= span
+            key += rows[channel]
+    return key
+
+
+def distinct(rows: Bindings, channels: Iterable[int]) -> tuple[Bindings, Places]:
+    """The distinct rows of some channels, sorted, and which of them each given row is."""
+    kept = {channel: rows[channel] for channel in (QUERY, *channels)}
+    key = keys(kept)
+    if (key[1:] > key[:-1]).all():
+        return kept, np.arange(len(key))
+    order = key.argsort()
+    key = key[order]
+    first = np.ones(len(key), bool)
+    np.not_equal(key[1:], key[:-1], out=first[1:])
+    which = np.empty(len(key), np.int64)
+    which[order] = first.cumsum() - 1
+    return take(kept, order[first]), which
+
+
+def without(rows: Bindings, others: Bindings) -> Places:
+    """The places of the rows that are not among some others."""
+    key = keys(stacked([rows, others]))
+    return np.flatnonzero(~np.isin(key[: size(rows)], key[size(rows) :]))

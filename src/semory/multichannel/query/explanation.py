@@ -1,0 +1,165 @@
+"""Why an answer is where it is: the facts that support it, and the conditions that it fails."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from semory.multichannel.notation.parser import parse_query
+from semory.multichannel.notation.syntax import Fact, conjuncts
+from semory.multichannel.query.activation import stimulus_of
+from semory.multichannel.query.bindings import QUERY, Bindings, size, take
+from semory.multichannel.query.conditions import bit, met
+from semory.multichannel.query.inferred import Learned, Reason
+from semory.multichannel.query.joins import Joins
+from semory.multichannel.query.pattern import Absent, Either, Link, Parts, channels_of
+from semory.multichannel.query.question import Questions
+from semory.multichannel.spreading.propagation import history
+from semory.multichannel.store.long_term import Store
+
+MOST_BINDINGS = 5
+"""How many of the bindings that support an answer are shown."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The grounds for one answer."""
+
+    answer: str
+    facts: tuple[Fact, ...]
+    """Stored facts that satisfy the conditions it meets, from up to five whole bindings."""
+    fails: tuple[str, ...]
+    """The conditions that it fails."""
+    against: tuple[Fact, ...] = ()
+    """Stored facts that make it fail a `not`."""
+    route: tuple[Fact, ...] = ()
+    """If it meets no condition, the shortest chain of facts by which activation reached it."""
+    reasons: tuple[Reason, ...] = ()
+    """On a learned network, the paths and cases that stand in for missing facts."""
+
+    def lines(self) -> Iterator[str]:
+        """The explanation in words."""
+        yield from (f"because  {fact}" for fact in self.facts)
+        yield from (f"fails    {condition}" for condition in self.fails)
+        yield from (f"against  {fact}" for fact in self.against)
+        if self.route:
+            yield f"reached  {' > '.join(map(str, self.route))}"
+        yield from (f"infers   {reason}" for reason in self.reasons)
+
+    def __str__(self) -> str:
+        return "\n  ".join([self.answer, *self.lines()])
+
+
+class Explainer:
+    """Explains the answers to one query."""
+
+    def __init__(
+        self, store: Store, learned: Learned | None, question: Questions, text: str, cycles: int
+    ) -> None:
+        self.store, self.learned, self.question, self.cycles = store, learned, question, cycles
+        self.written = [str(condition) for condition in conjuncts(parse_query(text))]
+        self._arrivals: dict[tuple[int, int], int] | None = None
+
+    def explain(self, name: str, answer: dict[int, int], tally: int) -> Explanation:
+        pattern, joins = self.question.pattern, Joins(self.store.graph, self.question)
+        row = joins.start() | {
+            channel: np.array([node], np.int32) for channel, node in answer.items()
+        }
+        failed = [place for place in range(len(self.written)) if not tally & bit(place)]
+        held = tuple(
+            part
+            for place, parts in enumerate(pattern.conditions)
+            if place not in failed
+            for part in parts
+        )
+        supports = list(self._bindings(joins, row, held, MOST_BINDINGS))
+        rows = supports[0][0] if supports else row
+        blocking = [
+            binding
+            for place in failed
+            for part in pattern.conditions[place]
+            if isinstance(part, Absent) and part.channels <= joins.bound(rows)
+            for binding in self._bindings(joins, rows, part.parts, 1)
+        ]
+        inferred = self.learned if failed else None
+        nodes = np.array(list(answer.values()), np.int32)
+        unlinked = len(answer) == 1 and not inferred and not met(np.array(tally))
+        return Explanation(
+            name,
+            self._facts(joins, supports),
+            tuple(self.written[place] for place in failed),
+            self._facts(joins, blocking),
+            self._route(*next(iter(answer.items()))) if unlinked else (),
+            inferred.reasons(self.store, self.question, nodes) if inferred else (),
+        )
+
+    def _bindings(
+        self, joins: Joins, row: Bindings, parts: Parts, most: int
+    ) -> Iterator[tuple[Bindings, Parts]]:
+        """Up to `most` whole bindings that extend a row, each with the alternatives it took."""
+        if not joins.satisfied(row, parts)[0]:
+            return
+        either = next((part for part in parts if isinstance(part, Either)), None)
+        unbound = channels_of(part for part in parts if isinstance(part, Link)) - joins.bound(row)
+        if either:
+            place = parts.index(either)
+            choices = [
+                (row, parts[:place] + each + parts[place + 1 :]) for each in either.alternatives
+            ]
+        elif unbound:
+            more = joins.solve(row, parts, [*(c for c in row if c != QUERY), min(unbound)])
+            choices = [(take(more, np.array([i])), parts) for i in range(min(most, size(more)))]
+        else:
+            yield row, parts
+            return
+        for choice in choices:
+            for binding in self._bindings(joins, *choice, most) if most else ():
+                most -= 1
+                yield binding
+
+    def _facts(self, joins: Joins, bindings: list[tuple[Bindings, Parts]]) -> tuple[Fact, ...]:
+        outermost = self.question.pattern.atoms
+        places = (
+            joins.places(row, part)[0]
+            for row, parts in bindings
+            for part in parts
+            if isinstance(part, Link) and outermost[part] is part
+        )
+        return tuple(dict.fromkeys(map(self.store.fact_at, places)))
+
+    def _route(self, channel: int, node: int) -> tuple[Fact, ...]:
+        """Walk back from a node, always to a candidate that activation reached sooner."""
+        arrivals, graph, places = self._arrival_times(), self.store.graph, []
+        while arrivals.get((channel, node)):
+            _, channel, kind, sooner = min(
+                (arrivals[far, other], far, kind, other)
+                for far, kind in self._ways_out(channel)
+                for other in graph.neighbours(node, kind).tolist()
+                if (far, other) in arrivals
+            )
+            places.append(graph.locate(*np.array([[node], [kind], [sooner]], np.int32))[0])
+            node = sooner
+        return tuple(dict.fromkeys(map(self.store.fact_at, reversed(places))))
+
+    def _ways_out(self, channel: int) -> Iterator[tuple[int, int]]:
+        for link in self.question.pattern.links:
+            kind = 2 * int(self.question.values[link.relation, 0])
+            if link.first == channel:
+                yield link.second, kind
+            if link.second == channel:
+                yield link.first, kind + 1
+
+    def _arrival_times(self) -> dict[tuple[int, int], int]:
+        if self._arrivals is None:
+            stimulus, self._arrivals = stimulus_of(self.question), {}
+            for channel, reached in enumerate(history(self.store.graph, stimulus, self.cycles)):
+                nodes, first = np.unique(reached.nodes, return_index=True)
+                cycles = reached.bounds.searchsorted(first, "right")
+                self._arrivals.update(
+                    zip(((channel, n) for n in nodes.tolist()), cycles.tolist(), strict=True)
+                )
+            sources = zip(
+                stimulus.source_channels.tolist(), stimulus.source_nodes[:, 0].tolist(), strict=True
+            )
+            self._arrivals.update(dict.fromkeys(sources, 0))
+        return self._arrivals

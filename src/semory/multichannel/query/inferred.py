@@ -1,0 +1,50 @@
+"""What `ask` needs from strengths that a network has learned."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from semory.multichannel.notation.syntax import Fact
+from semory.multichannel.query.question import Questions
+from semory.multichannel.store.graph import Floats
+from semory.multichannel.store.long_term import Store
+from semory.multichannel.store.names import Ids
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One ground for believing a fact that is not stored."""
+
+    missing: Fact
+    """The fact that is inferred."""
+    text: str
+    """The rule or the similar case, in the user's names."""
+    strength: float
+    facts: tuple[Fact, ...]
+    """The stored facts that it rests on."""
+
+    def __str__(self) -> str:
+        through = f": {', '.join(map(str, self.facts))}" if self.facts else ""
+        return f"{self.missing} from {self.text} ({self.strength:.2g}){through}"
+
+
+@runtime_checkable
+class Learned(Protocol):
+    """Learned strengths. Each method takes the facts as they now are, and one query.
+
+    Adding facts can renumber nodes and relations, so the strengths may know them only by name.
+    """
+
+    def likely(
+        self, store: Store, question: Questions, exact: Ids, most: int | None
+    ) -> tuple[Ids, Floats]:
+        """The likeliest answers other than the exact ones, in any order, and their probabilities.
+
+        Answers are columns, with a row for each channel of `question.find`, which may be empty.
+        Give at least the best `most` and those tied with them, or all if `most` is None.
+        """
+
+    def reasons(self, store: Store, question: Questions, answer: Ids) -> tuple[Reason, ...]:
+        """Why one answer is likely, strongest first."""
+
+    def verify_for(self, store: Store) -> None:
+        """Raise `InputError` unless every number in the strengths fits this store."""

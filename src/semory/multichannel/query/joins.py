@@ -1,0 +1,195 @@
+"""Exact answers: bind one channel at a time, to the nodes that all of its links allow.
+
+Parts that share no open channel are solved apart, and a channel is dropped as soon as nothing
+needs it. So a query without cycles and with one answer variable costs no more than the facts
+that it touches, however many paths join them.
+"""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from semory.core.arrays import Mask
+from semory.core.errors import LimitError
+from semory.core.threads import check_stop
+from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, stacked, take
+from semory.multichannel.query.pattern import Absent, Channels, Either, Link, Parts, channels_of
+from semory.multichannel.query.question import Questions
+from semory.multichannel.store import _graph
+from semory.multichannel.store.graph import Graph, Places
+from semory.multichannel.store.names import Ids
+
+MOST_ROWS = 10_000_000
+"""How many partial answers one step may hold, beyond the network's own number of links."""
+_STEPS_AT_LIMIT = 4
+_ROWS_IN_A_STEP = 4_000  # What a step's own overhead costs, so that many small ones count too.
+
+
+class _HasChannels(Protocol):
+    @property
+    def channels(self) -> Channels: ...
+
+
+T = TypeVar("T", bound=_HasChannels)
+
+
+@functools.lru_cache(maxsize=4096)
+def components(parts: tuple[T, ...], bound: Channels) -> tuple[tuple[T, ...], ...]:
+    """Group parts that are tied by open channels. Small groups, which are cheap, come first."""
+    groups: list[tuple[Channels, list[T]]] = []
+    for part in parts:
+        channels, members = part.channels - bound, [part]
+        for group in [group for group in groups if group[0] & channels]:
+            groups.remove(group)
+            channels, members = channels | group[0], group[1] + members
+        groups.append((channels, members))
+    return tuple(sorted((tuple(sorted(group, key=parts.index)) for _, group in groups), key=len))
+
+
+class Joins:
+    """Solves parts of some queries, within one budget of work."""
+
+    def __init__(self, graph: Graph, questions: Questions) -> None:
+        self.graph, self.questions = graph, questions
+        self.sources = frozenset(questions.pattern.constants)
+        self._most = MOST_ROWS + len(graph.other)
+        self._budget = _STEPS_AT_LIMIT * self._most
+
+    def start(self) -> Bindings:
+        """One row for each query, with nothing bound."""
+        return {QUERY: np.arange(len(self.questions), dtype=np.int32)}
+
+    def bound(self, rows: Bindings) -> Channels:
+        return self.sources.union(rows)
+
+    def solve(self, rows: Bindings, parts: Parts, keep: Sequence[int]) -> Bindings:
+        """Each way to extend the rows so that the parts hold, as distinct rows of some channels."""
+        wanted = frozenset(keep).difference(rows)
+        pending: Parts = ()
+        for group in components(parts, self.bound(rows)):
+            if wanted & channels_of(group):
+                pending += group
+            else:
+                rows = take(rows, self._holds(rows, group).nonzero()[0])
+        if not size(rows):
+            return dict.fromkeys((QUERY, *keep), rows[QUERY])
+        if not pending:
+            return distinct(rows, keep)[0]
+        needed = channels_of(pending).union(keep, [QUERY])
+        if not needed.issuperset(rows):
+            rows = distinct(rows, needed.intersection(rows))[0]
+        found = [
+            self.solve(more, rest, keep) for _, more, rest in self._steps(rows, pending, needed)
+        ]
+        return found[0] if len(found) == 1 else distinct(stacked(found), keep)[0]
+
+    def satisfied(self, rows: Bindings, parts: Parts) -> Mask:
+        """Whether each row can be extended so that the parts hold."""
+        alive = np.arange(size(rows))
+        for group in components(parts, self.bound(rows)):
+            alive = alive[self._holds(take(rows, alive), group)]
+        mask = np.zeros(size(rows), bool)
+        mask[alive] = True
+        return mask
+
+    def places(self, rows: Bindings, link: Link) -> Places:
+        """Where the graph stores a link whose ends are bound. Negative where it does not."""
+        near, far = self._nodes(rows, link.first), self._nodes(rows, link.second)
+        return self.graph.locate(near, self._kinds(rows, link, link.second), far)
+
+    def _holds(self, rows: Bindings, group: Parts) -> Mask:
+        if not size(rows):
+            return np.zeros(0, bool)
+        channels, part = channels_of(group), group[0]
+        self._spend(size(rows))
+        if isinstance(part, Link) and channels <= self.bound(rows):
+            return self.places(rows, part) >= 0
+        rows, which = distinct(rows, channels.intersection(rows))
+        if isinstance(part, Absent) and len(group) == 1:
+            return ~self.satisfied(rows, part.parts)[which]
+        mask = np.zeros(size(rows), bool)
+        for parents, more, rest in self._steps(rows, group, frozenset()):
+            mask[parents[self.satisfied(more, rest)]] = True
+        return mask[which]
+
+    def _steps(
+        self, rows: Bindings, parts: Parts, needed: Channels
+    ) -> Iterator[tuple[Places, Bindings, Parts]]:
+        """Longer rows, the row that each came from, and the parts that are left to hold."""
+        channel, links = _next_channel(parts, self.sources, frozenset(rows))
+        either = next((part for part in parts if isinstance(part, Either)), None)
+        if links:
+            rest = tuple(part for part in parts if part not in links)
+            only_one = channel not in needed and channel not in channels_of(rest)
+            parents, nodes = self._neighbours(rows, channel, links, only_one)
+            yield parents, take(rows, parents) | {channel: nodes}, rest
+        elif either:
+            rest = tuple(part for part in parts if part is not either)
+            for alternative in either.alternatives:
+                yield np.arange(size(rows)), rows, alternative + rest
+        else:
+            channel, link = self._entry(parts)
+            parents, nodes = self._members(rows, channel, link)
+            yield parents, take(rows, parents) | {channel: nodes}, parts
+
+    def _entry(self, parts: Parts) -> tuple[int, Link]:
+        """Where to begin when nothing is bound: at an answer variable if there is one."""
+        ends = [(end, part) for part in parts if isinstance(part, Link) for end in part.channels]
+        return min(ends, key=lambda pair: (pair[0] not in self.questions.find, pair[0]))
+
+    def _neighbours(
+        self, rows: Bindings, channel: int, links: tuple[Link, ...], only_one: bool
+    ) -> tuple[Places, Ids]:
+        near = np.concatenate([self._nodes(rows, a.first + a.second - channel) for a in links])
+        kinds = np.concatenate([self._kinds(rows, link, channel) for link in links])
+        low, high = (each.reshape(len(links), -1) for each in self.graph.spans(near, kinds))
+        work = int((high - low).min(axis=0).sum())
+        room = size(rows) if only_one else work
+        self._spend(room, searches=work * (len(links) > 1))
+        parents, nodes = np.empty(room, np.int64), np.empty(room, np.int32)
+        intersect = _graph.intersect.sized(work + len(near))
+        count = intersect(self.graph.other, low, high, 1 if only_one else room, parents, nodes)
+        return parents[:count], nodes[:count]
+
+    def _members(self, rows: Bindings, channel: int, link: Link) -> tuple[Places, Ids]:
+        kinds = self._kinds(rows, link, channel) ^ 1
+        members = [self.graph.members(kind) if kind >= 0 else kinds[:0] for kind in kinds]
+        counts = [len(nodes) for nodes in members]
+        self._spend(sum(counts))
+        return np.arange(size(rows)).repeat(counts), np.concatenate(members)
+
+    def _nodes(self, rows: Bindings, channel: int) -> Ids:
+        return rows[channel] if channel in rows else self.questions.source(channel)[rows[QUERY]]
+
+    def _kinds(self, rows: Bindings, link: Link, towards: int) -> Ids:
+        kinds: Ids = 2 * self.questions.values[link.relation] + (towards != link.second)
+        return kinds[rows[QUERY]]
+
+    def _spend(self, rows: int, searches: int = 0) -> None:
+        check_stop()
+        self._budget -= rows + searches // 2 + _ROWS_IN_A_STEP
+        if rows > self._most or self._budget < 0:
+            raise LimitError(
+                f"This query needs more than {self._most:,} partial answers. "
+                "Add a condition with a name in it, or find fewer variables."
+            )
+
+
+@functools.lru_cache(maxsize=4096)
+def _next_channel(parts: Parts, sources: Channels, known: Channels) -> tuple[int, tuple[Link, ...]]:
+    """The open channel that is most tightly tied to bound ones, and the links that tie it."""
+    ties: dict[int, list[Link]] = {}
+    for part in parts:
+        if isinstance(part, Link) and part.first != part.second:
+            open_ends = part.channels - sources - known
+            if len(open_ends) == 1:
+                ties.setdefault(min(open_ends), []).append(part)
+
+    def tightness(channel: int) -> tuple[bool, int]:
+        # Tied to sources alone, a channel would pair each of its nodes with every row.
+        return bool(channels_of(ties[channel]) & known), len(ties[channel])
+
+    channel = max(ties, key=tightness, default=-1)
+    return channel, tuple(ties.get(channel, ()))

@@ -1,0 +1,1 @@
+"""Spreading activation: the paper's rule, short-term memory and time courses."""

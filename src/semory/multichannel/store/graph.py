@@ -1,0 +1,229 @@
+"""Long-term memory (section 3): interface nodes, stored sparsely.
+
+An interface node joins two feature nodes and a relation. It is stored as two *links*, one at each
+feature node. A link's *kind* is `2 * relation` at the first argument and `2 * relation + 1` at
+the second, so `kind ^ 1` is the way back.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semory.core.errors import InputError, LimitError
+from semory.multichannel.store import _graph
+from semory.multichannel.store._sorting import distinct, in_pieces
+from semory.multichannel.store.names import Ids
+
+Places = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Column = Callable[[slice], Ids]
+
+
+class Triples(NamedTuple):
+    """Interface nodes as columns. Without `weight`, each has weight 1."""
+
+    subject: Ids
+    relation: Ids
+    object: Ids
+    weight: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Node n's links lie at `start[n]:start[n + 1]`, sorted by `kind` and then by `other`."""
+
+    start: Places
+    kind: Ids
+    other: Ids
+    weight: Floats
+    """One for each link, or empty where every weight is 1."""
+    relations: int
+
+    @classmethod
+    def build(cls, triples: Triples, nodes: int, relations: int) -> "Graph":
+        """Store triples. One that is given twice is stored once, with its greatest weight."""
+        columns = [column.__getitem__ for column in triples[:3]]
+        return cls.from_pieces(columns, len(triples.subject), triples.weight, nodes, relations)
+
+    @classmethod
+    def from_pieces(
+        cls,
+        columns: Sequence[Column],
+        count: int,
+        weight: Floats | None,
+        nodes: int,
+        relations: int,
+    ) -> "Graph":
+        """As `build`, from subjects, relations and objects that are never held all at once."""
+        node_bits, kind_bits = nodes.bit_length(), (2 * relations).bit_length()
+        if 2 * node_bits + kind_bits > 64:
+            raise LimitError(
+                f"{nodes:,} nodes with {relations:,} relations is too large a network."
+            )
+        keys = np.empty((2, count), np.uint64)
+
+        def pack(at: slice) -> None:
+            subject, relation, object_ = (column(at) for column in columns)
+            for way, (near, far) in enumerate([(subject, object_), (object_, subject)]):
+                owner_and_kind = near.astype(np.int64) << kind_bits | 2 * relation + way
+                keys[way, at] = owner_and_kind << node_bits | far
+
+        def unpack(at: slice) -> None:
+            piece = links[at]
+            other[at] = piece & (1 << node_bits) - 1
+            kind[at] = piece >> node_bits & (1 << kind_bits) - 1
+            low = firsts.searchsorted(links[at.start - 1], "right") if at.start else 0
+            begun = slice(low, firsts.searchsorted(piece[-1], "right"))
+            start[begun] = at.start + piece.searchsorted(firsts[begun])
+
+        in_pieces(pack, count)
+        links, weights = distinct(keys.ravel(), weight)
+        firsts = np.arange(nodes + 1, dtype=np.uint64) << (kind_bits + node_bits)
+        start = np.full(nodes + 1, len(links), np.int64)
+        kind, other = np.empty(len(links), np.int32), np.empty(len(links), np.int32)
+        in_pieces(unpack, len(links))
+        return cls(start, kind, other, weights, relations)
+
+    @property
+    def nodes(self) -> int:
+        return len(self.start) - 1
+
+    @cached_property
+    def owner(self) -> Ids:
+        """The node at which each link is stored."""
+        return np.repeat(np.arange(self.nodes, dtype=np.int32), np.diff(self.start))
+
+    @cached_property
+    def sizes(self) -> Places:
+        """How many interface nodes each relation has."""
+        counts = np.zeros(2 * self.relations, np.int64)
+        np.add.at(counts, self.kind, 1)  # bincount would first copy them all as 64-bit numbers.
+        return counts[::2]
+
+    def triples(self) -> Triples:
+        """Every interface node, sorted by subject, relation and object."""
+        forward = np.flatnonzero(self.kind & 1 == 0)
+        weight = self.weight[forward] if len(self.weight) else None
+        return Triples(self.owner[forward], self.kind[forward] >> 1, self.other[forward], weight)
+
+    def spans(self, nodes: Ids, kinds: Ids) -> tuple[Places, Places]:
+        """For each node and kind, where its links begin and end."""
+        low, high = np.empty((2, len(nodes)), np.int64)
+        _graph.spans.sized(len(nodes))(self.start, self.kind, nodes, kinds, low, high)
+        return low, high
+
+    def neighbours(self, node: int, kind: int) -> Ids:
+        """The nodes at the far end of one node's links of one kind, in order."""
+        low, high = self.start[node : node + 2]
+        first, last = np.searchsorted(self.kind[low:high], [kind, kind + 1]) + low
+        return self.other[first:last]
+
+    def locate(self, nodes: Ids, kinds: Ids, others: Ids) -> Places:
+        """Each link's place. It is negative for a link that is not stored."""
+        places = np.empty(len(nodes), np.int64)
+        locate = _graph.locate.sized(len(nodes))
+        locate(self.start, self.kind, self.other, nodes, kinds, others, places)
+        return places
+
+    def members(self, kind: int) -> Ids:
+        """The nodes that have a link of one kind, in order."""
+        nodes, bounds = self._members
+        return nodes[bounds[kind] : bounds[kind + 1]]
+
+    def with_triples(self, triples: Triples) -> "Graph":
+        """Splice triples in, with no sorting of what is here. A stored one takes its new weight."""
+        fresh = Graph.build(triples, self.nodes, self.relations)
+        places = self.locate(fresh.owner, fresh.kind, fresh.other)
+        new = places < 0
+        weight = self.weight
+        if len(weight) or len(fresh.weight):
+            weight, given = self.weights().copy(), fresh.weights()
+            weight[places[~new]] = given[~new]
+            weight = np.insert(weight, ~places[new], given[new])
+        return Graph(
+            self.start + self._shift(fresh.owner[new]),
+            np.insert(self.kind, ~places[new], fresh.kind[new]),
+            np.insert(self.other, ~places[new], fresh.other[new]),
+            weight,
+            self.relations,
+        )
+
+    def without_triples(self, triples: Triples) -> "Graph":
+        """Cut triples out. Those that are not stored are passed over."""
+        doomed = Graph.build(triples, self.nodes, self.relations)
+        places = self.locate(doomed.owner, doomed.kind, doomed.other)
+        found = places >= 0
+        return Graph(
+            self.start - self._shift(doomed.owner[found]),
+            np.delete(self.kind, places[found]),
+            np.delete(self.other, places[found]),
+            np.delete(self.weight, places[found]) if len(self.weight) else self.weight,
+            self.relations,
+        )
+
+    def keeping(self, keep: NDArray[np.bool_]) -> "Graph":
+        """Only the links that a mask keeps. A link's way back is not kept or cut with it."""
+        places = np.flatnonzero(keep)
+        weight = self.weight.take(places) if len(self.weight) else self.weight
+        start = places.searchsorted(self.start).astype(np.int64)
+        return Graph(start, self.kind.take(places), self.other.take(places), weight, self.relations)
+
+    def renumbered(
+        self, node_map: Ids | None, nodes: int, relation_map: Ids | None, relations: int
+    ) -> "Graph":
+        """Make room for new nodes and relations. Each map rises, so the links stay in order."""
+        start, kind, other = self.start, self.kind, self.other
+        if node_map is not None:
+            start = np.zeros(nodes + 1, np.int64)
+            start[node_map + 1] = np.diff(self.start)
+            start, other = np.cumsum(start), node_map.take(other)
+        if relation_map is not None:
+            kind = np.column_stack([2 * relation_map, 2 * relation_map + 1]).ravel().take(kind)
+        return Graph(start, kind, other, self.weight, relations)
+
+    def weights(self) -> Floats:
+        """Each link's weight."""
+        return self.weight if len(self.weight) else np.ones(len(self.other))
+
+    def verify(self) -> None:
+        start, kind, other, weight = arrays = self.start, self.kind, self.other, self.weight
+        sound = (
+            [(array.dtype.str[1:], array.ndim) for array in arrays]
+            == [("i8", 1), ("i4", 1), ("i4", 1), ("f8", 1)]
+            and len(start) > 0
+            and start[0] == 0
+            and start[-1] == len(kind) == len(other)
+            and (start[1:] >= start[:-1]).all()
+            and len(weight) in (0, len(other))
+            and (np.isfinite(weight) & (weight >= 0)).all()
+            and kind.view(np.uint32).max(initial=0) < max(2 * self.relations, len(kind) == 0)
+            and other.view(np.uint32).max(initial=0) < max(self.nodes, len(other) == 0)
+            and self._in_order()
+        )
+        if not sound:
+            raise InputError("The network's links are out of range or out of order.")
+
+    def _in_order(self) -> bool:
+        kind, other = self.kind, self.other
+        rises = np.ones(len(kind) + 1, bool)
+        rises[1:-1] = (kind[1:] > kind[:-1]) | (kind[1:] == kind[:-1]) & (other[1:] > other[:-1])
+        rises[self.start] = True
+        return bool(rises.all())
+
+    def _shift(self, owners: Ids) -> Places:
+        """How many of these links, which are sorted by owner, lie before each node's own."""
+        runs = np.diff(owners, prepend=-1, append=self.nodes)
+        return np.repeat(np.arange(len(owners) + 1), runs)
+
+    @cached_property
+    def _members(self) -> tuple[Ids, Places]:
+        first = np.ones(len(self.kind) + 1, bool)
+        first[1:-1] = self.kind[1:] != self.kind[:-1]
+        first[self.start] = True
+        keys = self.kind[first[:-1]].astype(np.int64) << 32 | self.owner[first[:-1]]
+        keys.sort()
+        return keys.astype(np.int32), np.searchsorted(keys, np.arange(2 * self.relations + 1) << 32)

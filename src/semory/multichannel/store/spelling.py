@@ -1,0 +1,90 @@
+"""Names that differ only in letter case. `Turkey` may not be `turkey`, so merging is asked for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from semory.core.errors import listing, notice
+from semory.multichannel.notation.syntax import Atom, Fact, Term
+from semory.multichannel.store.fact_set import FactSet
+from semory.multichannel.store.names import HIDDEN
+from semory.multichannel.store.propositions import nested_in
+
+_MOST_LISTED = 5
+
+
+def names_in(facts: FactSet) -> tuple[pl.Series, pl.Series]:
+    """The distinct names of nodes, and of relations."""
+    nodes, relations = _uses(facts)
+    return nodes.unique(), relations.unique()
+
+
+def mention_case(*names: pl.Series) -> None:
+    """Give a notice of the names, in any one series of distinct names, that could be the same."""
+    groups = [group for each in names for group in _alike(each)]
+    if groups:
+        shown = "; ".join(" and ".join(map(repr, group)) for group in groups[:_MOST_LISTED])
+        more = f"; and {len(groups) - _MOST_LISTED:,} more" * (len(groups) > _MOST_LISTED)
+        notice(
+            f"Some names differ only in letter case, and stay apart: {shown}{more}. "
+            "To merge them, give --merge-case (in Python, merge_case=True to read_facts)."
+        )
+
+
+def mention_slips(names: pl.Series, what: str) -> None:
+    """Give a notice of names that are others but for a full stop or full-width letters."""
+    plain = names.str.normalize("NFKC").str.strip_suffix(".")
+    if len(slips := names.filter((plain != names) & plain.is_in(names.to_list()))):
+        notice(f"Some {what} look like others, and stay apart from them: {listing(slips)}.")
+
+
+def merge_case(facts: FactSet) -> FactSet:
+    """Spell each name in the way that is most often used for it."""
+    nodes, relations = map(commonest_spellings, _uses(facts))
+
+    def respelt(term: Term) -> Term:
+        return respelt_atom(term) if isinstance(term, Atom) else nodes.get(str(term), term)
+
+    def respelt_atom(atom: Atom) -> Atom:
+        roles = tuple((role, respelt(term)) for role, term in atom.roles)
+        relation = relations.get(atom.relation, atom.relation)
+        return Atom(relation, tuple(map(respelt, atom.arguments)), roles)
+
+    return replace(
+        facts,
+        links=facts.links.with_columns(
+            pl.col("subject", "object").replace(nodes), pl.col("relation").replace(relations)
+        ),
+        statements=tuple(Fact(respelt_atom(each.atom), each.weight) for each in facts.statements),
+        nodes=tuple(nodes.get(name, name) for name in facts.nodes),
+    )
+
+
+def commonest_spellings(uses: pl.Series) -> Mapping[str, str]:
+    """From each rarer spelling to the commonest. In a tie, lower case wins."""
+    counts = uses.drop_nulls().alias("name").value_counts().sort("count", "name", descending=True)
+    chosen = counts.select("name", best=pl.first("name").over(pl.col("name").str.to_lowercase()))
+    return dict(chosen.filter(pl.col("name") != pl.col("best")).iter_rows())
+
+
+def _alike(names: pl.Series) -> list[list[str]]:
+    if not names.str.contains(r"\p{Changes_When_Lowercased}").any():
+        return []
+    lower = names.str.to_lowercase()
+    frame = pl.DataFrame({"name": names, "lower": lower})
+    frame = frame.filter(lower.is_duplicated() & ~names.str.starts_with(HIDDEN))
+    return sorted(frame.sort("name").group_by("lower").agg("name")["name"].to_list())
+
+
+def _uses(facts: FactSet) -> tuple[pl.Series, pl.Series]:
+    """Every use of a node's name, and of a relation's."""
+    atoms = [atom for fact in facts.statements for atom in (fact.atom, *nested_in(fact.atom))]
+    nodes = [term for atom in atoms for _, term in atom.terms() if isinstance(term, str)]
+    relations = pl.Series([atom.relation for atom in atoms], dtype=pl.String)
+    others = pl.Series([*nodes, *facts.nodes], dtype=pl.String)
+    links = facts.links
+    return (
+        pl.concat([links["subject"], links["object"], others]),
+        pl.concat([links["relation"], relations]),
+    )

@@ -1,0 +1,1 @@
+"""Link prediction, which extends the paper: the facts that a knowledge graph is missing."""

@@ -1,0 +1,189 @@
+"""Score a network on facts that it has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from semory.core.arrays import F64, I32, I64
+from semory.core.errors import InputError, listing, notice
+from semory.core.result import Result
+from semory.core.threads import each
+from semory.files.facts import read_facts
+from semory.multichannel.network import Network
+from semory.multichannel.store.graph import Graph, Triples
+from semory.prediction.predictor import predictor_of
+from semory.prediction.rules import strengths_of
+from semory.prediction.steps import Step
+from semory.prediction.training import Progress
+
+CANDIDATES = 1000
+"""How many candidates are ranked for each question. All other nodes tie below them."""
+_HITS = (1, 3, 10)
+_BINS = 10
+_JOB = 50
+_SIDES = ("object", "subject")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Evaluation(Result):
+    """A row for each direction and for both: `missing`, `questions`, `mrr`, `hits@1`, `hits@3`,
+    `hits@10` and `calibration_error`.
+    """
+
+    ranks: pl.DataFrame = field(repr=False)
+    """A row for each test fact and direction: its names, which is `missing`, and its `rank`, which
+    is empty for a miss. `first` is the first answer that is not stored, `first_score` is its score,
+    and `first_right` says whether it is a test fact or a known one.
+    """
+
+
+def evaluate(
+    network: Network,
+    test: Any,
+    known: Sequence[Any] = (),
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Ask for each test fact's object, and for its subject, and see where the true one ranks.
+
+    Ranks are filtered: other answers that are stored, known or in the test are passed over. Ties
+    take their mean rank. A test fact with a name that the network lacks is a miss. The test facts
+    and known facts serve only to judge the answers, never to find them.
+
+    Args:
+        network: A network that `learn` has returned.
+        test: Two-place facts: a file, or anything else that `read_facts` takes.
+        known: A list of other sets of true facts, such as a validation file.
+        workers: How many threads to use (default: all).
+        progress: Called now and then with the steps done and the steps in all.
+    """
+    strengths_of(network)
+    facts = _two_place(test)
+    if not facts.height:
+        raise InputError("There are no two-place facts to test.")
+    others = [_two_place(each) for each in (known if isinstance(known, list | tuple) else [known])]
+    true = _numbered(network, pl.concat([facts, *others]))
+    judge = _Judge(network, true[:, (true >= 0).all(0)])
+    subject, relation, object_ = true[:, : facts.height]
+    asked = np.c_[[subject, 2 * relation, object_], [object_, 2 * relation + 1, subject]]
+    _give_notices(network, facts, asked[:, : facts.height])
+    rank, first, score, right = judge.outcomes(asked, workers, progress)
+    ranks = pl.concat([facts.with_columns(missing=pl.lit(side)) for side in _SIDES]).with_columns(
+        rank=pl.Series(rank, nan_to_null=True),
+        first=network.nodes.text.gather(pl.Series(first, nan_to_null=True).cast(pl.Int32)),
+        first_score=pl.Series(score, nan_to_null=True),
+        first_right=pl.Series(right, nan_to_null=True).cast(pl.Boolean),
+    )
+    rows = [_summary(side, ranks.filter(missing=side)) for side in _SIDES]
+    return Evaluation(table=pl.DataFrame([*rows, _summary("both", ranks)]), ranks=ranks)
+
+
+def calibration_error(scores: F64, right: F64) -> float:
+    """The mean gap between score and share right, over ten equal bands of score.
+
+    >>> calibration_error(np.array([0.75, 0.75, 0.0, 0.0]), np.array([1, 0, 0, 0]))
+    0.125
+    """
+    bands = np.minimum(scores * _BINS, _BINS - 1).astype(int)
+    return float(abs(np.bincount(bands, scores - right)).sum() / max(len(scores), 1))
+
+
+class _Judge:
+    def __init__(self, network: Network, true: I32) -> None:
+        self.network, self.predictor = network, predictor_of(strengths_of(network), network)
+        self.true = Graph.build(Triples(*true), network.graph.nodes, network.graph.relations)
+
+    def outcomes(self, asked: I32, workers: int | None, progress: Progress | None) -> F64:
+        """For each column of subject, kind and answer: its rank, and the first answer's fate."""
+        order = np.lexsort(asked[:2])
+        order = order[(asked[:, order] >= 0).all(0)]
+        questions = np.split(order, 1 + np.flatnonzero(np.diff(asked[:2, order]).any(0)))
+        jobs = [
+            questions[at : at + _JOB] for at in range(0, len(questions) * bool(len(order)), _JOB)
+        ]
+        outcomes = np.full((4, asked.shape[1]), np.nan)
+
+        def job(some: list[I64]) -> None:
+            for places in some:
+                subject, kind, _ = asked[:, places[0]].tolist()
+                outcomes[:, places] = self._outcome(subject, kind, asked[2, places])
+
+        for done, _ in enumerate(each(job, jobs, workers), 1):
+            if progress:
+                progress(done, len(jobs))
+        return outcomes
+
+    def _outcome(self, subject: int, kind: int, answers: I32) -> F64:
+        network = self.network
+        nodes, scores = Step(self.predictor, network, kind).alone(subject, CANDIDATES)
+        stored, true = network.graph.neighbours(subject, kind), self.true.neighbours(subject, kind)
+        right = np.isin(nodes, true)
+        rivals, own = (
+            np.sort(scores[~right]),
+            dict(zip(nodes[right].tolist(), scores[right], strict=True)),
+        )
+        own |= dict.fromkeys(stored.tolist(), np.inf)
+        theirs = np.array([own.get(answer, -1) for answer in answers.tolist()])
+        below, level = rivals.searchsorted(theirs), rivals.searchsorted(theirs, "right")
+        unranked = (
+            len(network.nodes) - network.nodes.hidden - len(rivals) - len(np.union1d(stored, true))
+        )
+        ties = np.where(theirs < 0, max(unranked, 0), level - below)
+        outcome = np.full((4, len(answers)), np.nan)
+        outcome[0] = 1 + len(rivals) - level + ties / 2
+        if len(scores):
+            first = np.lexsort((nodes, -scores))[0]
+            outcome[1:].T[:] = nodes[first], scores[first], right[first]
+        return outcome
+
+
+def _two_place(source: Any) -> pl.DataFrame:
+    """The distinct two-place facts of a file or of rows, in order."""
+    store = read_facts(source)
+    subject, relation, object_, _ = store.graph.triples()
+    plain = relation >= store.relations.hidden
+    if len(store) > plain.sum():
+        notice("Only two-place facts are scored, so facts of other forms are left out.")
+    names = store.nodes.text, store.relations.text, store.nodes.text
+    columns = zip(
+        ("subject", "relation", "object"), names, (subject, relation, object_), strict=True
+    )
+    return pl.DataFrame({label: text.gather(numbers[plain]) for label, text, numbers in columns})
+
+
+def _numbered(network: Network, facts: pl.DataFrame) -> I32:
+    subject, relation, object_ = facts
+    return np.array(
+        [network.nodes.find(subject), network.relations.find(relation), network.nodes.find(object_)]
+    )
+
+
+def _give_notices(network: Network, facts: pl.DataFrame, asked: I32) -> None:
+    named = (asked >= 0).all(0)
+    if misses := int((~named).sum()):
+        unknown = pl.concat(
+            names.filter(each < 0) for names, each in zip(facts, asked, strict=True)
+        )
+        notice(
+            f"Test facts with a name that the network lacks count as misses: {misses:,}. "
+            f"It lacks {listing(unknown.unique().sort(), most=3)}."
+        )
+    if stored := int((network.graph.locate(*np.ascontiguousarray(asked[:, named])) >= 0).sum()):
+        notice(f"Test facts that the network already stores rank first: {stored:,}.")
+
+
+def _summary(missing: str, ranks: pl.DataFrame) -> dict[str, Any]:
+    rank = ranks["rank"].fill_null(np.inf).to_numpy()
+    given = pl.when(missing="object").then("subject").otherwise("object")
+    questions = ranks.filter(pl.struct(given, "relation", "missing").is_first_distinct())
+    first = questions.select("first_score", "first_right").drop_nulls().cast(pl.Float64)
+    return {
+        "missing": missing,
+        "questions": len(rank),
+        "mrr": float((1 / rank).mean()),
+        **{f"hits@{most}": float((rank <= most).mean()) for most in _HITS},
+        "calibration_error": calibration_error(*first.to_numpy().T) if len(first) else None,
+    }

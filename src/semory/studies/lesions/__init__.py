@@ -1,0 +1,1 @@
+"""Lesion studies: every task under every lesion of many networks."""

@@ -1,0 +1,1 @@
+"""Semantic priming and the fan effect, by spreading activation."""

@@ -1,0 +1,205 @@
+"""A priming experiment: each target's activation after its prime, and the effect of condition."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from semory.core.errors import InputError, listing, notice
+from semory.core.result import Result
+from semory.core.upward import above
+from semory.files.links import read_links
+from semory.multichannel.network import Network
+from semory.multichannel.spreading.time_course import Channel, check_amount, open_channels
+from semory.multichannel.store.graph import Floats
+from semory.multichannel.store.names import Ids, Names
+from semory.studies.priming.effects import baseline_of, effects
+from semory.studies.priming.response_times import ResponseTimes, fit_response_times
+from semory.studies.priming.time_courses import one_each, run_all, settings_from
+from semory.tables.sources import read_table
+from semory.tables.table import Table, folded
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TIMES = ("rt", "response time", "response_time", "reaction time", "reaction_time")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PrimingExperiment(Result):
+    """One row for each item: `prime`, `target`, `condition` and the target's `activation`.
+
+    With response times it also has `rt` and `predicted`. With channels, it has a column of
+    activation for each, such as `activation: sound`, and `activation` is their sum.
+    """
+
+    effects: pl.DataFrame
+    """Each condition less the baseline, for each measure, with a 95% interval over targets."""
+    fit: ResponseTimes | None
+    """The link from activation to the items' response times, if they have any."""
+
+    def plot(self) -> "Figure":
+        """Draw each condition's items and mean, and the effects with their intervals."""
+        figure: Figure = above("report.priming").experiment_figure(self.table, self.effects)
+        return figure
+
+    def __repr__(self) -> str:
+        with self._shown():
+            return f"{super().__repr__()}\nEffects\n{self.effects}"
+
+    def _repr_html_(self) -> str:
+        with self._shown():
+            return f"{super()._repr_html_()}<b>Effects</b>{self.effects._repr_html_()}"
+
+
+def priming_experiment(
+    network: Any,
+    items: Any,
+    steps: int = 10,
+    *,
+    prime: str | Sequence[str] | None = None,
+    target: str = "target",
+    condition: str | None = None,
+    rt: str | Sequence[str] | None = None,
+    baseline: str | None = None,
+    amount: float = 100.0,
+    resting: float | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    **settings: Any,
+) -> PrimingExperiment:
+    """Start each item's prime, and read its target after the last step.
+
+    An item with a word that the network lacks keeps its row, with no activation.
+
+    Args:
+        network: A network, or anything that `read_links` takes.
+        items: A table, or its file, with the columns `prime`, `target`, and perhaps `condition`
+            and `rt`. Or one row for each target, with columns such as `related prime` and
+            `unrelated prime`.
+        steps: How many steps lie between prime and target.
+        prime: The column of primes, or one for each condition.
+        target: The column of targets.
+        condition: The column of conditions.
+        rt: The column of response times, or one for each column of primes.
+        baseline: The condition that the others are compared with. By default it is `unrelated`,
+            `control`, `neutral` or `baseline`, or else the last by name.
+        amount: The activation that a prime starts with.
+        resting: See `fit_response_times`. By default, `amount` spread evenly over all nodes.
+        seed: Decides which links a lesion cuts.
+        workers: How many threads to use. By default, one for each core.
+        settings: `retention`, `decay`, `suppress`, `undirected`, `relations` and `lesion`, as for
+            `prime`.
+    """
+    rule, network = settings_from(steps=steps, **settings), read_links(network)
+    check_amount("amount", amount)
+    table = _items(items, _listed(prime), target, condition, _listed(rt))
+    baseline = baseline_of(table["condition"], baseline)
+    pairs = _pairs(network.nodes, table)
+    levels = {
+        f"activation: {name}": _activation(network, channel, pairs, amount, workers)
+        for name, channel in open_channels(network, rule, seed).items()
+    }
+    total = np.sum(list(levels.values()), axis=0)
+    table = table.with_columns(activation=total, **levels if len(levels) > 1 else {})
+    fit = None
+    if "rt" in table.columns:
+        resting = amount / len(network.nodes) if resting is None else resting
+        fit = _fitted(total, table["rt"].to_numpy(), resting)
+        table = table.select(pl.exclude("rt"), "rt", *[fit.table["predicted"]] if fit else [])
+    table = table.fill_nan(None)
+    return PrimingExperiment(
+        table=table, effects=effects(table, baseline), fit=fit, settings=rule, seed=seed
+    )
+
+
+def _listed(columns: str | Sequence[str] | None) -> list[str]:
+    return [columns] if isinstance(columns, str) else list(columns or ())
+
+
+def _items(
+    source: Any, primes: list[str], target: str, condition: str | None, times: list[str]
+) -> pl.DataFrame:
+    """The items, one a row, whether their conditions were in a column or side by side."""
+    table = read_table(source, (*(primes or ["prime"]), target, condition or "condition", *times))
+    if not len(table):
+        raise InputError(f"{table.source} holds no items.")
+    primes = [table.column(name) for name in primes] or _prime_columns(table)
+    times = times or list(filter(None, [table.find(*_TIMES) if len(primes) == 1 else None]))
+    if times and len(times) != len(primes):
+        raise InputError(f"Name one column of response times for each of {listing(primes)}.")
+    parts = []
+    for place, name in enumerate(primes):
+        if len(primes) == 1 and (condition or table.find("condition")):
+            label: Any = table.text(condition or "condition")
+        else:
+            label = pl.lit(re.sub(r"(?i)^prime[\W_]+|[\W_]+prime$", "", name))
+        part = pl.DataFrame({"prime": table.text(name), "target": table.text(target)})
+        rt = {"rt": table.numbers(times[place], missing=np.nan)} if times else {}
+        parts.append(part.with_columns(condition=label, **rt))
+    items = pl.concat(parts)
+    # A condition is one in any letter case, as a column's name is.
+    same = pl.col("condition").str.to_lowercase()
+    return items.with_columns(pl.max("condition").over(same))
+
+
+def _prime_columns(table: Table) -> list[str]:
+    if not table.find("prime"):
+        beside = [name for name in table.columns if "prime" in re.split(r"[\W_]", folded(name))]
+        if len(beside) > 1:
+            return beside
+    return [table.column("prime")]
+
+
+def _pairs(names: Names, items: pl.DataFrame) -> Ids:
+    """The nodes of each item's prime and target, or -1. A word matches in any letter case."""
+    words = pl.concat([items["prime"], items["target"].alias("prime")])
+    numbers = names.find(words.to_list())
+    loose = numbers < 0
+    if loose.any():
+        present = words.str.to_lowercase().is_in(names.text.str.to_lowercase().implode())
+        wanted = words.filter(loose & present.to_numpy())
+        distinct = wanted.unique(maintain_order=True).to_list()
+        meant = names.resolve(distinct, "word").tolist()
+        numbers[loose & present.to_numpy()] = (
+            wanted.replace_strict(distinct, meant) if meant else []
+        )
+    pairs = numbers.reshape(2, -1)
+    if lost := int((pairs < 0).any(axis=0).sum()):
+        lacking = f"the network lacks {listing(words.filter(numbers < 0).unique().sort())}"
+        if lost == len(items):
+            raise InputError(f"No item can be run: {lacking}.")
+        notice(f"{lost:,} of {len(items):,} items have no activation: {lacking}.")
+    return pairs
+
+
+def _activation(
+    network: Network, channel: Channel, pairs: Ids, amount: float, workers: int | None
+) -> Floats:
+    """Each item's activation, from one run for each distinct prime."""
+    usable = np.flatnonzero((pairs >= 0).all(axis=0))
+    order = usable[np.argsort(pairs[0, usable])]
+    primes, firsts = np.unique(pairs[0, order], return_index=True)
+    targets, levels = pairs[1, order].astype(np.uint32), np.empty((1, 1, len(order)))
+    jobs = [
+        (channel, one_each(start, amount), targets[first:last], levels[..., first:last])
+        for start, first, last in zip(
+            primes[:, None], firsts, [*firsts[1:], len(order)], strict=True
+        )
+    ]
+    run_all(network, jobs, channel.settings.steps, workers)
+    activation = np.full(pairs.shape[1], np.nan)
+    activation[order] = levels.ravel()
+    return activation
+
+
+def _fitted(activation: Floats, times: Floats, resting: float) -> ResponseTimes | None:
+    check_amount("resting", resting)
+    try:
+        return fit_response_times(activation, times, resting)
+    except InputError as error:  # A severe lesion may leave every target at 0: a result in itself.
+        notice(f"The response times are not fitted. {error}")
+        return None

@@ -1,0 +1,293 @@
+"""Time courses of activation on a word network."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from semory.core.errors import InputError, LimitError, notice, suggestion
+from semory.core.result import Result
+from semory.core.threads import each
+from semory.core.upward import above
+from semory.files.links import read_links
+from semory.multichannel.network import Network
+from semory.multichannel.spreading._propagation_memory import Nodes
+from semory.multichannel.spreading.time_course import (
+    MOST_AMOUNT,
+    MOST_STEPS,
+    SIDE_BY_SIDE,
+    Channel,
+    Inputs,
+    PrimeSettings,
+    Relations,
+    check_amount,
+    open_channels,
+)
+from semory.multichannel.store.graph import Floats
+from semory.multichannel.store.names import Ids
+from semory.tables.cells import cell_text
+from semory.tables.sources import read_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_ROWS = 100_000_000
+_LINK_STEPS_IN_A_JOB = 20_000_000
+_LONG_COLUMN = 4_096
+
+Job = tuple[Channel, Inputs, Nodes, Floats]
+"""Where to run, what is added, which nodes are watched, and the rows to fill."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TimeCourse(Result):
+    """Activation by `node` and `time`, after `channel` and `prime` where there are several."""
+
+    def plot(self, top: int = 6) -> "Figure":
+        """Draw activation over time, for the `top` nodes that rise highest."""
+        figure: Figure = above("report.priming").time_course_figure(self.table, top)
+        return figure
+
+
+def prime(
+    network: Any,
+    start: Any,
+    steps: int = 10,
+    *,
+    retention: Any = 0.5,
+    decay: float = 0.0,
+    suppress: float = 0.0,
+    undirected: bool = False,
+    relations: Relations = None,
+    lesion: float = 0.0,
+    seed: int = 0,
+    stop_below: float | None = None,
+    nodes: Iterable[str] | None = None,
+    last: bool = False,
+    initial: bool = False,
+) -> TimeCourse:
+    """Spread activation from some nodes, by spreadr's rule.
+
+    Args:
+        network: A network, or anything that `read_links` takes.
+        start: A mapping from node to amount. Or a table, or its file, with the columns `node` and
+            `activation`, and perhaps `time` (default 0) and `channel` (default all).
+        steps: How many steps to take.
+        retention: The proportion that a node keeps at each step. For each node's own, give a
+            mapping, or a table of `node` and `retention`; the nodes left out keep 0.5.
+        decay: The proportion of all activation that is lost at each step.
+        suppress: Activation below this becomes 0 after each step.
+        undirected: Spread both ways along each link.
+        relations: The relations to spread along, or a mapping from channel name to relations.
+        lesion: The proportion of links to cut first.
+        seed: Decides which links the lesion cuts.
+        stop_below: Stop early, once no input is still due and every node is below this.
+        nodes: Report these nodes only.
+        last: Report the last step only.
+        initial: Report time 0 too.
+
+    >>> links = [("doctor", "nurse", 9), ("doctor", "hospital", 1)]
+    >>> prime(links, {"doctor": 100}, steps=1).table.rows()
+    [('doctor', 1, 50.0), ('hospital', 1, 5.0), ('nurse', 1, 45.0)]
+    """
+    settings = settings_from(
+        steps=steps, retention=retention, decay=decay, suppress=suppress,
+        undirected=undirected, relations=relations, lesion=lesion,
+    )  # fmt: skip
+    network = read_links(network)
+    inputs, watched = _inputs(network, start, settings), _watched(network, nodes)
+    channels = open_channels(network, settings, seed)
+    if stop_below is not None:
+        settings = replace(settings, steps=_stopping_time(channels, inputs, stop_below))
+        channels = {name: channel.until(settings.steps) for name, channel in channels.items()}
+    levels = _room(len(channels), 1, settings.steps, last, initial, watched)
+    for (name, channel), rows in zip(channels.items(), levels, strict=True):
+        channel.run(inputs[name], watched, rows)
+    table = _table(network, levels, watched, settings.steps, list(channels), [""])
+    return TimeCourse(table=table, settings=settings, seed=seed)
+
+
+def prime_each(
+    network: Any,
+    primes: Iterable[str],
+    steps: int = 10,
+    *,
+    amount: float = 100.0,
+    nodes: Iterable[str] | None = None,
+    last: bool = False,
+    initial: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    **settings: Any,
+) -> TimeCourse:
+    """Give each prime a run of its own, starting with `amount`, on `workers` threads.
+
+    It takes `prime`'s other options, but for `stop_below`. The table gains the column `prime`.
+    """
+    rule, network = settings_from(steps=steps, **settings), read_links(network)
+    check_amount("amount", amount)
+    starts, watched = _numbers(network, primes, "prime"), _watched(network, nodes)
+    channels = open_channels(network, rule, seed)
+    levels = _room(len(channels), len(starts), steps, last, initial, watched)
+    width = SIDE_BY_SIDE if len(starts) >= SIDE_BY_SIDE else 1
+    jobs = [
+        (channel, one_each(starts[at : at + width], amount), watched, rows[at : at + width])
+        for channel, rows in zip(channels.values(), levels, strict=True)
+        for at in range(0, len(starts), width)
+    ]
+    run_all(network, jobs, steps, workers)
+    table = _table(network, levels, watched, steps, list(channels), network.shown(starts).to_list())
+    return TimeCourse(table=table, settings=rule, seed=seed)
+
+
+def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> PrimeSettings:
+    """Settings whose retention may be given as a table."""
+    retention = _unindexed(retention)
+    if isinstance(retention, str) or any(hasattr(retention, a) for a in ("columns", "__fspath__")):
+        table = read_table(retention, ("node", "retention"))
+        nodes = table.text("node")
+        for row in (~nodes.is_first_distinct()).arg_true()[:1]:
+            raise InputError(f"{table.where(row)}: {nodes[row]!r} has a retention already.")
+        shares = table.numbers("retention", low=0, high=1).tolist()
+        retention = dict(zip(nodes, shares, strict=True))
+    return PrimeSettings(retention=retention, **settings)
+
+
+def one_each(nodes: Ids, amount: float) -> Inputs:
+    """Inputs that start each of a few nodes in a run of its own."""
+    count = len(nodes)
+    return Inputs(np.zeros(count, np.int64), nodes, np.full(count, float(amount)), np.arange(count))
+
+
+def run_all(network: Network, jobs: Sequence[Job], steps: int, workers: int | None) -> None:
+    """Do runs on threads, in lots that are worth handing over."""
+
+    def run(first: int) -> None:
+        for channel, inputs, watched, rows in jobs[first : first + lot]:
+            channel.run(inputs, watched, rows)
+
+    lot = max(1, min(16, _LINK_STEPS_IN_A_JOB // (1 + steps * len(network.graph.other))))
+    list(each(run, range(0, len(jobs), lot), workers if len(jobs) > lot else 1))
+
+
+def _unindexed(values: Any) -> Any:
+    """A pandas series as a mapping. Anything else stays as it is."""
+    is_series = hasattr(values, "iloc") and not hasattr(values, "columns")
+    return dict(values.items()) if is_series else values
+
+
+def _numbers(network: Network, names: Iterable[str], what: str) -> Ids:
+    """The distinct nodes of some names, in their order."""
+    listed = [names] if isinstance(names, str) else [cell_text(name) or "" for name in names]
+    if not listed:
+        raise InputError(f"Give at least one {what}.")
+    return np.array(list(dict.fromkeys(network.nodes.resolve(listed, what).tolist())), np.int32)
+
+
+def _watched(network: Network, nodes: Iterable[str] | None) -> Nodes:
+    if nodes is None:
+        return np.arange(len(network.nodes), dtype=np.uint32)
+    return _numbers(network, nodes, "node").view(np.uint32)
+
+
+def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, Inputs]:
+    """Each channel's inputs."""
+    names, amounts, times, channels = _start_columns(_unindexed(start), list(settings.channels))
+    if not names:
+        raise InputError("Give at least one node to start from.")
+    if late := int((times > settings.steps).sum()):
+        notice(f"Inputs after the last step have no effect: there are {late:,}.")
+    nodes = network.nodes.resolve(names, "node")
+    order = np.lexsort((amounts, times))  # The order of the rows then changes no sum.
+    order = order[times[order] <= settings.steps]
+    return {
+        name: Inputs(times[own], nodes[own], amounts[own])
+        for name in settings.channels
+        for own in [order[[channels[row] in (None, name) for row in order]]]
+    }
+
+
+def _start_columns(
+    start: Any, channels: list[str]
+) -> tuple[list[str], Floats, np.ndarray, list[str | None]]:
+    if isinstance(start, Mapping) and not any(map(np.ndim, start.values())):
+        for name, amount in start.items():
+            check_amount(f"The activation of {name!r}", amount)
+        names, count = [cell_text(name) or "" for name in start], len(start)
+        return names, np.array([*start.values()], float), np.zeros(count, np.int64), [None] * count
+    table = read_table(start, ("node", "activation", "time", "channel"))
+    times, named = np.zeros(len(table)), [None] * len(table)
+    if table.find("time"):
+        times = table.numbers("time", low=0, high=MOST_STEPS, whole=True, missing=0)
+    if table.find("channel"):
+        named = table.text("channel", missing=True).to_list()
+    for row, name in enumerate(named):
+        if name is not None and name not in channels:
+            hint = suggestion(name, filter(None, channels))
+            raise InputError(f"{table.where(row)}: there is no channel {name!r}.{hint}")
+    amounts = table.numbers(table.column("activation", "amount"), low=0, high=MOST_AMOUNT)
+    return table.text("node").to_list(), amounts, times.astype(np.int64), list(named)
+
+
+def _stopping_time(channels: dict[str, Channel], inputs: dict[str, Inputs], below: float) -> int:
+    check_amount("stop_below", below)
+    unwatched = np.empty(0, np.uint32), np.empty((1, 0, 0))
+    return max(1, *(each.run(inputs[name], *unwatched, below) for name, each in channels.items()))
+
+
+def _room(
+    channels: int, primes: int, steps: int, last: bool, initial: bool, watched: Nodes
+) -> Floats:
+    shape = channels, primes, 1 if last else int(steps) + initial, len(watched)
+    if (rows := math.prod(shape)) > MOST_ROWS:
+        raise LimitError(
+            f"The result would have {rows:,} rows, and the limit is {MOST_ROWS:,}. Choose nodes "
+            "with --node, or the last step with --last (in Python, nodes= and last=True)."
+        )
+    return np.empty(shape)
+
+
+def _table(
+    network: Network,
+    levels: Floats,
+    watched: Nodes,
+    steps: int,
+    channels: list[str],
+    primes: list[str],
+) -> pl.DataFrame:
+    """Levels by channel, prime, time and node as a tidy table. A lone empty name has no column."""
+    *_, times, width = levels.shape
+    everyone = width == len(network.nodes) and (watched[1:] > watched[:-1]).all()
+    names = network.shown(watched.view(np.int32)) if network.nodes.hidden or not everyone else None
+    clock = np.arange(steps - times + 1, steps + 1, dtype=np.int32)
+    labels = [
+        pl.Series("channel", channels, pl.Enum(channels)),
+        pl.Series("prime", primes, pl.Enum(primes)),
+        pl.Series("time", clock),
+        (network.nodes.text if names is None else names).alias("node"),
+    ]
+    if width < _LONG_COLUMN:
+        places = np.indices(levels.shape, np.uint32).reshape(4, -1)
+        columns = [column.gather(at) for column, at in zip(labels, places, strict=True)]
+        columns.append(pl.Series("activation", levels.ravel()))
+    else:
+        columns = _blocks(labels, levels)
+    channel, start, time, node, activation = columns
+    leading = [channel] * (channels != [""]) + [start] * (primes != [""])
+    return pl.DataFrame([*leading, node, time, activation])
+
+
+def _blocks(labels: list[pl.Series], levels: Floats) -> list[pl.Series]:
+    """The same columns in a block for each run and time. Blocks that are alike share memory."""
+    *outer, nodes = labels
+    filled = [[each.new_from_index(at, len(nodes)) for at in range(len(each))] for each in outer]
+    columns = [
+        *zip(*itertools.product(*filled), strict=True),
+        [nodes] * (levels.size // len(nodes)),
+        [pl.Series("activation", row) for row in levels.reshape(-1, len(nodes))],
+    ]
+    return [pl.concat(column, rechunk=False) for column in columns]

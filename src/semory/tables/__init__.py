@@ -1,0 +1,1 @@
+"""Any source to a table of text, and its columns to roles."""

@@ -1,0 +1,224 @@
+"""Tables in text, with commas, semicolons, tabs, bars or spaces between the cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, takewhile
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from semory.core.errors import InputError
+from semory.core.threads import each
+from semory.tables.cells import tidied, tidy
+from semory.tables.content import Content, blocks, extension
+from semory.tables.headers import HEAD, Layout
+from semory.tables.numbering import Numbering, hashed
+from semory.tables.table import Reading, Table
+
+LARGE = 100_000
+"""From this many bytes, Polars is tried first."""
+
+VERY_LARGE = 1_000_000
+"""From this many bytes, numbering names as they are read is worth loading a kernel for."""
+
+_FRACTION = re.compile(r"\d*[.,]\d+")
+# A whole cell in quotes, which may hold line breaks, or else any quoted text within a line.
+_QUOTED = re.compile(rb'(?<![^\s;,|])"(?:[^"]++|"")*+"(?![^\s;,|])|"[^"\n]*"')
+_SEPARATORS = "\t;,|"
+_CELLS_AT_ONCE = 200_000
+_BYTES_AT_ONCE = 1 << 22
+
+Record = tuple[int, list[str]]
+
+
+class _QuotingError(InputError):
+    """A cell that opens with a quotation mark and does not close with one."""
+
+
+class IrregularError(Exception):
+    """Text that must be read whole, and row by row."""
+
+
+def read_delimited(text: Content, reading: Reading) -> Table:
+    """The table in some UTF-8 text. Text that is partly on disk may raise `IrregularError`."""
+    separator = _separator(text.data, extension(text.path))
+    try:
+        table = _table(text, reading, separator, quoted=True)
+    except _QuotingError:
+        if text.rest:
+            raise IrregularError from None
+        if separator == "\t":  # Plain TSV has no quoting: "Weird Al" Yankovic is a name.
+            table = _table(text, reading, separator, quoted=False)
+        else:
+            snug = re.sub(rb'" +(?=[%b\n]|\Z)' % separator.encode(), b'"', text.data)
+            table = _table(text._replace(data=snug), reading, separator, quoted=True)
+    return replace(table, decimal_comma=separator == ";")
+
+
+def _separator(data: bytes, extension: str) -> str:
+    """The mark that cuts most of the first lines into equally many cells."""
+    lines = islice(filter(bytes.strip, _below(data, _comments(data))), HEAD)
+    bare = [line.strip(b" ") for line in _QUOTED.sub(b"_", b"".join(lines)).splitlines()]
+
+    def agreeing(mark: str) -> int:
+        counts = Counter(line.count(mark.encode()) for line in bare)
+        return max((lines for marks, lines in counts.items() if marks), default=0)
+
+    best = max(_SEPARATORS, key=agreeing)
+    if extension == ".tsv" and agreeing("\t"):
+        return "\t"
+    spaced = Counter(len(line.split()) for line in bare if b" " in line)
+    if (
+        not agreeing(best)
+        and extension != ".csv"
+        and 2 * max(spaced.values(), default=0) > len(bare)
+    ):
+        return " "
+    return best if agreeing(best) else ","
+
+
+def _comments(data: bytes) -> int:
+    """How many lines at the top are comments. `# of legs,type` is none: it is cut like the rest."""
+    lines = io.BytesIO(data)
+    top = list(takewhile(re.compile(rb"[#%]+( |$)").match, lines))
+    below = next(filter(bytes.strip, _below(data, len(top))), b"")
+    marks = [mark for mark in _SEPARATORS.encode() if mark in below]
+    return len(top) - any(last.count(m) == below.count(m) for last in top[-1:] for m in marks)
+
+
+def _below(data: bytes, lines: int) -> io.BytesIO:
+    """The text from below its first few lines."""
+    rest = io.BytesIO(data)
+    for _ in range(lines):
+        rest.readline()
+    return rest
+
+
+def _table(text: Content, reading: Reading, separator: str, quoted: bool) -> Table:
+    records = _records(text.data, reading, separator, quoted)
+    first = next((record for record in records if "".join(record[1]).strip()), (1, []))
+    head = [first, *islice(records, HEAD - 1)]
+    if text.rest and len(head) < HEAD:
+        raise IrregularError
+    layout = reading.layout([row for _, row in head])
+    body = head[layout.start :]
+    size = np.inf if text.rest else len(text.data)
+    try:
+        if not body or size < LARGE or reading.keep_empty:
+            raise IrregularError
+        below = blocks(_below(text.data, body[0][0] - 1), _BYTES_AT_ONCE)
+        cells, names = _in_blocks(
+            partial(_regular_block, separator=separator, quoted=quoted, width=layout.width),
+            chain(below, text.rest_blocks(_BYTES_AT_ONCE)),
+            _name_columns(body, layout.width) if reading.compact and size >= VERY_LARGE else (),
+        )
+        lines = np.arange(body[0][0], body[0][0] + cells.height, dtype=np.int32)
+    except IrregularError:
+        if text.rest:
+            raise
+        (cells, lines), names = _row_by_row(chain(body, records), reading, layout), None
+    reading.mention(layout, [line for line, _ in head])
+    return reading.table(cells, layout.header, lines, names)
+
+
+def _records(data: bytes, reading: Reading, separator: str, quoted: bool) -> Iterator[Record]:
+    """Each row, with the line on which it begins."""
+    skip = _comments(data)
+    reader = csv.reader(
+        io.TextIOWrapper(_below(data, skip), "utf-8", newline="\n"),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = skip + 1
+    try:
+        for row in reader:
+            yield line, row
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        fault = "a cell opens with a quotation mark and does not close with one"
+        if "limit" in str(error) and skip + reader.line_num == line:
+            fault = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
+        raise _QuotingError(f"{reading.source}, line {line}: {fault}.") from None
+
+
+def _row_by_row(
+    records: Iterator[Record], reading: Reading, layout: Layout
+) -> tuple[pl.DataFrame, np.ndarray]:
+    grids, places = [reading.grid([], [], layout)], [np.empty(0, np.int32)]
+    while batch := list(islice(records, _CELLS_AT_ONCE // layout.width + 1)):
+        kept = [(line, row) for line, row in batch if len(row) > 1 or "".join(row).strip()]
+        lines, rows = [line for line, _ in kept], [row for _, row in kept]
+        grids.append(tidied(reading.grid(rows, lines, layout)))
+        places.append(np.array(lines, np.int32))
+    return pl.concat(grids), np.concatenate(places)
+
+
+def _in_blocks(
+    cells_of: Callable[[bytes], pl.DataFrame], lines: Iterator[bytes], names: Sequence[bool]
+) -> tuple[pl.DataFrame, pl.Series | None]:
+    """The cells of all blocks, and the names that stand behind the numbers in some columns."""
+    if not any(names):
+        return pl.concat(each(lambda block: tidied(cells_of(block)), lines)), None
+
+    def read(block: bytes) -> list[tuple[pl.Series, Any]]:
+        pairs = zip(cells_of(block), names, strict=True)
+        return [(cells, hashed(cells)) if name else (tidy(cells), None) for cells, name in pairs]
+
+    numbering = Numbering()
+    cells = pl.concat(
+        pl.DataFrame({c.name: numbering.numbers(c, hashes) if hashes else c for c, hashes in block})
+        for block in each(read, lines)
+    )
+    return numbering.finished(cells.get_columns())
+
+
+def _regular_block(lines: bytes, separator: str, quoted: bool, width: int) -> pl.DataFrame:
+    """The cells of some lines that each hold one full row or nothing, and are plainly quoted."""
+    mark = separator.encode()
+    # A made-up first row keeps Polars from guessing at what the block begins with.
+    text = b"".join([mark.join([b"_"] * width), b"\n", lines])
+    quoted = quoted and b'"' in text
+    padded = separator == " " and (b"  " in text or b"\n " in text)
+    try:
+        if padded or b"\0" in text or (quoted and not _plainly_quoted(text, separator)):
+            raise IrregularError
+        cells = pl.read_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            quote_char='"' if quoted else None,
+            schema={str(place): pl.String for place in range(width)},
+        )
+    except (pl.exceptions.PolarsError, UnicodeDecodeError):
+        raise IrregularError from None
+    # Polars pads a short row, which then looks like one whose last cell is empty.
+    if cells[:, -1].has_nulls() and not _all_full(text, separator, quoted, width):
+        raise IrregularError
+    return cells.slice(1)
+
+
+def _all_full(text: bytes, separator: str, quoted: bool, width: int) -> bool:
+    lines = pl.Series(text.decode().split("\n"))
+    bare = lines.str.replace_all('"[^"]*"', "") if quoted else lines
+    return ((bare.str.count_matches(separator, literal=True) >= width - 1) | (lines == "")).all()
+
+
+def _plainly_quoted(text: bytes, separator: str) -> bool:
+    """Whether every quotation mark is part of a quoted cell that lies within one line."""
+    mark = f"\\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
+    return bool(pl.Series([text.decode()]).str.contains(rf"\A{cell}(?:[\n{mark}]{cell})*\z")[0])
+
+
+def _name_columns(body: Sequence[Record], width: int) -> list[bool]:
+    """Which columns are worth numbering. Fractions seldom recur."""
+    fractions = {at for _, row in body for at, cell in enumerate(row) if _FRACTION.fullmatch(cell)}
+    return [at not in fractions for at in range(width)]

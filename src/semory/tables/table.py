@@ -1,0 +1,317 @@
+"""A table of text, whatever it came from: its header, its columns and the numbers in them.
+
+Nothing here opens a file, so the models can take frames and rows too.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from semory.core.errors import InputError, listing, notice, suggestion
+from semory.tables.cells import as_text, cell_text, not_given, parse_numbers, tidied, tidy_name
+from semory.tables.headers import HEAD, Layout, Row, find_layout
+from semory.tables.headers import folded as folded
+from semory.tables.numbering import compacted
+
+MANY_ROWS = 30_000
+"""From this many rows of a frame, a compact table is worth loading a kernel for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows of text, each of which knows where it came from."""
+
+    cells: pl.DataFrame
+    """Text without stray spaces and with accents composed. An empty cell is null."""
+    lines: NDArray[np.int32]
+    """Each row's line in its file, or its place among the rows given, from 1."""
+    source: str = "the table"
+    unit: str = "row"
+    named: bool = True
+    """Whether there was a header. A column without a name is `column 1`, `column 2` and so on."""
+    decimal_comma: bool = False
+    """Whether `1,234` is taken to be a little over one, where its column does not tell."""
+    names: pl.Series | None = None
+    """In a compact table, an Int32 column holds places among these texts; a Float64, numbers."""
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    @property
+    def columns(self) -> list[str]:
+        return self.cells.columns
+
+    @cached_property
+    def _folded(self) -> dict[str, str]:
+        return {name: folded(name) for name in self.columns}
+
+    def find(self, *words: str) -> str | None:
+        """The column that the first fitting word names, in any letter case, or None."""
+        for word in words:
+            if word in self._folded:
+                return word
+            wanted = folded(word)
+            fits = [name for name, loose in self._folded.items() if loose == wanted]
+            if len(fits) > 1:
+                raise InputError(f"{self.source}: {word!r} could be any of {listing(fits)}.")
+            if fits:
+                return fits[0]
+        return None
+
+    def column(self, word: str, *others: str) -> str:
+        """As `find`, but a column that is not there is an error with suggestions."""
+        name = self.find(word, *others)
+        if name is None:
+            raise InputError(
+                f"{self.source} has no column {word!r}.{suggestion(word, self.columns)}"
+            )
+        return name
+
+    def where(self, row: int | np.integer) -> str:
+        """A row's place, to begin a message with: `links.csv, line 7`."""
+        return f"{self.source}, {self.unit} {self.lines[row]}"
+
+    def text(self, column: str, *, missing: bool = False) -> pl.Series:
+        """A column's text. An empty cell is an error, or with `missing` it is null."""
+        return _spelt(
+            self.cells[self.column(column)] if missing else self.filled(column), self.names
+        )
+
+    def filled(self, column: str) -> pl.Series:
+        """A column as it is held. An empty cell is an error."""
+        cells = self.cells[self.column(column)]
+        if cells.has_nulls():
+            row = cells.is_null().arg_true()[0]
+            raise InputError(f"{self.where(row)}: the cell under {cells.name!r} is empty.")
+        return cells
+
+    def numbers(
+        self,
+        columns: str | Sequence[str],
+        *,
+        low: float = -np.inf,
+        high: float = np.inf,
+        whole: bool = False,
+        missing: float | None = None,
+    ) -> NDArray[np.float64]:
+        """The finite numbers in one column, or in a list of columns as a matrix of rows.
+
+        An empty cell, or one such as `NA`, is an error unless `missing` gives its value.
+        """
+        if isinstance(columns, str):
+            return self.numbers([columns], low=low, high=high, whole=whole, missing=missing)[:, 0]
+        names = [self.column(word) for word in columns]
+        held = [self.cells[name] for name in names]
+        if not held or any(each.dtype != pl.Float64 for each in held):
+            held = [pl.Series(dtype=pl.String), *(_spelt(each, self.names) for each in held)]
+        cells = pl.concat(held)
+        values, unclear = parse_numbers(cells, self.decimal_comma)
+        wrong = ~np.isfinite(values) | (values < low) | (values > high)
+        if whole:
+            wrong |= values != np.round(values)
+        if missing is not None:
+            absent = not_given(cells)
+            values, wrong = np.where(absent, missing, values), wrong & ~absent
+        if wrong.any():
+            row, column = map(int, np.argwhere(wrong.reshape(len(names), -1).T)[0])
+            place = column * len(self) + row
+            fault = _number_fault(cell_text(cells[place]), unclear[place], low, high, whole)
+            raise InputError(f"{self.where(row)}: the cell under {names[column]!r} {fault}.")
+        return np.array(values.reshape(len(names), len(self)).T, order="C")
+
+    def filter(self, keep: pl.Series | NDArray[np.bool_]) -> "Table":
+        """Some of the rows, which still know their lines."""
+        mask = np.asarray(keep)
+        return replace(self, cells=self.cells.filter(mask), lines=self.lines[mask])
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is known of a table before its rows are: where it is from, and what may head it."""
+
+    source: str = "the table"
+    unit: str = "row"
+    words: Collection[str] = ()
+    headless: bool = False
+    """Whether rows that hold fewer than two of the words are all data, with no header."""
+    keep_empty: bool = False
+    """Whether a row of empty cells counts, as it must where rows are known by their numbers."""
+    compact: bool = False
+    """Whether a large table may hold each text once, in `Table.names`."""
+
+    def layout(self, head: Sequence[Row]) -> Layout:
+        return find_layout(head, self.source, self.words, self.headless)
+
+    def rows(self, rows: Sequence[Row], lines: Sequence[int] | None = None) -> Table:
+        """The table in some rows of text."""
+        lines = range(1, len(rows) + 1) if lines is None else lines
+        skip = next((place for place, row in enumerate(rows) if any(row)), 0)
+        layout = self.layout(rows[skip : skip + HEAD])
+        self.mention(layout, lines[skip:])
+        rows, lines = rows[skip + layout.start :], lines[skip + layout.start :]
+        return self.table(tidied(self.grid(rows, lines, layout)), layout.header, np.array(lines))
+
+    def records(self, records: Sequence[Any], lines: Sequence[int] | None = None) -> Table:
+        """The table in some lists, or in some mappings from column to value."""
+        lines = range(1, len(records) + 1) if lines is None else lines
+        keyed = bool(records) and isinstance(records[0], Mapping)
+        keys = dict.fromkeys(k for each in records if isinstance(each, Mapping) for k in each)
+        rows = []
+        for record, line in zip(records, lines, strict=True):
+            try:
+                rows.append([cell_text(value) for value in _values(record, keyed, keys)])
+            except TypeError as error:
+                raise InputError(f"{self.source}, {self.unit} {line}: {error}.") from None
+        if not keyed:
+            return self.rows(rows, lines)
+        grid = self.grid(rows, lines, Layout(0, None, len(keys), 0))
+        return self.table(tidied(grid), [str(key) for key in keys], np.array(lines))
+
+    def columns(self, columns: Sequence[tuple[Any, Any]]) -> Table:
+        """The table in some pairs of a name and a column of values."""
+        try:
+            texts = [as_text(values, self.compact) for _, values in columns]
+        except TypeError as error:
+            raise InputError(f"{self.source}: {error}.") from None
+        if len({len(text) for text in texts}) > 1:
+            raise InputError(f"The columns of {self.source} differ in length.")
+        cells = pl.DataFrame({str(place): text for place, text in enumerate(texts)})
+        cells, names = compacted(cells) if self.compact else (tidied(cells), None)
+        header = [str(name) for name, _ in columns]
+        return self.table(cells, header, np.arange(cells.height) + 1, names)
+
+    def grid(self, rows: Sequence[Row], lines: Sequence[int], layout: Layout) -> pl.DataFrame:
+        """Rows as columns. A ragged row is an error."""
+        if set(map(len, rows)) - {layout.width}:
+            rows = [self._fitted(row, line, layout) for row, line in zip(rows, lines, strict=True)]
+        schema = {str(place): pl.String for place in range(layout.width)}
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def mention(self, layout: Layout, lines: Sequence[int]) -> None:
+        """Give a notice of rows that were taken for a title, though no header vouched for that."""
+        if layout.passed:
+            places = listing(lines[place] for place in layout.passed)
+            notice(f"{self.source}: took {self.unit} {places} for a title above the table.")
+
+    def table(
+        self,
+        cells: pl.DataFrame,
+        header: Row | None,
+        lines: NDArray[Any],
+        texts: pl.Series | None = None,
+    ) -> Table:
+        """Name tidy columns, and drop empty rows, empty unnamed columns and row numbers."""
+        if cells.width and not self.keep_empty and all(column.has_nulls() for column in cells):
+            keep = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+            cells, lines = cells.filter(keep), lines[keep.to_numpy()]
+        titles = [tidy_name(title or "") for title in header or ()]
+        columns = [
+            (title, column)
+            for title, column in zip(titles or [""] * cells.width, cells, strict=True)
+            if title or column.null_count() < len(column)
+        ]
+        if titles and columns and _numbers_rows(*columns[0], titles, texts):
+            del columns[0]
+        if not columns:
+            raise InputError(f"{self.source} is empty.")
+        names = [title or f"column {place}" for place, (title, _) in enumerate(columns, 1)]
+        if patterns := [name for name in names if name[0] + name[-1] == "^$"]:  # As Polars has it.
+            raise InputError(f"{self.source}: a header cannot be a pattern: {listing(patterns)}.")
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"{self.source} has more than one column named {listing(twice)}.")
+        cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
+        return Table(
+            cells, np.asarray(lines, np.int32), self.source, self.unit, bool(titles), names=texts
+        )
+
+    def _fitted(self, row: Row, line: int, layout: Layout) -> Row:
+        used = [place for place, cell in enumerate(row) if cell and cell.strip()]
+        if used and (len(row) < layout.least or used[-1] >= layout.width):
+            count, due = (len(row), layout.least)
+            if count >= due:
+                count, due = used[-1] + 1, layout.width
+            first = "header" if layout.header else "first row"
+            raise InputError(
+                f"{self.source}, {self.unit} {line}: this row has {count} "
+                f"cell{'s' * (count != 1)}, but the {first} has {due}."
+            )
+        return [*row[: layout.width], *[None] * (layout.width - len(row))]
+
+
+def as_table(data: Any, words: Collection[str] = (), **options: bool) -> Table:
+    """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`.
+
+    `words` are column names that may be there; they tell the header from a title. The options are
+    those of `Reading`.
+    """
+    reading = Reading("the table", "row", words, **options)
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return reading.columns([(column.name, column) for column in data])
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return reading.columns(_pandas_columns(data))
+    if isinstance(data, Mapping):
+        return reading.columns(list(data.items()))
+    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
+        return reading.records(list(data))
+    raise InputError(f"A table is a path, a data frame or rows, not {type(data).__name__}.")
+
+
+def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
+    if texts is None or column.dtype != pl.Int32:
+        return as_text(column)
+    return texts.gather(column).alias(column.name)
+
+
+def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """A frame's columns, led by its index where that is more than a count of the rows."""
+    index = frame.index
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    labels = [
+        (level.name or "", level)
+        for level in levels
+        if (level.name not in frame.columns if level.name else level.dtype.kind != "i")
+    ]
+    return [*labels, *frame.items()]
+
+
+def _values(record: Any, keyed: bool, keys: Iterable[Any]) -> Iterable[Any]:
+    if keyed and isinstance(record, Mapping):
+        return map(record.get, keys)
+    if keyed or isinstance(record, str | bytes | Mapping) or not isinstance(record, Iterable):
+        raise TypeError(f"{record!r:.60} is not a {'mapping' if keyed else 'list'} of cells")
+    return record
+
+
+def _numbers_rows(
+    title: str, column: pl.Series, titles: Sequence[str], texts: pl.Series | None
+) -> bool:
+    """Whether a first column only numbers the rows. In a square matrix it names them."""
+    if not re.fullmatch(r"|Unnamed: 0|\.\.\.1", title):
+        return False
+    text = _spelt(column, texts)
+    counts = text.str.contains(r"^(0|[1-9]\d*)$").fill_null(False).all()
+    return counts and text.n_unique() == len(text) and not text.is_in(list(titles)).all()
+
+
+def _number_fault(cell: str | None, unclear: bool, low: float, high: float, whole: bool) -> str:
+    if cell is None:
+        return "is empty"
+    if unclear:
+        return f"holds {cell!r}, which is unclear: use one decimal mark, and none between thousands"
+    bounds = {
+        (True, True): f" from {low:g} to {high:g}",
+        (True, False): f" from {low:g} up",
+        (False, True): f" up to {high:g}",
+    }.get((low > -np.inf, high < np.inf), "")
+    return f"holds {cell[:60]!r}, which is not a {'whole ' * whole}number{bounds}"

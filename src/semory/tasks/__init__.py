@@ -1,0 +1,1 @@
+"""The clinical tasks, one to a module. The two models meet here."""
