@@ -6,9 +6,8 @@ lacks the value (NaN) fires neither. A node that tests nothing is its own child.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from semory.core.arrays import F64, I32
+from semory.core.arrays import F64, I32, U32, Mask
 from semory.core.kernels import helper, kernel
 
 _MODULUS = 2**31 - 1
@@ -63,7 +62,7 @@ def _gather(cells: F64, rows: I32, first: int, last: int, low: float, high: floa
 @kernel()
 def grow(
     columns: F64,
-    numeric: NDArray[np.bool_],
+    numeric: Mask,
     usable: I32,
     rows: I32,
     errors: F64,
@@ -134,7 +133,7 @@ def fire(
     low: F64,
     high: F64,
     strength: F64,
-    at: NDArray[np.uint32],
+    at: U32,
     total: F64,
 ) -> None:
     """total[case] += the strength of the longest conjunction that the case fires in each tree.

@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semory.cases import _conjunctions
+from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.errors import InputError
 from semory.core.streams import stream
-from semory.multichannel.store.graph import Floats
-from semory.multichannel.store.names import Ids
 
 ROUNDS = 300
 LONGEST = 8
@@ -45,21 +43,21 @@ class Test(NamedTuple):
 class Conjunctions:
     """Trees of hidden nodes, laid out as `_conjunctions` describes."""
 
-    roots: Ids
-    depths: Ids
-    column: Ids
-    child: Ids
-    low: Floats
-    high: Floats
-    strength: Floats
+    roots: I32
+    depths: I32
+    column: I32
+    child: I32
+    low: F64
+    high: F64
+    strength: F64
     """nodes x answers: a node's own strength, with those of the shorter conjunctions in it."""
-    bias: Floats
-    gain: Floats
+    bias: F64
+    gain: F64
     """For each column, how much of the error its tests removed."""
 
     @classmethod
     def learn(
-        cls, cases: Floats, numeric: NDArray[np.bool_], usable: Ids, targets: Floats, seed: int
+        cls, cases: F64, numeric: Mask, usable: I32, targets: F64, seed: int
     ) -> "Conjunctions":
         """Learn `targets` from the `usable` columns: cases x answers of 0 and 1, or one number."""
         learner = _Learner(cases, numeric, usable, targets, stream(seed, "conjunctions"))
@@ -75,14 +73,14 @@ class Conjunctions:
         gain = np.sum([tree.gain for tree in trees], axis=0)
         return cls(roots=roots, child=child, bias=learner.bias, gain=gain, **joined)
 
-    def input(self, cases: Floats) -> Floats:
+    def input(self, cases: F64) -> F64:
         """What each answer receives from each case: cases x answers."""
         total = np.tile(self.bias, (len(cases), 1))
         trees = self.roots, self.depths, self.column, self.child, self.low, self.high
         _conjunctions.fire(cases, *trees, self.strength, np.empty(_BLOCK, np.uint32), total)
         return total
 
-    def fired(self, case: Floats) -> Iterator[tuple[tuple[Test, ...], Floats]]:
+    def fired(self, case: F64) -> Iterator[tuple[tuple[Test, ...], F64]]:
         """Each conjunction that one case fires, with its own strength for each answer."""
         for node, depth in zip(self.roots.tolist(), self.depths.tolist(), strict=True):
             tests: tuple[Test, ...] = ()
@@ -114,7 +112,7 @@ class Conjunctions:
             raise InputError("The conjunctions are out of range.")
 
 
-def shares(received: Floats) -> Floats:
+def shares(received: F64) -> F64:
     """The answers compete: each one's share is in proportion to exp(what it receives)."""
     by_answer = np.ascontiguousarray(received.T)  # NumPy is slow to reduce along a short last axis.
     raised = np.exp(by_answer - by_answer.max(axis=0))
@@ -124,10 +122,10 @@ def shares(received: Floats) -> Floats:
 class _Learner:
     def __init__(
         self,
-        cases: Floats,
-        numeric: NDArray[np.bool_],
-        usable: Ids,
-        targets: Floats,
+        cases: F64,
+        numeric: Mask,
+        usable: I32,
+        targets: F64,
         random: np.random.Generator,
     ) -> None:
         self.cases, self.columns = cases, np.ascontiguousarray(cases.T)
@@ -151,7 +149,7 @@ class _Learner:
         self.received += tree.input(self.cases)
         return tree
 
-    def _grown(self, rows: NDArray[np.int64], errors: Floats) -> Conjunctions:
+    def _grown(self, rows: I64, errors: F64) -> Conjunctions:
         most, answers = 2 ** (LONGEST + 1), len(self.bias)
         nodes, tests = np.empty((most, 5), np.int32), np.empty((most, 3))
         strength = np.empty((most, answers))

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from semory.core.arrays import F64
 from semory.core.errors import listing, notice, suggestion
-from semory.multichannel.store.graph import Floats
 from semory.multichannel.store.spelling import commonest_spellings
 from semory.tables.cells import cell_text, not_given, parse_numbers
 from semory.tables.numbering import compacted
@@ -51,13 +51,13 @@ class Column:
     def shown(self, number: float) -> str:
         return str(cell_text(number)) if self.values is None else str(self.values[int(number)])
 
-    def holds(self, numbers: Floats) -> bool:
+    def holds(self, numbers: F64) -> bool:
         """Whether numbers are all missing, or values of this column."""
         known = numbers[~np.isnan(numbers)]
         return self.values is None or bool(np.isin(known, np.arange(len(self.values))).all())
 
 
-def encoded(table: Table, columns: Sequence[Column], naming: Collection[str] = ()) -> Floats:
+def encoded(table: Table, columns: Sequence[Column], naming: Collection[str] = ()) -> F64:
     """cases x columns. A cell that is empty, absent or never seen before is NaN: no evidence.
 
     A new value is worth a notice, except in a column that is `naming` the cases.

@@ -7,9 +7,9 @@ import numpy as np
 
 from semory.cases.conjunctions import Conjunctions, shares
 from semory.cases.stored_cases import StoredCases
+from semory.core.arrays import F64
 from semory.core.errors import InputError
 from semory.core.streams import stream
-from semory.multichannel.store.graph import Floats
 
 MOST_ANSWERS = 100
 """With more answers than this, no conjunctions are learned, and like cases decide alone."""
@@ -38,14 +38,14 @@ class LearnedCases:
         return cls(cases, _conjunctions(cases, cases.cells, targets, seed))
 
     @cached_property
-    def strengths(self) -> Floats:
+    def strengths(self) -> F64:
         """Each column's share of the error that conjunctions removed. None is quite without."""
         even = np.full(len(self.cases.columns), 1 / len(self.cases.columns))
         if self.conjunctions is None or not self.conjunctions.gain.any():
             return even
         return 0.9 * self.conjunctions.gain / self.conjunctions.gain.sum() + 0.1 * even  # type: ignore[no-any-return]
 
-    def scores(self, new: Floats) -> Floats:
+    def scores(self, new: F64) -> F64:
         """new cases x answers: shares that sum to 1, or the one predicted measurement."""
         cases, handed = self.cases, self.handed_over(new)
         answers = cases.target.values
@@ -59,7 +59,7 @@ class LearnedCases:
             scores[row] += handed[row] * (self._vote(new[row]) - scores[row])
         return scores
 
-    def handed_over(self, new: Floats) -> Floats:
+    def handed_over(self, new: F64) -> F64:
         """How far each case's answer rests on like cases, from 0 to 1."""
         if self.conjunctions is None:
             return np.ones(len(new))
@@ -72,19 +72,19 @@ class LearnedCases:
         if conjunctions and (len(conjunctions.gain), len(conjunctions.bias)) != shape:
             raise InputError("The conjunctions do not match the stored cases.")
 
-    def _vote(self, case: Floats) -> Floats:
+    def _vote(self, case: F64) -> F64:
         activation = self.cases.activation(case, self.strengths)
         if self.cases.target.numeric:
             return np.array([(activation * self.cases.outcomes).sum()])
         return np.bincount(self.cases.outcomes.astype(int), activation).astype(float)
 
 
-def _conjunctions(cases: StoredCases, cells: Floats, targets: Floats, seed: int) -> Conjunctions:
+def _conjunctions(cases: StoredCases, cells: F64, targets: F64, seed: int) -> Conjunctions:
     usable = np.flatnonzero([column.name not in cases.naming for column in cases.columns])
     return Conjunctions.learn(cells, cases.numeric, usable.astype(np.int32), targets, seed)
 
 
-def _held_out_fit(cases: StoredCases, targets: Floats, seed: int) -> float:
+def _held_out_fit(cases: StoredCases, targets: F64, seed: int) -> float:
     held = stream(seed, "held-out cases").permutation(len(cases)) % 5 == 0
     trial = _conjunctions(cases, cases.cells[~held], targets[~held], seed)
     return max(0.0, 1 - float(np.mean((trial.input(cases.cells[held]) - targets[held]) ** 2)))

@@ -14,12 +14,13 @@ from semory.cases.learned import LearnedCases
 from semory.cases.reasons import CaseExplanation, reasons
 from semory.cases.spreading import CaseNetwork
 from semory.cases.stored_cases import StoredCases
+from semory.core.arrays import F64
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice, suggestion
+from semory.core.ranking import first_of_tie
 from semory.core.result import Result
 from semory.core.threads import each, worker_count
 from semory.multichannel.query.activation import check_cycles
-from semory.multichannel.store.graph import Floats
 from semory.tables.cells import cell_text
 from semory.tables.table import Table, as_table, folded
 
@@ -161,7 +162,7 @@ class CaseMemory:
             notice(f"{table.source}: did not use {listing(extra)}, which the stored cases lack.")
         return table
 
-    def _batch_size(self, cells: Floats, workers: int | None) -> int:
+    def _batch_size(self, cells: F64, workers: int | None) -> int:
         """Few enough cases that Ctrl-C is quick, and enough to be worth a thread."""
         steps = self.cases.cells.size * 10
         if self.learned and not self.learned.handed_over(cells).any():
@@ -169,7 +170,7 @@ class CaseMemory:
         shared_out = max(-(-len(cells) // worker_count(workers)), 500)
         return max(1, min(_STEPS_IN_A_BATCH // steps, shared_out))
 
-    def _ranked(self, cells: Floats, first: int, top: int) -> pl.DataFrame:
+    def _ranked(self, cells: F64, first: int, top: int) -> pl.DataFrame:
         if self.learned is None:
             scores = self._network.answer_activation(cells, self.settings.cycles)
         else:
@@ -184,7 +185,7 @@ class CaseMemory:
         case = (case + first + 1).astype(np.int32)
         return pl.DataFrame({"case": case, "rank": rank, "answer": answers, "score": score})
 
-    def _explained(self, case: Floats, number: int, answer: str) -> CaseExplanation:
+    def _explained(self, case: F64, number: int, answer: str) -> CaseExplanation:
         target = self.cases.target
         if self.learned is None:
             activation = self._network.case_activation(case[None], self.settings.cycles)[0]
@@ -201,7 +202,7 @@ class Inference(Result):
     """Ranked answers for new cases: `case`, `rank`, `answer`, `score`."""
 
     _memory: CaseMemory = field(repr=False)
-    _cells: Floats = field(repr=False)
+    _cells: F64 = field(repr=False)
 
     def explain(self, case: int = 1, rank: int = 1) -> CaseExplanation:
         """The features, conjunctions and stored cases behind one of a case's listed answers."""
@@ -212,7 +213,7 @@ class Inference(Result):
         return self._memory._explained(self._cells[case - 1], case, answer)
 
 
-def _best(scores: Floats, top: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, Floats]:
+def _best(scores: F64, top: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, F64]:
     """The row, rank, column and score of each row's best scores above 0. Ties share a rank."""
     levels = np.round(
         scores / np.maximum(np.asfortranarray(scores).max(axis=1, keepdims=True), 1e-300) / _TIE
@@ -220,7 +221,9 @@ def _best(scores: Floats, top: int) -> tuple[np.ndarray, np.ndarray, np.ndarray,
     levels = np.where(levels > 1e3, levels, scores)  # Rounding must not tie all the small ones.
     order = np.argsort(-levels, axis=1, kind="stable")[:, : top or None]
     levels, scores = (np.take_along_axis(each, order, axis=1) for each in (levels, scores))
-    fresh = np.diff(levels, axis=1, prepend=np.inf) != 0
-    ranks = np.maximum.accumulate(fresh * np.arange(1, order.shape[1] + 1, dtype=np.int32), axis=1)
+    width = order.shape[1]
+    begins = np.tile(np.arange(width) == 0, len(order))
+    first = first_of_tie(levels.ravel(), begins).astype(np.int32).reshape(order.shape)
+    ranks = first - first[:, :1] + 1
     listed = scores > 0
     return np.nonzero(listed)[0], ranks[listed], order[listed], scores[listed]

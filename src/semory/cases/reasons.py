@@ -11,7 +11,7 @@ from semory.cases.conjunctions import Test
 from semory.cases.features import Column
 from semory.cases.learned import LearnedCases
 from semory.cases.stored_cases import StoredCases
-from semory.multichannel.store.graph import Floats
+from semory.core.arrays import F64
 
 SHOWN = 5
 _NEAR = 0.25
@@ -53,7 +53,7 @@ class CaseExplanation:
 
 
 def reasons(
-    cases: StoredCases, learned: LearnedCases | None, case: Floats, answer: int, activation: Floats
+    cases: StoredCases, learned: LearnedCases | None, case: F64, answer: int, activation: F64
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The features, conjunctions and stored cases behind an answer, which is -1 for a number."""
     given = np.flatnonzero(~np.isnan(case))
@@ -79,7 +79,7 @@ def reasons(
     )
 
 
-def _from_cases(cases: StoredCases, apart: Floats, fitting: np.ndarray) -> Floats:
+def _from_cases(cases: StoredCases, apart: F64, fitting: np.ndarray) -> F64:
     """How far each value, taken alone, moves the answer's share or the measurement."""
     likeness = 1 - apart
     outcomes = cases.outcomes if cases.target.numeric else fitting
@@ -88,8 +88,8 @@ def _from_cases(cases: StoredCases, apart: Floats, fitting: np.ndarray) -> Float
 
 
 def _from_conjunctions(
-    learned: LearnedCases, case: Floats, answer: int
-) -> tuple[Floats, dict[str, float]]:
+    learned: LearnedCases, case: F64, answer: int
+) -> tuple[F64, dict[str, float]]:
     """Each fired node's own strength, credited to its last feature and to its conjunction."""
     assert learned.conjunctions
     cases = learned.cases
@@ -125,9 +125,7 @@ def _phrases(columns: Sequence[Column], tests: Sequence[Test]) -> Iterator[str]:
             yield f"{column.name} is not {' or '.join(map(column.shown, denied))}"
 
 
-def _like_cases(
-    cases: StoredCases, given: np.ndarray, apart: Floats, activation: Floats
-) -> pl.DataFrame:
+def _like_cases(cases: StoredCases, given: np.ndarray, apart: F64, activation: F64) -> pl.DataFrame:
     rows = []
     for at in np.argsort(-activation, kind="stable")[: min(SHOWN, np.count_nonzero(activation))]:
         far = given[(apart[:, at] > _NEAR) & ~np.isnan(cases.cells[at, given])]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from semory.cases.stored_cases import StoredCases
+from semory.core.arrays import F64
 from semory.multichannel.spreading.propagation import Stimulus, spread
-from semory.multichannel.store.graph import Floats, Graph, Triples
+from semory.multichannel.store.graph import Graph, Triples
 
 _CASE, _ANSWER, _FIRST_SOURCE = range(3)
 
@@ -22,19 +23,19 @@ class CaseNetwork:
         self._graph = Graph.build(triples, int(self._firsts[-1]), len(columns))
 
     @property
-    def answers(self) -> Floats:
+    def answers(self) -> F64:
         """The outcome that each answer stands for."""
         return self._values[-1]
 
-    def answer_activation(self, cases: Floats, cycles: int) -> Floats:
+    def answer_activation(self, cases: F64, cycles: int) -> F64:
         """new cases x answers."""
         return self._read(cases, cycles, _ANSWER, self._firsts[-2], len(self.answers))
 
-    def case_activation(self, cases: Floats, cycles: int) -> Floats:
+    def case_activation(self, cases: F64, cycles: int) -> F64:
         """new cases x stored cases."""
         return self._read(cases, cycles, _CASE, 0, self._firsts[0])
 
-    def _nodes(self, columns: Floats) -> np.ndarray:
+    def _nodes(self, columns: F64) -> np.ndarray:
         """The node of each value, or -1."""
         nodes = np.full(columns.shape, -1, np.int32)
         for at, (column, values) in enumerate(zip(columns, self._values, strict=False)):
@@ -42,7 +43,7 @@ class CaseNetwork:
             nodes[at, known] = self._firsts[at] + np.searchsorted(values, column[known])
         return nodes
 
-    def _read(self, cases: Floats, cycles: int, channel: int, first: int, count: int) -> Floats:
+    def _read(self, cases: F64, cycles: int, channel: int, first: int, count: int) -> F64:
         sources = self._nodes(cases.T)
         columns = np.arange(len(sources), dtype=np.int32)
         channels = columns + _FIRST_SOURCE

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from semory.cases.features import Column, encoded, mention_doubts
+from semory.core.arrays import F64, I64, Mask
 from semory.core.errors import InputError, listing, notice
-from semory.multichannel.store.graph import Floats
 from semory.tables.cells import cell_text
 from semory.tables.table import Table, folded
 
@@ -25,10 +24,10 @@ class StoredCases:
     """Cases in an order of their own, so that the order of a file's rows and columns is nothing."""
 
     columns: tuple[Column, ...]
-    cells: Floats
+    cells: F64
     """cases x columns."""
     target: Column
-    outcomes: Floats
+    outcomes: F64
     """Each case's value of the column to predict."""
     names: pl.Series
     naming: tuple[str, ...]
@@ -62,10 +61,10 @@ class StoredCases:
         return len(self.cells)
 
     @cached_property
-    def numeric(self) -> NDArray[np.bool_]:
+    def numeric(self) -> Mask:
         return np.array([column.numeric for column in self.columns])
 
-    def distances(self, case: Floats, given: NDArray[np.intp]) -> Floats:
+    def distances(self, case: F64, given: I64) -> F64:
         """given x stored cases: 0 where a value is the same, up to 1 where it is far off.
 
         Where a stored case lacks the value, it is as far off as the others are on average.
@@ -78,7 +77,7 @@ class StoredCases:
         usual = apart.sum(axis=1) / np.maximum((~lacking).sum(axis=1), 1)
         return np.where(lacking, usual[:, None], apart)
 
-    def activation(self, case: Floats, strengths: Floats) -> Floats:
+    def activation(self, case: F64, strengths: F64) -> F64:
         """Each stored case's share, in proportion to exp(-sharpness * weighted mean distance)."""
         given = np.flatnonzero(~np.isnan(case))
         weights = strengths[given, None] / strengths[given].sum()
@@ -100,11 +99,11 @@ class StoredCases:
             raise InputError("The stored cases do not match their columns.")
 
     @cached_property
-    def _by_column(self) -> Floats:
+    def _by_column(self) -> F64:
         return np.ascontiguousarray(self.cells.T)
 
     @cached_property
-    def _scales(self) -> Floats:
+    def _scales(self) -> F64:
         """How far apart two values must be to have nothing in common."""
         spreads = [
             np.std(cells[~np.isnan(cells)]) if np.isfinite(cells).any() else 0
@@ -115,7 +114,7 @@ class StoredCases:
         ]
 
 
-def _answered(table: Table, predict: str, known: NDArray[np.bool_] | None = None) -> Table:
+def _answered(table: Table, predict: str, known: Mask | None = None) -> Table:
     """The cases that have a value to predict."""
     known = table.cells[predict].is_not_null().to_numpy() if known is None else known
     if not known.any():
@@ -126,7 +125,7 @@ def _answered(table: Table, predict: str, known: NDArray[np.bool_] | None = None
     return table.filter(known)
 
 
-def _target(table: Table, target: Column) -> tuple[Table, Column, Floats]:
+def _target(table: Table, target: Column) -> tuple[Table, Column, F64]:
     """The column to predict, in which a few recurring numbers are answers like any others."""
     outcomes = encoded(table, [target])[:, 0]
     known = ~np.isnan(outcomes)

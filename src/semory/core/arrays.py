@@ -10,5 +10,7 @@ F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
 I32 = NDArray[np.int32]
 I64 = NDArray[np.int64]
+U32 = NDArray[np.uint32]
+"""For the indices of hot loops, because Numba tests each signed index for a sign."""
 U64 = NDArray[np.uint64]
 Mask = NDArray[np.bool_]

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from semory.core.arrays import F64, I32
 from semory.core.errors import InputError, listing, notice
 from semory.multichannel.notation.parser import parse_facts
 from semory.multichannel.notation.syntax import Atom, Fact
 from semory.multichannel.store import editing
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
-from semory.multichannel.store.graph import Column, Floats, Graph
+from semory.multichannel.store.graph import Column, Graph
 from semory.multichannel.store.long_term import Store
-from semory.multichannel.store.names import Ids, Names
+from semory.multichannel.store.names import Names
 from semory.multichannel.store.spelling import mention_case, names_in
 from semory.tables.cells import cell_text, tidy_name
 from semory.tables.numbering import renumbered, used_in
@@ -118,7 +119,7 @@ def table_store(table: Table, columns: Columns) -> Store:
     return store
 
 
-def _all_zero(at: slice) -> Ids:
+def _all_zero(at: slice) -> I32:
     return np.zeros(at.stop - at.start, np.int32)
 
 
@@ -190,7 +191,7 @@ def _names(table: Table, column: str) -> pl.Series:
     return names
 
 
-def _weights(table: Table, column: str) -> Floats:
+def _weights(table: Table, column: str) -> F64:
     weights = table.numbers(column, low=0)
     for row in np.flatnonzero(weights == 0)[:1]:
         raise InputError(f"{table.where(row)}: a weight must be above 0. Leave the fact out.")

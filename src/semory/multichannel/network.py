@@ -12,7 +12,7 @@ from semory.multichannel.query.activation import Activation, Given, activate
 from semory.multichannel.query.answering import AskSettings, Rule
 from semory.multichannel.query.answers import Answers, answer
 from semory.multichannel.query.inferred import Learned
-from semory.multichannel.query.question import Find, look_up
+from semory.multichannel.query.lookup import Find, look_up
 from semory.multichannel.spreading.short_term import ShortTermMemory, propagate
 from semory.multichannel.store import editing
 from semory.multichannel.store.long_term import Store

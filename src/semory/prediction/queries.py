@@ -15,6 +15,7 @@ from semory.core.arrays import F64, I32, I64
 from semory.core.errors import LimitError
 from semory.core.threads import check_stop
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import (
     Absent,
     Channels,
@@ -26,7 +27,6 @@ from semory.multichannel.query.pattern import (
     channels_of,
     positive_links,
 )
-from semory.multichannel.query.question import Questions
 from semory.multichannel.store.long_term import Store
 from semory.prediction.evidence import SHORTLIST
 from semory.prediction.predictor import Predictor
@@ -71,7 +71,7 @@ class _Rows(NamedTuple):
 class Estimator:
     """Works on one query."""
 
-    def __init__(self, predictor: Predictor, store: Store, question: Questions) -> None:
+    def __init__(self, predictor: Predictor, store: Store, question: Queries) -> None:
         self.predictor, self.store, self.question = predictor, store, question
         self.parts, self.find = question.pattern.parts, question.find
         self.fixed = {

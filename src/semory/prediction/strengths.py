@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from semory.core.arrays import F32, I32
+from semory.core.arrays import F32, F64, I32, Array
 from semory.core.errors import InputError
 from semory.multichannel.query.inferred import Reason
-from semory.multichannel.query.question import Questions
-from semory.multichannel.store.graph import Floats
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.store.long_term import Store
-from semory.multichannel.store.names import Ids
 from semory.prediction._paths import LONGEST, STRENGTHS, Tree
 from semory.prediction.calibration import Calibration
 from semory.prediction.outlook import MOST_KINDS
@@ -74,12 +70,12 @@ class Strengths:
         return Tree(step, depth, after(depth)), self.strength[some].copy()
 
     def likely(
-        self, store: Store, question: Questions, exact: Ids, most: int | None
-    ) -> tuple[Ids, Floats]:
+        self, store: Store, question: Queries, exact: I32, most: int | None
+    ) -> tuple[I32, F64]:
         """The likeliest answers other than the exact ones, and their probabilities."""
         return Estimator(predictor_of(self, store), store, question).likely(exact, most)
 
-    def reasons(self, store: Store, question: Questions, answer: Ids) -> tuple[Reason, ...]:
+    def reasons(self, store: Store, question: Queries, answer: I32) -> tuple[Reason, ...]:
         """The paths and cases behind each fact that an answer needs and the network lacks."""
         predictor = predictor_of(self, store)
         missing = Estimator(predictor, store, question).missing(answer)
@@ -89,7 +85,7 @@ class Strengths:
         """Check every shape and number that a kernel trusts."""
         kinds, paths = 2 * len(self.vocabulary.mutual), len(self.step)
         common = min(kinds, MOST_KINDS)
-        layout: list[tuple[NDArray[Any], str, tuple[int, ...]]] = [
+        layout: list[tuple[Array, str, tuple[int, ...]]] = [
             (self.bounds, "i4", (kinds + 1,)),
             (self.step, "i4", (paths,)),
             (self.depth, "i4", (paths,)),

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+
+from semory.core.arrays import F64, Mask
 
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 _NOT_GIVEN = ["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."]
@@ -84,16 +85,14 @@ def tidied(cells: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def not_given(cells: pl.Series) -> NDArray[np.bool_]:
+def not_given(cells: pl.Series) -> Mask:
     """Which cells, in a column of numbers, say that there is no number."""
     if cells.dtype != pl.String:
         return cells.is_null().to_numpy()
     return cells.str.to_lowercase().is_in(_NOT_GIVEN).fill_null(True).to_numpy()
 
 
-def parse_numbers(
-    cells: pl.Series, decimal_comma: bool = False
-) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> tuple[F64, Mask]:
     """Each cell's number or NaN, and which of the NaNs have marks that could be read two ways.
 
     `1,234` is read as its column's other cells suggest, or else as `decimal_comma` says.

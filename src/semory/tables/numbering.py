@@ -5,13 +5,11 @@ for one is under 1 in 10^11.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from semory.core.arrays import I32, U64
+from semory.core.arrays import I32, I64, U64, Array, Mask
 from semory.core.kernels import kernel, prefetch
 from semory.tables.cells import tidy
 
@@ -24,7 +22,7 @@ def hashed(text: pl.Series) -> tuple[U64, U64]:
     return _frozen(both["one"]), _frozen(both["two"])
 
 
-def _frozen(numbers: pl.Series) -> NDArray[Any]:
+def _frozen(numbers: pl.Series) -> Array:
     """An array that is always read-only, copied or not, so that one compiled kernel serves."""
     array = numbers.to_numpy()
     array.flags.writeable = False
@@ -82,7 +80,7 @@ class Numbering:
         return numbers
 
 
-def used_in(columns: Sequence[pl.Series], count: int) -> NDArray[np.intp]:
+def used_in(columns: Sequence[pl.Series], count: int) -> I64:
     """Which of so many numbers occur in some numbered columns."""
     used = np.zeros(count, bool)
     for column in columns:
@@ -96,7 +94,7 @@ def renumbered(column: pl.Series, places: I32, at: slice) -> I32:
     return places.take(column[at].to_numpy())
 
 
-def _without(numbers: pl.Series, empty: NDArray[np.bool_]) -> pl.Series:
+def _without(numbers: pl.Series, empty: Mask) -> pl.Series:
     places = np.flatnonzero(empty.take(numbers.to_numpy()))
     return numbers.scatter(places, None) if len(places) else numbers
 
@@ -138,6 +136,6 @@ def _move(old: U64, slots: U64) -> None:
 
 
 @kernel(_nrt=False)
-def _mark(numbers: I32, used: NDArray[np.bool_]) -> None:
+def _mark(numbers: I32, used: Mask) -> None:
     for i in range(len(numbers)):
         used[numbers[i]] = True

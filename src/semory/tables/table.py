@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from semory.core.arrays import F64, I32, Array, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
 from semory.tables.cells import as_text, cell_text, not_given, parse_numbers, tidied, tidy_name
 from semory.tables.headers import HEAD, Layout, Row, find_layout
@@ -30,7 +30,7 @@ class Table:
 
     cells: pl.DataFrame
     """Text without stray spaces and with accents composed. An empty cell is null."""
-    lines: NDArray[np.int32]
+    lines: I32
     """Each row's line in its file, or its place among the rows given, from 1."""
     source: str = "the table"
     unit: str = "row"
@@ -100,7 +100,7 @@ class Table:
         high: float = np.inf,
         whole: bool = False,
         missing: float | None = None,
-    ) -> NDArray[np.float64]:
+    ) -> F64:
         """The finite numbers in one column, or in a list of columns as a matrix of rows.
 
         An empty cell, or one such as `NA`, is an error unless `missing` gives its value.
@@ -126,7 +126,7 @@ class Table:
             raise InputError(f"{self.where(row)}: the cell under {names[column]!r} {fault}.")
         return np.array(values.reshape(len(names), len(self)).T, order="C")
 
-    def filter(self, keep: pl.Series | NDArray[np.bool_]) -> "Table":
+    def filter(self, keep: pl.Series | Mask) -> "Table":
         """Some of the rows, which still know their lines."""
         mask = np.asarray(keep)
         return replace(self, cells=self.cells.filter(mask), lines=self.lines[mask])
@@ -204,7 +204,7 @@ class Reading:
         self,
         cells: pl.DataFrame,
         header: Row | None,
-        lines: NDArray[Any],
+        lines: Array,
         texts: pl.Series | None = None,
     ) -> Table:
         """Name tidy columns, and drop empty rows, empty unnamed columns and row numbers."""

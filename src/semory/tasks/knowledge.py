@@ -19,8 +19,8 @@ from semory.core.errors import InputError, QueryError, listing
 from semory.files.facts import read_facts
 from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Variable, atom
+from semory.multichannel.query.lookup import look_up
 from semory.multichannel.query.pattern import Pattern
-from semory.multichannel.query.question import look_up
 
 _KNOWN = 0.5
 _FAINT = 0.001

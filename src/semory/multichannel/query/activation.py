@@ -12,8 +12,8 @@ from semory.core.checks import whole
 from semory.core.errors import InputError, LimitError, QueryError, suggestion
 from semory.core.result import Result
 from semory.core.upward import above
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import channels_of
-from semory.multichannel.query.question import Questions
 from semory.multichannel.spreading.propagation import Reached, Stimulus, history, spread
 from semory.multichannel.store.long_term import Store
 
@@ -44,7 +44,7 @@ def check_cycles(cycles: int) -> None:
         raise LimitError(f"cycles may be {MOST_CYCLES:,} at most. Activation settles within 100.")
 
 
-def stimulus_of(questions: Questions) -> Stimulus:
+def stimulus_of(questions: Queries) -> Stimulus:
     """What queries stimulate: their relations, and their constants as sources. `not` is silent."""
     pattern, links = questions.pattern, questions.pattern.links
     sources = sorted(channels_of(links).intersection(pattern.constants))
@@ -59,7 +59,7 @@ def stimulus_of(questions: Questions) -> Stimulus:
 
 
 def activate(
-    store: Store, question: Questions, given: Given, cycles: int, every_cycle: bool
+    store: Store, question: Queries, given: Given, cycles: int, every_cycle: bool
 ) -> Activation:
     """Run the paper's rule for one query."""
     check_cycles(cycles)
@@ -93,7 +93,7 @@ def with_sources(
     )
 
 
-def channel_names(store: Store, question: Questions) -> list[str]:
+def channel_names(store: Store, question: Queries) -> list[str]:
     """A distinct name for each channel of one query."""
     pattern = question.pattern
     known = {channel: f"?{name}" for name, channel in pattern.variables.items()}
@@ -107,7 +107,7 @@ def channel_names(store: Store, question: Questions) -> list[str]:
     return names
 
 
-def _channel(question: Questions, variable: str) -> int:
+def _channel(question: Queries, variable: str) -> int:
     variables, name = question.pattern.variables, variable.removeprefix("?")
     if name not in variables:
         raise QueryError(f"The query has no variable ?{name}.{suggestion(name, variables)}")

@@ -10,14 +10,14 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from semory.core.arrays import Mask
+from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.errors import InputError, LimitError, QueryError, notice, suggestion
 from semory.multichannel.query import conditions
 from semory.multichannel.query.activation import check_cycles, stimulus_of
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
 from semory.multichannel.query.inferred import Learned
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.question import Questions
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.ranking import (
     Scored,
     activation_at,
@@ -28,9 +28,7 @@ from semory.multichannel.query.ranking import (
     together,
 )
 from semory.multichannel.spreading.propagation import Reached, spread
-from semory.multichannel.store.graph import Floats, Places
 from semory.multichannel.store.long_term import Store
-from semory.multichannel.store.names import Ids
 
 Rule = Literal["graded", "exact", "spread"]
 
@@ -58,9 +56,9 @@ class AskSettings:
 class Ranked(NamedTuple):
     """The answers to some queries, in order."""
 
-    questions: Questions
+    questions: Queries
     answers: Scored
-    ranks: Ids
+    ranks: I32
     unlisted: int = 0
     """How many exact answers `top` left out."""
 
@@ -74,7 +72,7 @@ class Answering:
     """The work of answering one batch."""
 
     def __init__(
-        self, store: Store, learned: Learned | None, questions: Questions, settings: AskSettings
+        self, store: Store, learned: Learned | None, questions: Queries, settings: AskSettings
     ) -> None:
         self.store, self.learned, self.questions, self.settings = (
             store,
@@ -112,15 +110,15 @@ class Answering:
             grades = conditions.met(answers.tallies)
         return Ranked(self.questions, *ranked(answers, grades, self.top), unlisted)
 
-    def _exact(self, rows: Bindings, scores: Floats | None = None) -> Scored:
+    def _exact(self, rows: Bindings, scores: F64 | None = None) -> Scored:
         count = size(rows)
         return Scored(rows, np.full(count, self.full), np.ones(count) if scores is None else scores)
 
-    def _first(self, exact: Bindings, bounds: Places) -> Scored:
+    def _first(self, exact: Bindings, bounds: I64) -> Scored:
         within = np.arange(size(exact)) - bounds[exact[QUERY]]
         return self._exact(take(exact, (within < self.top).nonzero()[0]))
 
-    def _yes_or_no(self, exact: Bindings, lacking: Places) -> Scored:
+    def _yes_or_no(self, exact: Bindings, lacking: I64) -> Scored:
         false = take(self.joins.start(), without(self.joins.start(), exact))
         no = Scored(false, conditions.tallies(self.joins, false), np.zeros(size(false)))
         return together([self._exact(exact), no])
@@ -129,7 +127,7 @@ class Answering:
         stimulus = stimulus_of(self.questions)
         return spread(self.store.graph, stimulus, self.settings.cycles, channel)
 
-    def _rows_at(self, reached: Reached, places: Places) -> Bindings:
+    def _rows_at(self, reached: Reached, places: I64) -> Bindings:
         query = (reached.bounds.searchsorted(places, "right") - 1).astype(np.int32)
         return {QUERY: query, self.find[0]: reached.nodes[places]}
 
@@ -149,7 +147,7 @@ class Answering:
             tallies = self.joins.satisfied(rows, self.pattern.parts) * self.full
         return Scored(rows, tallies, reached.activation[places])
 
-    def _graded(self, exact: Bindings, lacking: Places) -> Scored:
+    def _graded(self, exact: Bindings, lacking: I64) -> Scored:
         reached = self._reach(self.find[0])
         places = places_in(reached, exact, self.find[0], self.store.graph.nodes)
         answers = self._exact(exact, activation_at(reached, places))
@@ -164,11 +162,11 @@ class Answering:
             self._leave_out(error)
             return answers
 
-    def _near_misses(self, reached: Reached, lacking: Places) -> Scored:
+    def _near_misses(self, reached: Reached, lacking: I64) -> Scored:
         """Try the most active nodes first: if they meet all they could, no others can pass them."""
         ceiling = conditions.ceiling(self.pattern, self.find[0])
 
-        def judged(wanted: Places) -> Scored:
+        def judged(wanted: I64) -> Scored:
             places = leaders(reached.bounds, reached.activation, wanted)
             rows = self._rows_at(reached, places)
             tallies = conditions.tallies(self.joins, rows) if ceiling else np.zeros_like(places)
@@ -187,7 +185,7 @@ class Answering:
         rest = rest.take(leaders(bounds_of(rest.rows, len(lacking)), merit, lacking))
         return together([misses.take(np.flatnonzero(~again[query])), rest])
 
-    def _graded_rows(self, exact: Bindings, lacking: Places) -> Scored:
+    def _graded_rows(self, exact: Bindings, lacking: I64) -> Scored:
         """With several answer variables, a row's score is the mean of its nodes' activations."""
         answers = self._exact(exact)
         try:
@@ -210,7 +208,7 @@ class Answering:
             total += activation_at(reached, places)[which]
         return answers._replace(scores=total / len(self.find))
 
-    def _likely(self, learned: Learned, exact: Bindings, lacking: Places) -> Scored:
+    def _likely(self, learned: Learned, exact: Bindings, lacking: I64) -> Scored:
         bounds = bounds_of(exact, len(lacking))
         found = [self._exact(take(exact, bounds[:0]))]
         for query in np.flatnonzero(lacking > 0 if self.find else np.diff(bounds) == 0):

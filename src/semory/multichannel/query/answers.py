@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from semory.core.arrays import Mask
+from semory.core.arrays import Array, Mask
 from semory.core.errors import InputError, LimitError
 from semory.core.result import Result
 from semory.core.threads import each, worker_count
@@ -21,7 +20,7 @@ from semory.multichannel.query.bindings import QUERY
 from semory.multichannel.query.conditions import met
 from semory.multichannel.query.explanation import Explainer, Explanation
 from semory.multichannel.query.inferred import Learned
-from semory.multichannel.query.question import Find, Questions, look_up
+from semory.multichannel.query.lookup import Find, Queries, look_up
 from semory.multichannel.store.long_term import Store
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ class Answers(Result):
                 nodes = {c: int(batch.answers.rows[c][place]) for c in question.find}
                 yield explainer.explain(name, nodes, int(batch.answers.tallies[place]))
 
-    def _answered(self, query: int) -> tuple[Questions, Ranked, int]:
+    def _answered(self, query: int) -> tuple[Queries, Ranked, int]:
         """One query, its batch, and the place of its first answer there."""
         if query - 1 not in self._places:
             raise InputError(f"query must be from 1 to {len(self.queries)}, not {query}.")
@@ -111,7 +110,7 @@ def answer(
 ) -> Answers:
     """Answer queries, with those of one shape in batches."""
 
-    def run(questions: Questions) -> list[Ranked]:
+    def run(questions: Queries) -> list[Ranked]:
         try:
             return [Answering(store, learned, questions, settings).run()]
         except LimitError as error:
@@ -149,7 +148,7 @@ def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int 
     return max(1, min(_SPREAD_BATCH, shared_out, _NODES_IN_A_BATCH // (1 + store.graph.nodes)))
 
 
-def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -> list[Questions]:
+def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -> list[Queries]:
     """The queries by shape. An error says which query is the first at fault."""
     try:
         return [shape.finding(find) for shape in look_up(store, texts)]
@@ -166,7 +165,7 @@ def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -
 def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
     """NumPy sorts the rows, because waking Polars' threads takes longer than a query does."""
 
-    def joined(columns: Iterable[NDArray[Any]], kind: type) -> NDArray[Any]:
+    def joined(columns: Iterable[Array], kind: type) -> Array:
         return np.concatenate([np.empty(0, kind), *columns], dtype=kind)
 
     query = joined((b.questions.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)

@@ -4,20 +4,19 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from semory.multichannel.store.graph import Places
-from semory.multichannel.store.names import Ids
+from semory.core.arrays import I32, I64
 
 QUERY = -1
 """The column that says which query of a batch a row belongs to. Every table has it."""
 
-Bindings = dict[int, Ids]
+Bindings = dict[int, I32]
 
 
 def size(rows: Bindings) -> int:
     return len(rows[QUERY])
 
 
-def take(rows: Bindings, which: Places) -> Bindings:
+def take(rows: Bindings, which: I64) -> Bindings:
     return {channel: nodes[which] for channel, nodes in rows.items()}
 
 
@@ -25,7 +24,7 @@ def stacked(tables: Sequence[Bindings]) -> Bindings:
     return {channel: np.concatenate([rows[channel] for rows in tables]) for channel in tables[0]}
 
 
-def keys(rows: Bindings, channels: Iterable[int] | None = None) -> Places:
+def keys(rows: Bindings, channels: Iterable[int] | None = None) -> I64:
     """A number for each row, which sorts as the rows do: by query, then channel by channel."""
     key, room = rows[QUERY].astype(np.int64), 1 << 62
     for channel in rows if channels is None else channels:
@@ -38,7 +37,7 @@ def keys(rows: Bindings, channels: Iterable[int] | None = None) -> Places:
     return key
 
 
-def distinct(rows: Bindings, channels: Iterable[int]) -> tuple[Bindings, Places]:
+def distinct(rows: Bindings, channels: Iterable[int]) -> tuple[Bindings, I64]:
     """The distinct rows of some channels, sorted, and which of them each given row is."""
     kept = {channel: rows[channel] for channel in (QUERY, *channels)}
     key = keys(kept)
@@ -53,7 +52,7 @@ def distinct(rows: Bindings, channels: Iterable[int]) -> tuple[Bindings, Places]
     return take(kept, order[first]), which
 
 
-def without(rows: Bindings, others: Bindings) -> Places:
+def without(rows: Bindings, others: Bindings) -> I64:
     """The places of the rows that are not among some others."""
     key = keys(stacked([rows, others]))
     return np.flatnonzero(~np.isin(key[: size(rows)], key[size(rows) :]))

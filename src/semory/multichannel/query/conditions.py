@@ -15,6 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semory.core.arrays import I64
 from semory.core.errors import LimitError
 from semory.multichannel.query.bindings import Bindings, distinct, size, stacked, take
 from semory.multichannel.query.joins import Joins, components
@@ -28,7 +29,6 @@ from semory.multichannel.query.pattern import (
     channels_of,
     positive_links,
 )
-from semory.multichannel.store.graph import Places
 
 ONE = 1 << MOST_CONDITIONS
 _UNLINKED = -(1 << 60)
@@ -59,11 +59,11 @@ def full_tally(pattern: Pattern) -> int:
     return sum(condition.tally for condition in _conditions(pattern))
 
 
-def met(tallies: Places) -> Places:
+def met(tallies: I64) -> I64:
     return tallies >> MOST_CONDITIONS
 
 
-def tallies(joins: Joins, rows: Bindings) -> Places:
+def tallies(joins: Joins, rows: Bindings) -> I64:
     """The largest set that each answer meets."""
     find = joins.questions.find
     if len(find) > 1:
@@ -85,7 +85,7 @@ def ceiling(pattern: Pattern, channel: int) -> int:
     return 0
 
 
-def levels(joins: Joins, rows: Bindings) -> Iterator[tuple[Bindings, Places]]:
+def levels(joins: Joins, rows: Bindings) -> Iterator[tuple[Bindings, I64]]:
     """For several answer variables: the rows that meet all conditions but one, but two, and so on.
 
     The rows extend the given ones. A row may come again at a lower level.
@@ -110,7 +110,7 @@ def levels(joins: Joins, rows: Bindings) -> Iterator[tuple[Bindings, Places]]:
             yield level, best
 
 
-def _row_tallies(joins: Joins, rows: Bindings) -> Places:
+def _row_tallies(joins: Joins, rows: Bindings) -> I64:
     best = np.zeros(size(rows), np.int64)
     for level, marks in levels(joins, rows):
         everything, which = distinct(stacked([rows, level]), joins.questions.find)
@@ -124,7 +124,7 @@ def _row_tallies(joins: Joins, rows: Bindings) -> Places:
 
 def _best(
     joins: Joins, rows: Bindings, conditions: tuple[_Condition, ...], near: Channels
-) -> tuple[Places, Places]:
+) -> tuple[I64, I64]:
     """Each row's largest set, and its largest that links a channel in `near` to a constant."""
     total, loss = np.zeros(size(rows), np.int64), np.full(size(rows), _UNLINKED)
     for group in components(conditions, joins.bound(rows)) if size(rows) else ():
@@ -138,7 +138,7 @@ def _best(
 
 def _best_of_group(
     joins: Joins, rows: Bindings, group: tuple[_Condition, ...], near: Channels
-) -> tuple[Places, Places]:
+) -> tuple[I64, I64]:
     """Take one condition: each row either satisfies it in some way, or does without it."""
     bound = joins.bound(rows)
     first = min(group, key=lambda condition: _delay(condition, bound, near))

@@ -12,8 +12,8 @@ from semory.multichannel.query.bindings import QUERY, Bindings, size, take
 from semory.multichannel.query.conditions import bit, met
 from semory.multichannel.query.inferred import Learned, Reason
 from semory.multichannel.query.joins import Joins
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import Absent, Either, Link, Parts, channels_of
-from semory.multichannel.query.question import Questions
 from semory.multichannel.spreading.propagation import history
 from semory.multichannel.store.long_term import Store
 
@@ -54,7 +54,7 @@ class Explainer:
     """Explains the answers to one query."""
 
     def __init__(
-        self, store: Store, learned: Learned | None, question: Questions, text: str, cycles: int
+        self, store: Store, learned: Learned | None, question: Queries, text: str, cycles: int
     ) -> None:
         self.store, self.learned, self.question, self.cycles = store, learned, question, cycles
         self.written = [str(condition) for condition in conjuncts(parse_query(text))]

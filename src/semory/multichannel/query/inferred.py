@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+from semory.core.arrays import F64, I32
 from semory.multichannel.notation.syntax import Fact
-from semory.multichannel.query.question import Questions
-from semory.multichannel.store.graph import Floats
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.store.long_term import Store
-from semory.multichannel.store.names import Ids
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,15 @@ class Learned(Protocol):
     """
 
     def likely(
-        self, store: Store, question: Questions, exact: Ids, most: int | None
-    ) -> tuple[Ids, Floats]:
+        self, store: Store, question: Queries, exact: I32, most: int | None
+    ) -> tuple[I32, F64]:
         """The likeliest answers other than the exact ones, in any order, and their probabilities.
 
         Answers are columns, with a row for each channel of `question.find`, which may be empty.
         Give at least the best `most` and those tied with them, or all if `most` is None.
         """
 
-    def reasons(self, store: Store, question: Questions, answer: Ids) -> tuple[Reason, ...]:
+    def reasons(self, store: Store, question: Queries, answer: I32) -> tuple[Reason, ...]:
         """Why one answer is likely, strongest first."""
 
     def verify_for(self, store: Store) -> None:

@@ -11,15 +11,14 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from semory.core.arrays import Mask
+from semory.core.arrays import I32, I64, Mask
 from semory.core.errors import LimitError
 from semory.core.threads import check_stop
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, stacked, take
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import Absent, Channels, Either, Link, Parts, channels_of
-from semory.multichannel.query.question import Questions
-from semory.multichannel.store import _graph
-from semory.multichannel.store.graph import Graph, Places
-from semory.multichannel.store.names import Ids
+from semory.multichannel.store import search
+from semory.multichannel.store.graph import Graph
 
 MOST_ROWS = 10_000_000
 """How many partial answers one step may hold, beyond the network's own number of links."""
@@ -51,7 +50,7 @@ def components(parts: tuple[T, ...], bound: Channels) -> tuple[tuple[T, ...], ..
 class Joins:
     """Solves parts of some queries, within one budget of work."""
 
-    def __init__(self, graph: Graph, questions: Questions) -> None:
+    def __init__(self, graph: Graph, questions: Queries) -> None:
         self.graph, self.questions = graph, questions
         self.sources = frozenset(questions.pattern.constants)
         self._most = MOST_ROWS + len(graph.other)
@@ -94,7 +93,7 @@ class Joins:
         mask[alive] = True
         return mask
 
-    def places(self, rows: Bindings, link: Link) -> Places:
+    def places(self, rows: Bindings, link: Link) -> I64:
         """Where the graph stores a link whose ends are bound. Negative where it does not."""
         near, far = self._nodes(rows, link.first), self._nodes(rows, link.second)
         return self.graph.locate(near, self._kinds(rows, link, link.second), far)
@@ -116,7 +115,7 @@ class Joins:
 
     def _steps(
         self, rows: Bindings, parts: Parts, needed: Channels
-    ) -> Iterator[tuple[Places, Bindings, Parts]]:
+    ) -> Iterator[tuple[I64, Bindings, Parts]]:
         """Longer rows, the row that each came from, and the parts that are left to hold."""
         channel, links = _next_channel(parts, self.sources, frozenset(rows))
         either = next((part for part in parts if isinstance(part, Either)), None)
@@ -141,7 +140,7 @@ class Joins:
 
     def _neighbours(
         self, rows: Bindings, channel: int, links: tuple[Link, ...], only_one: bool
-    ) -> tuple[Places, Ids]:
+    ) -> tuple[I64, I32]:
         near = np.concatenate([self._nodes(rows, a.first + a.second - channel) for a in links])
         kinds = np.concatenate([self._kinds(rows, link, channel) for link in links])
         low, high = (each.reshape(len(links), -1) for each in self.graph.spans(near, kinds))
@@ -149,22 +148,22 @@ class Joins:
         room = size(rows) if only_one else work
         self._spend(room, searches=work * (len(links) > 1))
         parents, nodes = np.empty(room, np.int64), np.empty(room, np.int32)
-        intersect = _graph.intersect.sized(work + len(near))
+        intersect = search.intersect.sized(work + len(near))
         count = intersect(self.graph.other, low, high, 1 if only_one else room, parents, nodes)
         return parents[:count], nodes[:count]
 
-    def _members(self, rows: Bindings, channel: int, link: Link) -> tuple[Places, Ids]:
+    def _members(self, rows: Bindings, channel: int, link: Link) -> tuple[I64, I32]:
         kinds = self._kinds(rows, link, channel) ^ 1
         members = [self.graph.members(kind) if kind >= 0 else kinds[:0] for kind in kinds]
         counts = [len(nodes) for nodes in members]
         self._spend(sum(counts))
         return np.arange(size(rows)).repeat(counts), np.concatenate(members)
 
-    def _nodes(self, rows: Bindings, channel: int) -> Ids:
+    def _nodes(self, rows: Bindings, channel: int) -> I32:
         return rows[channel] if channel in rows else self.questions.source(channel)[rows[QUERY]]
 
-    def _kinds(self, rows: Bindings, link: Link, towards: int) -> Ids:
-        kinds: Ids = 2 * self.questions.values[link.relation] + (towards != link.second)
+    def _kinds(self, rows: Bindings, link: Link, towards: int) -> I32:
+        kinds: I32 = 2 * self.questions.values[link.relation] + (towards != link.second)
         return kinds[rows[QUERY]]
 
     def _spend(self, rows: int, searches: int = 0) -> None:

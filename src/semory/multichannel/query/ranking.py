@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semory.core.arrays import F64, I32, I64
+from semory.core.ranking import first_of_tie
 from semory.multichannel.query import _ranking
 from semory.multichannel.query.bindings import QUERY, Bindings, keys, size, stacked, take
 from semory.multichannel.spreading.propagation import Reached
-from semory.multichannel.store.graph import Floats, Places
-from semory.multichannel.store.names import Ids
 
 
 class Scored(NamedTuple):
     """Answers, with the conditions that each meets and its score."""
 
     rows: Bindings
-    tallies: Places
-    scores: Floats
+    tallies: I64
+    scores: F64
 
-    def take(self, which: Places) -> "Scored":
+    def take(self, which: I64) -> "Scored":
         return Scored(take(self.rows, which), self.tallies[which], self.scores[which])
 
 
@@ -28,12 +28,12 @@ def together(tables: Sequence[Scored]) -> Scored:
     return Scored(stacked(rows), np.concatenate(tallies), np.concatenate(scores))
 
 
-def bounds_of(rows: Bindings, queries: int) -> Places:
+def bounds_of(rows: Bindings, queries: int) -> I64:
     """Where each query's rows begin and end, in rows that are sorted by query."""
     return rows[QUERY].searchsorted(np.arange(queries + 1, dtype=np.int32))
 
 
-def places_in(reached: Reached, rows: Bindings, channel: int, nodes: int) -> Places:
+def places_in(reached: Reached, rows: Bindings, channel: int, nodes: int) -> I64:
     """Where each row's node is among those reached, or -1. Rows are distinct and sorted."""
     places = np.full(size(rows), -1)
     if size(rows):
@@ -43,29 +43,28 @@ def places_in(reached: Reached, rows: Bindings, channel: int, nodes: int) -> Pla
     return places
 
 
-def activation_at(reached: Reached, places: Places) -> Floats:
+def activation_at(reached: Reached, places: I64) -> F64:
     scores, found = np.zeros(len(places)), places >= 0
     scores[found] = reached.activation[places[found]]
     return scores
 
 
-def leaders(bounds: Places, scores: Floats, wanted: Places) -> Places:
+def leaders(bounds: I64, scores: F64, wanted: I64) -> I64:
     """The places of each query's best scores, with any that are tied with them."""
     places = np.empty(len(scores), np.int64)
     heap = np.empty(min(len(scores), wanted.max(initial=0)))
     return places[: _ranking.leaders.sized(len(scores))(bounds, scores, wanted, heap, places)]
 
 
-def ranked(answers: Scored, grades: Places, top: int) -> tuple[Scored, Ids]:
+def ranked(answers: Scored, grades: I64, top: int) -> tuple[Scored, I32]:
     """Each query's first answers, by grade and then by score, and their ranks."""
     order = np.lexsort((-answers.scores, -grades, answers.rows[QUERY]))
     query, grades, scores = answers.rows[QUERY][order], grades[order], answers.scores[order]
-    fresh = np.ones(len(order), bool)
-    fresh[1:] = (query[1:] != query[:-1]) | (grades[1:] != grades[:-1])
-    fresh[1:] |= scores[1:] < scores[:-1] * (1 - _ranking.TIE)
-    first_of_tie = np.maximum.accumulate(np.arange(len(order)) * fresh)
-    order = order[np.lexsort((keys(answers.rows)[order], first_of_tie))]
+    begins = np.ones(len(order), bool)
+    begins[1:] = (query[1:] != query[:-1]) | (grades[1:] != grades[:-1])
+    first = first_of_tie(scores, begins, _ranking.TIE)
+    order = order[np.lexsort((keys(answers.rows)[order], first))]
     first_of_query = query.searchsorted(query)
     kept = np.flatnonzero(np.arange(len(order)) - first_of_query < top)
-    ranks = (first_of_tie - first_of_query + 1)[kept].astype(np.int32)
-    return answers.take(order[kept])._replace(scores=scores[first_of_tie[kept]]), ranks
+    ranks = (first - first_of_query + 1)[kept].astype(np.int32)
+    return answers.take(order[kept])._replace(scores=scores[first[kept]]), ranks

@@ -9,20 +9,12 @@ again. A step is about the time that it takes to sweep one link.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from semory.core.arrays import F64, I32, I64, U32
 from semory.core.kernels import helper, kernel
 from semory.multichannel.spreading._propagation_lanes import ONE_LANE, Lanes, add, put
-from semory.multichannel.spreading._propagation_memory import (
-    Links,
-    Nodes,
-    Run,
-    Scratch,
-    Sweeps,
-    Wiring,
-)
-from semory.multichannel.store.graph import Floats, Places
-from semory.multichannel.store.names import Ids
+from semory.multichannel.spreading._propagation_memory import Links, Run, Scratch, Sweeps, Wiring
+from semory.multichannel.store.search import link_span
 
 PASSED = 2 / 3
 
@@ -36,19 +28,6 @@ _VISIT, _PUSH, _PASS = 48, 5, 3
 
 _DE_BRUIJN = 0x077CB531
 _BIT = np.argsort([(_DE_BRUIJN << bit >> 27) & 31 for bit in range(32)]).astype(np.uint8)
-
-
-@helper(_nrt=False)
-def _span(links: Links, node: int, kind: int) -> Span:
-    """Where a node's links of one kind lie. Both searches run at once, without a branch."""
-    low = high = links.start[node]
-    size = links.start[node + 1] - low
-    while size:
-        half = size >> 1
-        low += (size - half) * (links.kind[low + half] < kind)
-        high += (size - half) * (links.kind[high + half] <= kind)
-        size = half
-    return low, high
 
 
 @helper(_nrt=False)
@@ -76,7 +55,7 @@ def _collect(scratch: Scratch, channel: int) -> int:
 
 @helper(_nrt=False)
 def _push(
-    links: Links, span: Span, lanes: Lanes, sent: Floats, near: int, scratch: Scratch, channel: int
+    links: Links, span: Span, lanes: Lanes, sent: F64, near: int, scratch: Scratch, channel: int
 ) -> int:
     """level[far] += sent[near] * weight, along some of one node's links."""
     level, weighted = scratch.level[channel], len(links.weight) > 0
@@ -88,7 +67,7 @@ def _push(
 
 
 @helper(_nrt=False)
-def _sweep(sweeps: Sweeps, kind: int, lanes: Lanes, sent: Floats, level: Floats) -> int:
+def _sweep(sweeps: Sweeps, kind: int, lanes: Lanes, sent: F64, level: F64) -> int:
     """level[far] += sent[near] * weight, along every link of one kind."""
     low, high = sweeps.bounds[kind], sweeps.bounds[kind + 1]
     near, far, weight = sweeps.near[low:high], sweeps.far[low:high], sweeps.weight[low:high]
@@ -102,7 +81,7 @@ def _sweep(sweeps: Sweeps, kind: int, lanes: Lanes, sent: Floats, level: Floats)
 
 
 @helper(_nrt=False)
-def _wire_up(wires: Places, relations: Ids, query: int, kinds: Places) -> None:
+def _wire_up(wires: I64, relations: I32, query: int, kinds: I64) -> None:
     """Give each wire its kind of link, or -1 if it has none or repeats an earlier wire."""
     for wire in range(len(wires)):
         relation = relations[wires[wire, 2], query]
@@ -115,7 +94,7 @@ def _wire_up(wires: Places, relations: Ids, query: int, kinds: Places) -> None:
 
 
 @helper(_nrt=False)
-def _sweeping_pays(sweeps: Sweeps, wires: Places, kinds: Places, counts: Places) -> bool:
+def _sweeping_pays(sweeps: Sweeps, wires: I64, kinds: I64, counts: I64) -> bool:
     pushing = sweeping = 0.0
     for wire in range(len(wires) if len(sweeps.bounds) else 0):
         kind = kinds[wire]
@@ -128,12 +107,12 @@ def _sweeping_pays(sweeps: Sweeps, wires: Places, kinds: Places, counts: Places)
 
 
 @helper(_nrt=False)
-def _share_among_few(links: Links, kinds: Places, active: Nodes, share: Floats) -> None:
+def _share_among_few(links: Links, kinds: I64, active: U32, share: F64) -> None:
     """share = 2/3 over the weight of all candidates, for each active node."""
     for i in range(len(active)):
         total = 0.0
         for wire in range(len(kinds)):
-            low, high = _span(links, active[i], kinds[wire])
+            low, high = link_span(links.start, links.kind, active[i], kinds[wire])
             weight = 0.0 if len(links.weight) else float(high - low)
             for link in range(low, high if len(links.weight) else low):
                 weight += links.weight[link]
@@ -142,7 +121,7 @@ def _share_among_few(links: Links, kinds: Places, active: Nodes, share: Floats) 
 
 
 @helper(_nrt=False)
-def _share_among_all(sweeps: Sweeps, kinds: Places, scratch: Scratch, channel: int) -> int:
+def _share_among_all(sweeps: Sweeps, kinds: I64, scratch: Scratch, channel: int) -> int:
     """The same for every node that has a candidate. They become the active nodes: count them."""
     active, share, total = scratch.active[channel], scratch.share[channel], scratch.total
     count = 0
@@ -159,7 +138,7 @@ def _share_among_all(sweeps: Sweeps, kinds: Places, scratch: Scratch, channel: i
 
 
 @helper(_nrt=False)
-def _add_up(active: Nodes, level: Floats, summed: Floats, reached: Nodes, count: int) -> int:
+def _add_up(active: U32, level: F64, summed: F64, reached: U32, count: int) -> int:
     """summed += level. Nodes that had no sum join the `count` that are reached."""
     for i in range(len(active)):
         node = reached[count] = active[i]
@@ -170,7 +149,7 @@ def _add_up(active: Nodes, level: Floats, summed: Floats, reached: Nodes, count:
 
 @helper(_nrt=False)
 def _take_wave(
-    links: Links, sweeps: Sweeps, scratch: Scratch, wiring: Wiring, tally: Places, progress: Places
+    links: Links, sweeps: Sweeps, scratch: Scratch, wiring: Wiring, tally: I64, progress: I64
 ) -> int:
     """Turn what each node has received into what it sends along a link of weight 1."""
     kinds, counts, arrived, sums, sending = tally[0], tally[1], tally[2], tally[3], tally[4]
@@ -208,7 +187,7 @@ def _send_wave(
     sweeps: Sweeps,
     scratch: Scratch,
     wiring: Wiring,
-    tally: Places,
+    tally: I64,
     sweeping: int,
     cycles_left: int,
 ) -> int:
@@ -224,7 +203,7 @@ def _send_wave(
             else:
                 for i in range(counts[near]):
                     node = scratch.active[near, i]
-                    span = _span(links, node, kind)
+                    span = link_span(links.start, links.kind, node, kind)
                     steps += _push(links, span, ONE_LANE, sent, node, scratch, far)
     return steps
 
@@ -236,17 +215,17 @@ def waves(
     budget: int,
     scratch: Scratch,
     wiring: Wiring,
-    relations: Ids,
-    source_channels: Ids,
-    source_nodes: Ids,
-    amounts: Floats,
+    relations: I32,
+    source_channels: I32,
+    source_nodes: I32,
+    amounts: F64,
     cycles: int,
     every_cycle: bool,
-    tally: Places,
-    progress: Places,
-    bounds: Places,
-    nodes: NDArray[np.int32],
-    activation: Floats,
+    tally: I64,
+    progress: I64,
+    bounds: I64,
+    nodes: I32,
+    activation: F64,
 ) -> int:
     """The paper's rule, x' = P (x + s), as a sum of waves: x(T) = P s + P^2 s + ... + P^T s.
 
@@ -287,7 +266,7 @@ def waves(
 
 
 @helper(_nrt=False)
-def _part(run: Run, level: Floats, sent: Floats, node: int) -> None:
+def _part(run: Run, level: F64, sent: F64, node: int) -> None:
     """Part a node's activation into what it keeps and what it sends along a link of weight 1."""
     total, left = run.totals[node], 1 - run.decay
     retention = run.retention[node] if len(run.retention) > 1 else run.retention[0]
@@ -296,7 +275,7 @@ def _part(run: Run, level: Floats, sent: Floats, node: int) -> None:
 
 
 @helper(_nrt=False)
-def _pull(inward: Sweeps, receivers: Nodes, lanes: Lanes, sent: Floats, level: Floats) -> int:
+def _pull(inward: Sweeps, receivers: U32, lanes: Lanes, sent: F64, level: F64) -> int:
     """level[far] += sent[near] * weight, along the links into each of some nodes."""
     steps = 0
     for i in range(len(receivers)):
@@ -309,7 +288,7 @@ def _pull(inward: Sweeps, receivers: Nodes, lanes: Lanes, sent: Floats, level: F
 
 
 @helper(_nrt=False)
-def _peak(lanes: Lanes, levels: Floats, node: int) -> float:
+def _peak(lanes: Lanes, levels: F64, node: int) -> float:
     peak = 0.0
     for lane in range(len(lanes)):
         peak = max(peak, levels[node * len(lanes) + lane])
@@ -317,7 +296,7 @@ def _peak(lanes: Lanes, levels: Floats, node: int) -> float:
 
 
 @helper(_nrt=False)
-def _observe(run: Run, level: Floats, active: Nodes, whole: bool, time: int) -> bool:
+def _observe(run: Run, level: F64, active: U32, whole: bool, time: int) -> bool:
     """Suppress, add the inputs, and record. Returns whether the run can stop early."""
     count, width = len(run.totals) if whole else len(active), len(run.lanes)
     for i in range(count * width if run.suppress > 0 else 0):
@@ -336,7 +315,7 @@ def _observe(run: Run, level: Floats, active: Nodes, whole: bool, time: int) -> 
 
 
 @helper(_nrt=False)
-def _clear(lanes: Lanes, level: Floats, nodes: Nodes) -> None:
+def _clear(lanes: Lanes, level: F64, nodes: U32) -> None:
     for i in range(len(nodes)):
         for lane in range(len(lanes)):
             level[int(nodes[i]) * len(lanes) + lane] = 0.0
@@ -350,8 +329,8 @@ def time_steps(
     scratch: Scratch,
     run: Run,
     inward: Sweeps,
-    rings: Places,
-    progress: Places,
+    rings: I64,
+    progress: I64,
 ) -> int:
     """One channel: a'_j = (1 - decay) (r_j a_j + sum_i (1 - r_i) a_i w_ij / sum_k w_ik).
 

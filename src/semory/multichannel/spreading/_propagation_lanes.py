@@ -9,8 +9,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from semory.core.arrays import F64
 from semory.core.kernels import Helper, P
-from semory.multichannel.store.graph import Floats
 
 Lanes = tuple[int, ...]
 
@@ -59,13 +59,13 @@ class _Vector(Helper[P, None]):
         builder.store(value, place(1), align=8)
 
 
-def _add(lanes: Lanes, out: Floats, i: int, of: Floats, j: int, x: float, y: float) -> None:
+def _add(lanes: Lanes, out: F64, i: int, of: F64, j: int, x: float, y: float) -> None:
     """out[i] += of[j] * x / y"""
     for lane in lanes:
         out[i * len(lanes) + lane] += of[j * len(lanes) + lane] * x / y
 
 
-def _put(lanes: Lanes, out: Floats, i: int, of: Floats, j: int, x: float, y: float) -> None:
+def _put(lanes: Lanes, out: F64, i: int, of: F64, j: int, x: float, y: float) -> None:
     """out[i] = of[j] * x / y"""
     for lane in lanes:
         out[i * len(lanes) + lane] = of[j * len(lanes) + lane] * x / y

@@ -11,14 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from semory.core.arrays import F64, I32, I64, U32
 from semory.core.errors import LimitError
 from semory.core.kernels import Kernel, kernel
 from semory.core.threads import check_stop
 from semory.multichannel.spreading._propagation_lanes import Lanes
-from semory.multichannel.store.graph import Floats, Graph, Places
-
-Nodes = NDArray[np.uint32]
-"""Unsigned, because Numba tests each signed index for a sign."""
+from semory.multichannel.store.graph import Graph
 
 MOST_LEVELS = 250_000_000
 """Channels times nodes."""
@@ -34,10 +32,10 @@ _LINKS_SORTED_IN_A_CALL = 4_000_000
 class Links(NamedTuple):
     """A graph's own arrays, by node: the form for following a small frontier."""
 
-    start: Places
-    kind: NDArray[np.int32]
-    other: Nodes
-    weight: Floats
+    start: I64
+    kind: I32
+    other: U32
+    weight: F64
 
 
 class Sweeps(NamedTuple):
@@ -47,13 +45,13 @@ class Sweeps(NamedTuple):
     Its `senders`, with the `totals` of their weights, lie likewise between `sender_bounds`.
     """
 
-    bounds: Places
-    near: Nodes
-    far: Nodes
-    weight: Floats
-    sender_bounds: Places
-    senders: Nodes
-    totals: Floats
+    bounds: I64
+    near: U32
+    far: U32
+    weight: F64
+    sender_bounds: I64
+    senders: U32
+    totals: F64
 
 
 class Scratch(NamedTuple):
@@ -62,27 +60,27 @@ class Scratch(NamedTuple):
     A kernel clears just what it touched, and the system backs just the pages that are used.
     """
 
-    level: Floats
-    sent: Floats
-    share: Floats
-    active: Nodes
-    marks: Places
+    level: F64
+    sent: F64
+    share: F64
+    active: U32
+    marks: I64
     """A bit for each node that has received something, 32 to a word."""
     pages: NDArray[np.uint8]
     """A flag for each 32 words of `marks` that hold a bit."""
-    summed: Floats
-    reached: Nodes
-    total: Floats
+    summed: F64
+    reached: U32
+    total: F64
 
 
 class Wiring(NamedTuple):
     """Which channel can send to which. Each stimulated relation channel makes two *wires*."""
 
-    wires: Places
+    wires: I64
     """A row for each, in order: its channel, its far channel, its row of relations, its way."""
-    first: Places
+    first: I64
     """Where each channel's wires begin."""
-    distance: Places
+    distance: I64
     """How many wires lie between each channel and one that is read."""
 
 
@@ -90,20 +88,20 @@ class Run(NamedTuple):
     """A time course on one channel, or one in each of several lanes."""
 
     lanes: Lanes
-    totals: Floats
+    totals: F64
     """The weight of each node's outgoing links."""
-    retention: Floats
+    retention: F64
     """For each node, or one for all."""
     decay: float
     suppress: float
     stop_below: float
-    due: Places
+    due: I64
     """The inputs of time t lie at `due[t]:due[t + 1]`, for each time from 0 to the last."""
-    places: Places
+    places: I64
     """Each input's node times the count of lanes, plus its lane."""
-    amounts: Floats
-    watched: Nodes
-    recorded: Floats
+    amounts: F64
+    watched: U32
+    recorded: F64
     """By lane, by each of the last times, and by watched node."""
 
 
@@ -173,7 +171,7 @@ class Workshop:
         self._place(sweeps, bits, places, senders)
         return sweeps
 
-    def _place(self, sweeps: Sweeps, bits: int, places: Places, senders: Places) -> None:
+    def _place(self, sweeps: Sweeps, bits: int, places: I64, senders: I64) -> None:
         start = self.links.start
         cuts = start.searchsorted(np.arange(0, start[-1], _LINKS_SORTED_IN_A_CALL))
         for first, last in itertools.pairwise([*cuts.tolist(), self._nodes]):
@@ -189,7 +187,7 @@ def workshop(graph: Graph) -> Workshop:
     return _workshops.get(graph) or _workshops.setdefault(graph, Workshop(graph))
 
 
-def _blank_sweeps(bounds: Places, sender_bounds: Places, weighted: bool) -> Sweeps:
+def _blank_sweeps(bounds: I64, sender_bounds: I64, weighted: bool) -> Sweeps:
     links, senders = bounds.max(initial=0), sender_bounds.max(initial=0)
     near, far = np.empty((2, links), np.uint32)
     rest = sender_bounds, np.empty(senders, np.uint32), np.zeros(senders)
@@ -214,7 +212,7 @@ def _blank_scratch(channels: int, nodes: int, lanes: int = 1) -> Scratch:
     return Scratch(level, sent, share, active, *marks, summed, reached, np.zeros(nodes))
 
 
-def _aligned(rows: int, columns: int) -> Floats:
+def _aligned(rows: int, columns: int) -> F64:
     """Zeros that begin on a cache line, so that no node's lanes lie across two."""
     room = np.zeros(rows * columns + 8)
     return room[-room.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
@@ -222,7 +220,7 @@ def _aligned(rows: int, columns: int) -> Floats:
 
 @kernel(_nrt=False)
 def _sort(
-    links: Links, sweeps: Sweeps, first: int, last: int, bits: int, places: Places, senders: Places
+    links: Links, sweeps: Sweeps, first: int, last: int, bits: int, places: I64, senders: I64
 ) -> None:
     """Move a cursor on for each link and each sender, and store them if `sweeps` has room."""
     start, kinds, other, weight = links
@@ -245,7 +243,7 @@ def _sort(
 
 
 @kernel(_nrt=False)
-def surround(inward: Sweeps, watched: Nodes, most: int, scratch: Scratch, rings: Places) -> int:
+def surround(inward: Sweeps, watched: U32, most: int, scratch: Scratch, rings: I64) -> int:
     """List nodes in `scratch.reached` by their distance to a watched one, and count the rings.
 
     It stops before the ring that would take more than `most` links to find.

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semory.core.arrays import F64, I32, I64
 from semory.multichannel.spreading._propagation import DONE, GROUPS, waves
 from semory.multichannel.spreading._propagation_memory import Wiring, workshop
-from semory.multichannel.store.graph import Floats, Graph, Places
-from semory.multichannel.store.names import Ids
+from semory.multichannel.store.graph import Graph
 
 _UNREACHABLE = 1 << 40
 _SPARE_ROOM = 1 << 16
@@ -22,24 +22,24 @@ class Stimulus(NamedTuple):
     """Short-term memory at the start, for a batch of queries that use the same channels."""
 
     channels: int
-    ends: Ids
+    ends: I32
     """For each stimulated relation channel, its first and second feature channel: links x 2."""
-    relations: Ids
+    relations: I32
     """The relation that is stimulated on each: links x queries. -1 is none."""
-    source_channels: Ids
-    source_nodes: Ids
+    source_channels: I32
+    source_nodes: I32
     """sources x queries."""
-    amounts: Floats
+    amounts: F64
     """What each source receives in each cycle."""
 
 
 class Reached(NamedTuple):
     """The active nodes of one channel. Group g takes the places `bounds[g]:bounds[g + 1]`."""
 
-    bounds: Places
-    nodes: Ids
+    bounds: I64
+    nodes: I32
     """In any order."""
-    activation: Floats
+    activation: F64
 
 
 def spread(graph: Graph, stimulus: Stimulus, cycles: int, channel: int) -> Reached:
@@ -74,7 +74,7 @@ def _run(
     progress = np.zeros(4, np.int64)
     bounds = np.zeros(queries * len(read) * (cycles if every_cycle else 1) + 1, np.int64)
     room = len(read) * graph.nodes + _SPARE_ROOM
-    pieces: list[tuple[Ids, Floats]] = []
+    pieces: list[tuple[I32, F64]] = []
     with shop.scratch(channels) as scratch:
         job = scratch, wiring, *given, int(cycles), every_cycle, tally, progress, bounds
         nodes, activation = np.empty(room, np.int32), np.empty(room)

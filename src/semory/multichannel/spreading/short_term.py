@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from semory.core.arrays import F64
 from semory.core.errors import InputError, suggestion
 from semory.multichannel.query.activation import check_cycles, with_sources
 from semory.multichannel.spreading.propagation import Stimulus, spread
-from semory.multichannel.store.graph import Floats
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.propositions import Relation
 
@@ -29,8 +29,8 @@ class ShortTermMemory:
         count = len(self.channels)
         if not count or len(set(self.channels)) < count:
             raise InputError(f"channels must be one or more distinct names, not {self.channels}.")
-        self.features: dict[str, Floats] = defaultdict(lambda: np.zeros(count))
-        self.relations: dict[str, Floats] = defaultdict(lambda: np.zeros((count, count)))
+        self.features: dict[str, F64] = defaultdict(lambda: np.zeros(count))
+        self.relations: dict[str, F64] = defaultdict(lambda: np.zeros((count, count)))
 
     def stimulate(self, node: str, *channels: str, amount: float = 1.0) -> "ShortTermMemory":
         """Set a feature node's level on one channel, or a relation node's on a pair of them."""
@@ -61,7 +61,7 @@ class ShortTermMemory:
         )
         return f"<{', '.join(levels)}>"
 
-    def _slot(self, channels: tuple[str, ...]) -> tuple[dict[str, Floats], tuple[int, ...]]:
+    def _slot(self, channels: tuple[str, ...]) -> tuple[dict[str, F64], tuple[int, ...]]:
         if len(channels) not in (1, 2):
             raise InputError("Give one channel for a feature node, or two for a relation node.")
         for channel in channels:

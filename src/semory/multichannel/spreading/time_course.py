@@ -12,16 +12,15 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from semory.core.arrays import F64, I32, I64, U32, Mask
 from semory.core.checks import proportion, whole
 from semory.core.errors import InputError, LimitError
 from semory.multichannel.network import Network
 from semory.multichannel.spreading._propagation import DONE, TIME, time_steps
 from semory.multichannel.spreading._propagation_lanes import ALL_LANES, ONE_LANE
-from semory.multichannel.spreading._propagation_memory import Nodes, Run, surround, workshop
-from semory.multichannel.store.graph import Floats, Graph, Places
-from semory.multichannel.store.names import Ids
+from semory.multichannel.spreading._propagation_memory import Run, surround, workshop
+from semory.multichannel.store.graph import Graph
 
 MOST_STEPS = 100_000
 MOST_AMOUNT = 1e100
@@ -83,17 +82,17 @@ class PrimeSettings:
 class Inputs(NamedTuple):
     """What is added to which node, in order of time, in one run or in a few side by side."""
 
-    times: Places
-    nodes: Ids
-    amounts: Floats
-    runs: Places | int = 0
+    times: I64
+    nodes: I32
+    amounts: F64
+    runs: I64 | int = 0
 
 
 class Paths(NamedTuple):
     """The links that activation may follow: outgoing ones only, and all of kind 0."""
 
     graph: Graph
-    totals: Floats
+    totals: F64
 
 
 @dataclass(frozen=True)
@@ -101,13 +100,13 @@ class Channel:
     """One channel, ready for any number of runs on any number of threads."""
 
     paths: Paths
-    retention: Floats
+    retention: F64
     settings: PrimeSettings
 
     def until(self, steps: int) -> "Channel":
         return replace(self, settings=replace(self.settings, steps=steps))
 
-    def run(self, inputs: Inputs, watched: Nodes, recorded: Floats, stop_below: float = 0) -> int:
+    def run(self, inputs: Inputs, watched: U32, recorded: F64, stop_below: float = 0) -> int:
         """Fill `recorded` by run, by each of the last times and by node. Return the end's time."""
         shop, rule = workshop(self.paths.graph), self.settings
         limits = float(rule.decay), float(rule.suppress), float(stop_below)
@@ -147,7 +146,7 @@ def check_amount(what: str, amount: float) -> None:
         raise LimitError(f"{what} may be {MOST_AMOUNT:g} at most.")
 
 
-def _retention(network: Network, retention: float | Mapping[str, float]) -> Floats:
+def _retention(network: Network, retention: float | Mapping[str, float]) -> F64:
     if not isinstance(retention, Mapping):
         return np.array([retention], float)
     shares = np.full(len(network.nodes), PrimeSettings.retention, float)
@@ -170,9 +169,7 @@ def _paths(network: Network, relations: Sequence[str] | None, undirected: bool) 
     return paths
 
 
-def _followed(
-    network: Network, relations: Sequence[str] | None, undirected: bool
-) -> NDArray[np.bool_]:
+def _followed(network: Network, relations: Sequence[str] | None, undirected: bool) -> Mask:
     """Which kinds of link are followed. A proposition node has no direction."""
     chosen = None
     if relations is not None:
@@ -196,7 +193,7 @@ def _one_way(graph: Graph) -> Graph:
     return replace(graph, weight=weight).keeping(~twinned | (rising ^ (graph.kind & 1 > 0)))
 
 
-def _along(graph: Graph, followed: NDArray[np.bool_]) -> Paths:
+def _along(graph: Graph, followed: Mask) -> Paths:
     keep = followed[graph.kind]
     if followed[1::2].any():  # A node's link to itself is stored twice, and counts once.
         keep &= (graph.kind & 1 == 0) | (graph.owner != graph.other)

@@ -11,35 +11,32 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.errors import InputError, LimitError
-from semory.multichannel.store import _graph
+from semory.multichannel.store import search
 from semory.multichannel.store._sorting import distinct, in_pieces
-from semory.multichannel.store.names import Ids
 
-Places = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Column = Callable[[slice], Ids]
+Column = Callable[[slice], I32]
 
 
 class Triples(NamedTuple):
     """Interface nodes as columns. Without `weight`, each has weight 1."""
 
-    subject: Ids
-    relation: Ids
-    object: Ids
-    weight: Floats | None = None
+    subject: I32
+    relation: I32
+    object: I32
+    weight: F64 | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Node n's links lie at `start[n]:start[n + 1]`, sorted by `kind` and then by `other`."""
 
-    start: Places
-    kind: Ids
-    other: Ids
-    weight: Floats
+    start: I64
+    kind: I32
+    other: I32
+    weight: F64
     """One for each link, or empty where every weight is 1."""
     relations: int
 
@@ -54,7 +51,7 @@ class Graph:
         cls,
         columns: Sequence[Column],
         count: int,
-        weight: Floats | None,
+        weight: F64 | None,
         nodes: int,
         relations: int,
     ) -> "Graph":
@@ -93,12 +90,12 @@ class Graph:
         return len(self.start) - 1
 
     @cached_property
-    def owner(self) -> Ids:
+    def owner(self) -> I32:
         """The node at which each link is stored."""
         return np.repeat(np.arange(self.nodes, dtype=np.int32), np.diff(self.start))
 
     @cached_property
-    def sizes(self) -> Places:
+    def sizes(self) -> I64:
         """How many interface nodes each relation has."""
         counts = np.zeros(2 * self.relations, np.int64)
         np.add.at(counts, self.kind, 1)  # bincount would first copy them all as 64-bit numbers.
@@ -110,29 +107,36 @@ class Graph:
         weight = self.weight[forward] if len(self.weight) else None
         return Triples(self.owner[forward], self.kind[forward] >> 1, self.other[forward], weight)
 
-    def spans(self, nodes: Ids, kinds: Ids) -> tuple[Places, Places]:
+    def spans(self, nodes: I32, kinds: I32) -> tuple[I64, I64]:
         """For each node and kind, where its links begin and end."""
         low, high = np.empty((2, len(nodes)), np.int64)
-        _graph.spans.sized(len(nodes))(self.start, self.kind, nodes, kinds, low, high)
+        search.spans.sized(len(nodes))(self.start, self.kind, nodes, kinds, low, high)
         return low, high
 
-    def neighbours(self, node: int, kind: int) -> Ids:
+    def neighbours(self, node: int, kind: int) -> I32:
         """The nodes at the far end of one node's links of one kind, in order."""
         low, high = self.start[node : node + 2]
         first, last = np.searchsorted(self.kind[low:high], [kind, kind + 1]) + low
         return self.other[first:last]
 
-    def locate(self, nodes: Ids, kinds: Ids, others: Ids) -> Places:
+    def locate(self, nodes: I32, kinds: I32, others: I32) -> I64:
         """Each link's place. It is negative for a link that is not stored."""
         places = np.empty(len(nodes), np.int64)
-        locate = _graph.locate.sized(len(nodes))
+        locate = search.locate.sized(len(nodes))
         locate(self.start, self.kind, self.other, nodes, kinds, others, places)
         return places
 
-    def members(self, kind: int) -> Ids:
+    def members(self, kind: int) -> I32:
         """The nodes that have a link of one kind, in order."""
         nodes, bounds = self._members
         return nodes[bounds[kind] : bounds[kind + 1]]
+
+    def group_starts(self) -> Mask:
+        """Whether each link is the first of its kind at its node, and then True for the end."""
+        first = np.ones(len(self.kind) + 1, bool)
+        first[1:-1] = self.kind[1:] != self.kind[:-1]
+        first[self.start] = True
+        return first
 
     def with_triples(self, triples: Triples) -> "Graph":
         """Splice triples in, with no sorting of what is here. A stored one takes its new weight."""
@@ -165,7 +169,7 @@ class Graph:
             self.relations,
         )
 
-    def keeping(self, keep: NDArray[np.bool_]) -> "Graph":
+    def keeping(self, keep: Mask) -> "Graph":
         """Only the links that a mask keeps. A link's way back is not kept or cut with it."""
         places = np.flatnonzero(keep)
         weight = self.weight.take(places) if len(self.weight) else self.weight
@@ -173,7 +177,7 @@ class Graph:
         return Graph(start, self.kind.take(places), self.other.take(places), weight, self.relations)
 
     def renumbered(
-        self, node_map: Ids | None, nodes: int, relation_map: Ids | None, relations: int
+        self, node_map: I32 | None, nodes: int, relation_map: I32 | None, relations: int
     ) -> "Graph":
         """Make room for new nodes and relations. Each map rises, so the links stay in order."""
         start, kind, other = self.start, self.kind, self.other
@@ -185,7 +189,7 @@ class Graph:
             kind = np.column_stack([2 * relation_map, 2 * relation_map + 1]).ravel().take(kind)
         return Graph(start, kind, other, self.weight, relations)
 
-    def weights(self) -> Floats:
+    def weights(self) -> F64:
         """Each link's weight."""
         return self.weight if len(self.weight) else np.ones(len(self.other))
 
@@ -214,16 +218,14 @@ class Graph:
         rises[self.start] = True
         return bool(rises.all())
 
-    def _shift(self, owners: Ids) -> Places:
+    def _shift(self, owners: I32) -> I64:
         """How many of these links, which are sorted by owner, lie before each node's own."""
         runs = np.diff(owners, prepend=-1, append=self.nodes)
         return np.repeat(np.arange(len(owners) + 1), runs)
 
     @cached_property
-    def _members(self) -> tuple[Ids, Places]:
-        first = np.ones(len(self.kind) + 1, bool)
-        first[1:-1] = self.kind[1:] != self.kind[:-1]
-        first[self.start] = True
-        keys = self.kind[first[:-1]].astype(np.int64) << 32 | self.owner[first[:-1]]
+    def _members(self) -> tuple[I32, I64]:
+        first = self.group_starts()[:-1]
+        keys = self.kind[first].astype(np.int64) << 32 | self.owner[first]
         keys.sort()
         return keys.astype(np.int32), np.searchsorted(keys, np.arange(2 * self.relations + 1) << 32)

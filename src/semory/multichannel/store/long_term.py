@@ -8,10 +8,11 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from semory.core.arrays import I32
 from semory.core.errors import InputError, QueryError, suggestion
 from semory.multichannel.notation.syntax import Atom, Fact
 from semory.multichannel.store.graph import Graph
-from semory.multichannel.store.names import HIDDEN, Ids, Names
+from semory.multichannel.store.names import HIDDEN, Names
 from semory.multichannel.store.propositions import (
     NamedLink,
     Relation,
@@ -72,7 +73,7 @@ class Store:
         known[known] = self.graph.locate(near[known], kinds[known], far[known]) >= 0
         return list(known)
 
-    def shown(self, nodes: Ids) -> pl.Series:
+    def shown(self, nodes: I32) -> pl.Series:
         """Nodes' names as users see them. A proposition node shows as its proposition."""
         return self._shown[nodes]
 

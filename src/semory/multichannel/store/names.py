@@ -8,12 +8,10 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from semory.core.arrays import I32
 from semory.core.errors import InputError, QueryError, listing, suggestion
 from semory.tables.cells import composed, tidy_name
-
-Ids = NDArray[np.int32]
 
 HIDDEN = "\0"
 """Starts the name of each node or relation that Semory makes, such as a proposition node."""
@@ -38,7 +36,7 @@ class Names:
         return self._search(name) >= 0
 
     @classmethod
-    def number(cls, *columns: pl.Series) -> tuple["Names", list[Ids]]:
+    def number(cls, *columns: pl.Series) -> tuple["Names", list[I32]]:
         """The names in some columns of text, and each column as numbers."""
         text = pl.concat([column.unique().rename("") for column in columns]).unique().sort()
         numbering = pl.Enum(text)
@@ -51,7 +49,7 @@ class Names:
         """How many names are hidden. They sort first."""
         return bisect.bisect_left(self.text, "\1")
 
-    def find(self, names: Sequence[str] | pl.Series) -> Ids:
+    def find(self, names: Sequence[str] | pl.Series) -> I32:
         """Each name's number as it is spelt, or -1."""
         # Searching needs no set-up. A dictionary is built once it would have paid for itself.
         self._sought[0] += len(names)
@@ -61,14 +59,14 @@ class Names:
             map(self._numbers.get, names, itertools.repeat(-1)), np.int32, len(names)
         )
 
-    def resolve(self, names: Sequence[str], what: str = "name") -> Ids:
+    def resolve(self, names: Sequence[str], what: str = "name") -> I32:
         """Each name's number, in any letter case where only one fits. Others are errors."""
         numbers = self.find(names)
         for place in (numbers < 0).nonzero()[0].tolist():
             numbers[place] = self._loosely(names[place], what)
         return numbers
 
-    def merged(self, other: "Names") -> tuple["Names", Ids | None, Ids]:
+    def merged(self, other: "Names") -> tuple["Names", I32 | None, I32]:
         """Both sets of names, and the new numbers of ours (None if unchanged) and of theirs."""
         places = self.text.search_sorted(other.text).to_numpy().astype(np.int32)
         fresh = np.ones(len(other), bool)

@@ -4,8 +4,8 @@ import math
 
 import polars as pl
 
+from semory.core.arrays import F64
 from semory.core.errors import InputError, notice, suggestion
-from semory.multichannel.store.graph import Floats
 
 _BASELINES = ("unrelated", "control", "neutral", "baseline")
 _COLUMNS = {
@@ -54,7 +54,7 @@ def effects(items: pl.DataFrame, baseline: str) -> pl.DataFrame:
     return pl.DataFrame(rows, _COLUMNS, orient="row").fill_nan(None)
 
 
-def _contrast(ours: Floats, base: Floats, paired: bool) -> tuple[float, ...]:
+def _contrast(ours: F64, base: F64, paired: bool) -> tuple[float, ...]:
     """Both means, their difference and its bounds. What too few targets leave unknown is NaN."""
     from scipy.special import stdtrit
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from semory.core.arrays import F64, I32
 from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
 from semory.core.upward import above
 from semory.files.links import read_links
 from semory.multichannel.network import Network
 from semory.multichannel.spreading.time_course import Channel, check_amount, open_channels
-from semory.multichannel.store.graph import Floats
-from semory.multichannel.store.names import Ids, Names
+from semory.multichannel.store.names import Names
 from semory.studies.priming.effects import baseline_of, effects
 from semory.studies.priming.response_times import ResponseTimes, fit_response_times
 from semory.studies.priming.time_courses import one_each, run_all, settings_from
@@ -154,7 +154,7 @@ def _prime_columns(table: Table) -> list[str]:
     return [table.column("prime")]
 
 
-def _pairs(names: Names, items: pl.DataFrame) -> Ids:
+def _pairs(names: Names, items: pl.DataFrame) -> I32:
     """The nodes of each item's prime and target, or -1. A word matches in any letter case."""
     words = pl.concat([items["prime"], items["target"].alias("prime")])
     numbers = names.find(words.to_list())
@@ -177,8 +177,8 @@ def _pairs(names: Names, items: pl.DataFrame) -> Ids:
 
 
 def _activation(
-    network: Network, channel: Channel, pairs: Ids, amount: float, workers: int | None
-) -> Floats:
+    network: Network, channel: Channel, pairs: I32, amount: float, workers: int | None
+) -> F64:
     """Each item's activation, from one run for each distinct prime."""
     usable = np.flatnonzero((pairs >= 0).all(axis=0))
     order = usable[np.argsort(pairs[0, usable])]
@@ -196,7 +196,7 @@ def _activation(
     return activation
 
 
-def _fitted(activation: Floats, times: Floats, resting: float) -> ResponseTimes | None:
+def _fitted(activation: F64, times: F64, resting: float) -> ResponseTimes | None:
     check_amount("resting", resting)
     try:
         return fit_response_times(activation, times, resting)

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from semory.core.arrays import F64
 from semory.core.errors import InputError
 from semory.core.result import Result
 from semory.core.upward import above
 from semory.multichannel.spreading.time_course import check_amount
-from semory.multichannel.store.graph import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +30,7 @@ class ResponseTimes(Result):
     """The correlation of predicted with observed times. It is negative where `b` is."""
     rmse: float
 
-    def predict(self, activation: ArrayLike) -> Floats:
+    def predict(self, activation: ArrayLike) -> F64:
         """The time for each activation."""
         return self.a + self.b * _slowness(np.asarray(activation, float), self.resting)
 
@@ -81,7 +81,7 @@ def fit_response_times(
     )
 
 
-def _slowness(activation: Floats, resting: float) -> Floats:
+def _slowness(activation: F64, resting: float) -> F64:
     if (activation < 0).any() or (resting + activation == 0).any():
         raise InputError("Activation must be above 0, or from 0 up with a resting level above 0.")
     return 1 / (resting + activation)

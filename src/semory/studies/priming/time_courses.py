@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from semory.core.arrays import F64, I32, U32
 from semory.core.errors import InputError, LimitError, notice, suggestion
 from semory.core.result import Result
 from semory.core.threads import each
 from semory.core.upward import above
 from semory.files.links import read_links
 from semory.multichannel.network import Network
-from semory.multichannel.spreading._propagation_memory import Nodes
 from semory.multichannel.spreading.time_course import (
     MOST_AMOUNT,
     MOST_STEPS,
@@ -27,8 +27,6 @@ from semory.multichannel.spreading.time_course import (
     check_amount,
     open_channels,
 )
-from semory.multichannel.store.graph import Floats
-from semory.multichannel.store.names import Ids
 from semory.tables.cells import cell_text
 from semory.tables.sources import read_table
 
@@ -39,7 +37,7 @@ MOST_ROWS = 100_000_000
 _LINK_STEPS_IN_A_JOB = 20_000_000
 _LONG_COLUMN = 4_096
 
-Job = tuple[Channel, Inputs, Nodes, Floats]
+Job = tuple[Channel, Inputs, U32, F64]
 """Where to run, what is added, which nodes are watched, and the rows to fill."""
 
 
@@ -157,7 +155,7 @@ def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> 
     return PrimeSettings(retention=retention, **settings)
 
 
-def one_each(nodes: Ids, amount: float) -> Inputs:
+def one_each(nodes: I32, amount: float) -> Inputs:
     """Inputs that start each of a few nodes in a run of its own."""
     count = len(nodes)
     return Inputs(np.zeros(count, np.int64), nodes, np.full(count, float(amount)), np.arange(count))
@@ -180,7 +178,7 @@ def _unindexed(values: Any) -> Any:
     return dict(values.items()) if is_series else values
 
 
-def _numbers(network: Network, names: Iterable[str], what: str) -> Ids:
+def _numbers(network: Network, names: Iterable[str], what: str) -> I32:
     """The distinct nodes of some names, in their order."""
     listed = [names] if isinstance(names, str) else [cell_text(name) or "" for name in names]
     if not listed:
@@ -188,7 +186,7 @@ def _numbers(network: Network, names: Iterable[str], what: str) -> Ids:
     return np.array(list(dict.fromkeys(network.nodes.resolve(listed, what).tolist())), np.int32)
 
 
-def _watched(network: Network, nodes: Iterable[str] | None) -> Nodes:
+def _watched(network: Network, nodes: Iterable[str] | None) -> U32:
     if nodes is None:
         return np.arange(len(network.nodes), dtype=np.uint32)
     return _numbers(network, nodes, "node").view(np.uint32)
@@ -213,7 +211,7 @@ def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, 
 
 def _start_columns(
     start: Any, channels: list[str]
-) -> tuple[list[str], Floats, np.ndarray, list[str | None]]:
+) -> tuple[list[str], F64, np.ndarray, list[str | None]]:
     if isinstance(start, Mapping) and not any(map(np.ndim, start.values())):
         for name, amount in start.items():
             check_amount(f"The activation of {name!r}", amount)
@@ -239,9 +237,7 @@ def _stopping_time(channels: dict[str, Channel], inputs: dict[str, Inputs], belo
     return max(1, *(each.run(inputs[name], *unwatched, below) for name, each in channels.items()))
 
 
-def _room(
-    channels: int, primes: int, steps: int, last: bool, initial: bool, watched: Nodes
-) -> Floats:
+def _room(channels: int, primes: int, steps: int, last: bool, initial: bool, watched: U32) -> F64:
     shape = channels, primes, 1 if last else int(steps) + initial, len(watched)
     if (rows := math.prod(shape)) > MOST_ROWS:
         raise LimitError(
@@ -253,8 +249,8 @@ def _room(
 
 def _table(
     network: Network,
-    levels: Floats,
-    watched: Nodes,
+    levels: F64,
+    watched: U32,
     steps: int,
     channels: list[str],
     primes: list[str],
@@ -281,7 +277,7 @@ def _table(
     return pl.DataFrame([*leading, node, time, activation])
 
 
-def _blocks(labels: list[pl.Series], levels: Floats) -> list[pl.Series]:
+def _blocks(labels: list[pl.Series], levels: F64) -> list[pl.Series]:
     """The same columns in a block for each run and time. Blocks that are alike share memory."""
     *outer, nodes = labels
     filled = [[each.new_from_index(at, len(nodes)) for at in range(len(each))] for each in outer]

@@ -1,26 +1,30 @@
-"""Kernels that build and search the sparse storage."""
+"""Kernels that find links in a `Graph`, by binary search among a node's own.
+
+The searches take no branch on what they read, because a processor cannot predict such a branch.
+"""
+
+import numpy as np
 
 from semory.core.arrays import I32, I64
 from semory.core.kernels import helper, kernel, prefetch
 
 
-@helper()
-def _first(values: I32, low: int, high: int, wanted: int) -> int:
-    """The first place in the sorted `values[low:high]` that holds `wanted` or more."""
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
+@helper(_nrt=False)
+def first_at_least(values: I32, low: int, high: int, wanted: int) -> int:
+    """The first place in the sorted `values[low:high]` that holds `wanted` or more, or `high`."""
+    size = high - low
+    while size > 0:
+        half = size >> 1
+        low += (size - half) * (values[np.uint64(low + half)] < wanted)
+        size = half
     return low
 
 
-@helper()
-def _span(start: I64, kind: I32, node: int, wanted: int) -> tuple[int, int]:
-    """Where a node's links of one kind lie."""
-    low = _first(kind, start[node], start[node + 1], wanted)
-    return low, _first(kind, low, start[node + 1], wanted + 1)
+@helper(_nrt=False)
+def link_span(start: I64, kind: I32, node: int, wanted: int) -> tuple[int, int]:
+    """Where a node's links of one kind begin and end."""
+    low, high = start[node], start[node + 1]
+    return first_at_least(kind, low, high, wanted), first_at_least(kind, low, high, wanted + 1)
 
 
 @helper()
@@ -37,7 +41,7 @@ def spans(start: I64, kind: I32, nodes: I32, kinds: I32, low: I64, high: I64) ->
     """For each node and kind, the range of places that its links take."""
     for i in range(len(nodes)):
         _look_ahead(start, nodes, i, kind)
-        low[i], high[i] = _span(start, kind, nodes[i], kinds[i])
+        low[i], high[i] = link_span(start, kind, nodes[i], kinds[i])
 
 
 @kernel()
@@ -48,8 +52,8 @@ def locate(
     for i in range(len(nodes)):
         _look_ahead(start, nodes, i, kind)
         _look_ahead(start, nodes, i, other)
-        low, high = _span(start, kind, nodes[i], kinds[i])
-        place = _first(other, low, high, others[i])
+        low, high = link_span(start, kind, nodes[i], kinds[i])
+        place = first_at_least(other, low, high, others[i])
         places[i] = place if place < high and other[place] == others[i] else ~place
 
 
@@ -68,7 +72,9 @@ def intersect(other: I32, low: I64, high: I64, most: int, parents: I64, found: I
             node, shared = other[place], True
             for i in range(ranges):
                 if i != shortest and shared:
-                    at = low[i, column] = _first(other, low[i, column], high[i, column], node)
+                    at = low[i, column] = first_at_least(
+                        other, low[i, column], high[i, column], node
+                    )
                     shared = at < high[i, column] and other[at] == node
             if shared:
                 parents[count], found[count] = column, node

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from semory.core.arrays import I32
 from semory.core.errors import QueryError, listing, suggestion
 from semory.multichannel.notation.parser import outline, parse_query, unquote
 from semory.multichannel.query.pattern import Pattern, bound_by, pattern_of
-from semory.multichannel.store.names import Ids
 from semory.multichannel.store.propositions import Relation
 
 if TYPE_CHECKING:
@@ -19,13 +19,13 @@ Find = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False)
-class Questions:
+class Queries:
     """One or more queries that share a pattern."""
 
     pattern: Pattern
-    values: Ids
+    values: I32
     """A column for each query. A relation that has no such links in the network is -1."""
-    numbers: Ids
+    numbers: I32
     """Each query's place in its batch."""
     find: tuple[int, ...] = ()
     """The channels of the answer variables."""
@@ -33,15 +33,15 @@ class Questions:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, which: slice) -> "Questions":
-        return Questions(self.pattern, self.values[:, which], self.numbers[which], self.find)
+    def __getitem__(self, which: slice) -> "Queries":
+        return Queries(self.pattern, self.values[:, which], self.numbers[which], self.find)
 
-    def source(self, channel: int) -> Ids:
+    def source(self, channel: int) -> I32:
         """For each query, the node that is the source on a constant's channel."""
-        nodes: Ids = self.values[self.pattern.constants[channel][0]]
+        nodes: I32 = self.values[self.pattern.constants[channel][0]]
         return nodes
 
-    def finding(self, find: Find) -> "Questions":
+    def finding(self, find: Find) -> "Queries":
         """The same queries, with these answer variables."""
         variables = self.pattern.variables
         names = _answer_variables(self.pattern, find)
@@ -55,7 +55,7 @@ class Questions:
         return replace(self, find=tuple(variables[name] for name in names))
 
 
-def look_up(store: "Store", texts: Sequence[str]) -> list[Questions]:
+def look_up(store: "Store", texts: Sequence[str]) -> list[Queries]:
     """Group queries by their shape, and look up their names."""
     groups: dict[tuple[str, ...], tuple[list[int], list[list[str]]]] = {}
     for number, text in enumerate(texts):
@@ -70,7 +70,7 @@ def look_up(store: "Store", texts: Sequence[str]) -> list[Questions]:
         except QueryError:
             parse_query(texts[numbers[0]])  # A syntax error should show the user's own text.
             raise
-        found.append(Questions(pattern, _values(store, pattern, rows), np.array(numbers, np.int32)))
+        found.append(Queries(pattern, _values(store, pattern, rows), np.array(numbers, np.int32)))
     return found
 
 
@@ -93,7 +93,7 @@ def _answer_variables(pattern: Pattern, find: Find) -> list[str]:
     return list(dict.fromkeys(word.removeprefix("?") for word in words))
 
 
-def _values(store: "Store", pattern: Pattern, rows: list[list[str]]) -> Ids:
+def _values(store: "Store", pattern: Pattern, rows: list[list[str]]) -> I32:
     names = [_unquoted(column) for column in zip(*rows, strict=True)]
     values = np.empty((len(pattern.constants) + len(pattern.relations), len(rows)), np.int32)
     for row, form in pattern.relations.items():
