@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from semory.attractor import SITES
+from semory.attractor.lesions import SITES
 from semory.core.errors import Notice
 from semory.studies.lesions.run import lesion_study
 from semory.tables.sources import read_table

@@ -13,14 +13,15 @@ import numpy as np
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from semory.attractor import KINDS, SITES, Lesion
+from semory.attractor.lesions import SITES, Lesion
+from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
 from semory.core.errors import Notice
-from semory.files.material import Source
+from semory.files.material_source import Source
 from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulations
-from semory.studies.patients.fit import fit
+from semory.studies.patients.fitting import fit
 
 NETWORKS, EACH = 200, 15
 FIT_SEEDS = (0, 11, 12, 13)

@@ -18,7 +18,7 @@ from benchmarks.attractor_peers import fashion
 from benchmarks.graphs import facts, random_graph
 from benchmarks.harness import Row, timed
 from semory import FeatureMap, Hopfield, Network, learn, prime, read_cases
-from semory.attractor.pathway import Pathway, _Learner
+from semory.attractor.backpropagation import Learner
 from semory.prediction import _paths, ranker
 from semory.prediction.predictor import predictor_of
 from semory.tables.numbering import Numbering, hashed
@@ -158,7 +158,7 @@ def _map(each_product):
 def _pathway(random, each_product):
     shapes = (400, 350), 350, (350, 100), 100
     inputs, targets = random.random((192, 400), np.float32), np.ones((192, 100), np.float32)
-    learner = _Learner(Pathway(*(random.normal(0, 0.05, shape) for shape in shapes)), inputs)
+    learner = Learner([random.normal(0, 0.05, shape) for shape in shapes], inputs)
     ours = timed(lambda: learner.step(inputs, targets, *learner.forward(inputs)), repeats=50)[0]
     limit = LIMIT, 192 * (2 * 400 * 350 + 3 * 350 * 100) * each_product
     return Row("Kernel: back-propagation", "192 rows of 400-350-100", ours, limit)

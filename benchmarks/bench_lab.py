@@ -7,7 +7,7 @@ import time
 import semory
 from benchmarks.harness import Row
 from semory.lab.damage import DAMAGES, SITES
-from semory.lab.examples import examples
+from semory.lab.example_facts import examples
 from tests.lab.browser import chromium, running_lab
 
 # A timeout that is set in an animation frame runs once that frame has been painted.

@@ -12,7 +12,7 @@ import semory
 from benchmarks import attractor_peers as plain
 from benchmarks.harness import Row, command, peak_memory, timed
 from semory.files.pictures import read_pictures
-from semory.report import lesions as report
+from semory.report.lesion_study import page
 
 SEVERITIES = np.round(np.linspace(0.07, 0.7, 10), 2).tolist()
 DESIGN = {"severities": SEVERITIES, "networks": 10, "repeats": 100}
@@ -44,7 +44,7 @@ def _study(folder):
     seconds, peak = command("replicate", "--out", folder / "replication")
     yield Row("`semory replicate`", "", seconds, memory=peak, must="20 s")
     whole = semory.lesion_study()
-    yield Row("Write a study's report", "6 figures", timed(lambda: report.page(whole), 2)[0])
+    yield Row("Write a study's report", "6 figures", timed(lambda: page(whole), 2)[0])
 
 
 def _glued(model):

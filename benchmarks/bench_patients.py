@@ -14,7 +14,7 @@ from benchmarks.harness import Row, command, peak_memory, timed
 from semory.files.patients import read_patients
 from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulations
-from semory.studies.patients.fit import fit, fitted
+from semory.studies.patients.fitting import fit, fitted
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "patients.csv"
 

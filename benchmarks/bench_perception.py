@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks import attractor_peers as plain
 from benchmarks.harness import Row, peak_memory, timed
 from semory import FeatureMap, Semantics
-from semory.attractor import Pathway
+from semory.attractor.pathway import Pathway
 from semory.attractor.perception import versions
-from semory.files.pictures import read_folder
+from semory.files.picture_folders import read_folder
 
 # A map is as good as ours if its errors are within these of ours.
 QUANTISATION, TOPOGRAPHIC = 0.01, 0.01

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from semory.attractor import FeatureMap
+from semory.attractor.feature_map import FeatureMap
 from semory.core.errors import InputError, LimitError
 
 SQUARE = np.random.default_rng(0).random((1_500, 2))

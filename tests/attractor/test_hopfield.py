@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semory.attractor import Hopfield, Semantics, basin_sizes, capacity
-from semory.attractor.hopfield import settle
+from semory.attractor.hopfield import Hopfield, settle
 from semory.attractor.local_fields import local_fields
+from semory.attractor.measures import basin_sizes, capacity
+from semory.attractor.patterns import Semantics
 from semory.attractor.storage import RULES
 from semory.core.errors import InputError, LimitError, Notice, TrainingError
 from tests.reference import attractor as reference

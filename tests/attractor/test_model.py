@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from semory.attractor import DAMAGES, SITES, Hierarchy, Lesion, Pathway, Settings
+from semory.attractor.backpropagation import Learner
+from semory.attractor.hierarchy import Hierarchy
+from semory.attractor.lesions import DAMAGES, SITES, Lesion
 from semory.attractor.material import Material
-from semory.attractor.pathway import _Learner
+from semory.attractor.settings import Settings
 from semory.attractor.training import train
 from semory.core.errors import InputError, Notice, TrainingError
-from semory.files.pictures import read_folder
+from semory.files.picture_folders import read_folder
 from semory.files.saved import load, save
 
 WORDS = Material.words(Hierarchy.regular((4, 7)))
@@ -50,12 +52,12 @@ def test_back_propagation_follows_the_gradient():
         net = (1 + np.tanh(inputs @ first + hidden_bias)) @ second + semantic_bias
         return np.log1p(np.exp(-2 * targets * net)).sum()
 
-    learner = _Learner(Pathway(*layers), inputs)
+    learner = Learner(layers, inputs)
     learner.step(inputs, targets.astype(np.float32), *learner.forward(inputs))
-    for place, slopes in enumerate(learner.slopes):
-        nudge = random.normal(0, 1e-6, slopes.shape)
+    for place, gradient in enumerate(learner.gradients):
+        nudge = random.normal(0, 1e-6, gradient.shape)
         moved = [layer + nudge if at == place else layer for at, layer in enumerate(layers)]
-        assert loss(*moved) - loss(*layers) == pytest.approx((slopes * nudge).sum(), rel=1e-3)
+        assert loss(*moved) - loss(*layers) == pytest.approx((gradient * nudge).sum(), rel=1e-3)
 
 
 def test_the_basin_method_stops_short_of_the_attractor():

@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semory.attractor import KINDS, Hierarchy, Hopfield, Semantics
-from semory.attractor.scoring import Criteria
+from semory.attractor.hierarchy import Hierarchy
+from semory.attractor.hopfield import Hopfield
+from semory.attractor.patterns import Semantics
+from semory.attractor.scoring import KINDS, Criteria
 from semory.core.errors import InputError
 from tests.reference import attractor as reference
 

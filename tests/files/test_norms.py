@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from semory.core.errors import InputError, Notice
-from semory.files.material import Source
-from semory.files.pictures import BUNDLED
+from semory.files.material_source import Source
+from semory.files.picture_folders import BUNDLED
 
 WIDE = "concept,category,barks,flies,fur\ndog,mammal,4,0,4\nbat,mammal,0,3,2\nowl,bird,0,4,1\n"
 BARE = "concept,barks,flies,fur\ndog,4,0,4\nbat,0,3,2\nowl,0,4,1\n"

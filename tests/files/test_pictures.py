@@ -9,7 +9,8 @@ from PIL import Image, ImageDraw
 
 from semory.attractor.perception import versions
 from semory.core.errors import InputError, LimitError, Notice
-from semory.files.pictures import BUNDLED, bundled_pictures, read_folder, read_grey, read_picture
+from semory.files.picture_folders import BUNDLED, bundled_pictures, read_folder
+from semory.files.pictures import read_grey, read_picture
 
 
 def drawing(mode="L", ground=255, ink=0, size=(200, 120), at=20):

@@ -6,7 +6,7 @@ import pytest
 
 import semory
 from semory.lab import ask
-from semory.lab.examples import MOST_LISTED, examples
+from semory.lab.example_facts import MOST_LISTED, examples
 from semory.lab.subgraph import MOST_ARROWS, subgraph
 from semory.studies.replication.examples import MOCCASIN, snakes
 

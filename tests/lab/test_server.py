@@ -8,7 +8,7 @@ import pytest
 import semory
 from semory.core.kernels import Kernel
 from semory.lab import ask, damage, server
-from semory.lab.examples import examples
+from semory.lab.example_facts import examples
 from semory.lab.uploads import MOST_BYTES, MOST_KEPT, Uploads
 
 

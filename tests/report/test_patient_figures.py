@@ -2,7 +2,7 @@ import pytest
 
 from semory.core.errors import InputError
 from semory.report.style import svg
-from semory.studies.patients.fit import fit
+from semory.studies.patients.fitting import fit
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from semory.core.errors import InputError, QueryError
-from semory.files.pictures import bundled_pictures, read_picture
-from semory.files.training import train
-from semory.tasks import knowledge as joined
-from semory.tasks.naming import name, observe
+from semory.files.model_training import train
+from semory.files.picture_folders import bundled_pictures
+from semory.files.pictures import read_picture
+from semory.tasks.knowledge import ask, bundled_facts, sources
+from semory.tasks.naming import name
+from semory.tasks.observation import observe
 
 DEER = bundled_pictures()["animals/deer/noto_deer.png"]
 
@@ -50,7 +52,7 @@ def test_watching_changes_nothing(model):
 
 
 def test_intact_each_concept_knows_just_its_own_facts(model):
-    network = joined.bundled_facts()
+    network = bundled_facts()
     for concept in model.concepts[::3]:
         own = {
             (relation, answer)
@@ -76,7 +78,7 @@ def test_knowledge_fades_with_the_state_and_not_by_its_kind(model):
     state, strengths = deer.copy(), []
     for unit in np.flatnonzero(deer != animal):
         state[unit] = animal[unit]
-        answers = joined.ask(joined.sources(model, state), "has(?it, ?x)", None, None)
+        answers = ask(sources(model, state), "has(?it, ?x)", None, None)
         strengths.append(answers.filter(answer="antlers")["strength"][0])
     assert (np.diff(strengths) < 0).all()
     assert strengths[-1] == pytest.approx(1 / 7, abs=0.01)
@@ -96,4 +98,4 @@ def test_queries_of_other_shapes_and_facts_of_ones_own(model):
     assert seen.ask("eats(?it, ?x), is(?x, green)", facts).table["answer"].to_list() == ["grass"]
     with pytest.raises(QueryError, match=r"\?it"):
         seen.ask("has(?x, ?y)")
-    assert set() < known(seen, joined.bundled_facts().lesion(0.5)) < known(seen)
+    assert set() < known(seen, bundled_facts().lesion(0.5)) < known(seen)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from semory.core.arrays import Array
-from semory.core.kernels import kernel
+from semory.core.kernels import helper, kernel
 
 # Multiply-adds after which a kernel hands back to Python, so that Ctrl-C is heard.
 _BUDGET = 400_000_000
@@ -15,10 +15,10 @@ _HALF = np.uint64(32)
 
 @kernel()
 def settle(
-    outgoing: Array,
+    counts: Array,
     fields: Array,
     states: Array,
-    keys: Array,
+    seeds: Array,
     most: int,
     order: Array,
     sweeps: Array,
@@ -26,22 +26,14 @@ def settle(
 ) -> int:
     """Update `s_i = sign(h_i)`, `h_i = sum_j w_ij s_j`, one unit at a time in random order.
 
-    The trials are shared equally among the memories in `outgoing`. `fields` holds whole numbers,
-    so adding half a unit of a random sign decides a zero field and changes no other. `sweeps`
-    gets each trial's number of sweeps, or -1 if it had not settled after `most`. Returns the
-    first trial that is yet to be done.
+    The trials are shared equally among the memories in `counts`. `sweeps` gets each trial's number
+    of sweeps, or -1 if it had not settled after `most`. Returns the first trial yet to be done.
     """
     trials, units = states.shape
-    share = trials // len(outgoing)
+    share = trials // len(counts)
     work = 0
     for trial in range(first, trials):
-        memory, random = trial // share, keys[trial]
-        for start in range(0, units, 32):
-            random = random * _MULTIPLIER + _INCREMENT
-            bits, left = np.int32(random >> _HALF), units - start
-            for bit in range(32 if left > 32 else left):
-                tie = np.float32(0.5) if (bits >> bit) & 1 else np.float32(-0.5)
-                fields[trial, np.uint64(start + bit)] += tie
+        memory, random = trial // share, _break_ties(fields, trial, seeds[trial])
         for unit in range(units):
             order[unit] = unit
         sweeps[trial] = -1
@@ -53,18 +45,15 @@ def settle(
                 sweeps[trial] = sweep
             if not unstable or sweep == most:
                 break
-            for place in range(units):  # Fisher and Yates's shuffle, drawn as it is needed.
+            for place in range(units):
                 random = random * _MULTIPLIER + _INCREMENT
-                pick = np.uint64(place) + ((random >> _HALF) * np.uint64(units - place) >> _HALF)
-                chosen = order[pick]
-                order[pick] = order[place]
-                order[place] = chosen
-                old = states[trial, chosen]
-                if fields[trial, chosen] * old < 0:
-                    states[trial, chosen] = -old
+                i = _next_unit(order, place, random)
+                old = states[trial, i]
+                if fields[trial, i] * old < 0:
+                    states[trial, i] = -old  # s_i = sign(h_i)
                     change = -old - old
-                    for unit in range(units):
-                        fields[trial, unit] += change * np.float32(outgoing[memory, chosen, unit])
+                    for j in range(units):  # h_j += w_ji * (the change in s_i)
+                        fields[trial, j] += change * np.float32(counts[memory, i, j])
                     work += units
             work += 16 * units
         if work > _BUDGET:
@@ -72,21 +61,44 @@ def settle(
     return int(trials)
 
 
+@helper()
+def _break_ties(fields: Array, trial: int, random: np.uint64) -> np.uint64:
+    """Add +0.5 or -0.5 to each field. Fields are whole numbers, so only a zero one is decided."""
+    units = fields.shape[1]
+    for start in range(0, units, 32):
+        random = random * _MULTIPLIER + _INCREMENT
+        bits, left = np.int32(random >> _HALF), units - start
+        for bit in range(32 if left > 32 else left):
+            tie = np.float32(0.5) if (bits >> bit) & 1 else np.float32(-0.5)
+            fields[trial, np.uint64(start + bit)] += tie
+    return random
+
+
+@helper()
+def _next_unit(order: Array, place: int, random: np.uint64) -> np.uint32:
+    """One step of Fisher and Yates's shuffle."""
+    pick = np.uint64(place) + ((random >> _HALF) * np.uint64(len(order) - place) >> _HALF)
+    chosen: np.uint32 = order[pick]
+    order[pick] = order[place]
+    order[place] = chosen
+    return chosen
+
+
 @kernel()
-def embed(
+def perceptron_rule(
     gram: Array,
     bits: Array,
     goal: int,
     weakest_first: bool,
     most: int,
     fields: Array,
-    counts: Array,
+    embedding: Array,
     first: int,
 ) -> int:
     """Add `s_i s_j` to each unit's incoming weights until `s_i h_i >= goal` in every pattern.
 
-    Unit i's weights are `w_ij = sum_p counts[i, p] s_j^p`, so the work is on the Gram matrix:
-    `s_i^q h_i^q = s_i^q sum_p counts[i, p] gram[p, q] - updates`, the last term taking out the
+    Unit i's weights are `w_ij = sum_p embedding[i, p] s_j^p`, so the work is on the Gram matrix:
+    `s_i^q h_i^q = s_i^q sum_p embedding[i, p] gram[p, q] - updates`, the last term taking out the
     self-connection. Patterns come in turn (Diederich and Opper) or weakest first (Krauth and
     Mezard). Returns the first unit yet to be done, or `-1 - unit` for a unit that has used `most`
     updates, whose `fields` then hold its aligned fields.
@@ -94,36 +106,40 @@ def embed(
     units, patterns = bits.shape
     work = 0
     for unit in range(first, units):
-        for pattern in range(patterns):
-            fields[pattern] = 0
-        updates, clear, turn = 0, 0, 0
-        while clear < patterns:
-            if weakest_first:
-                lowest = fields[0]
-                for pattern in range(patterns):
-                    lowest = fields[pattern] if fields[pattern] < lowest else lowest
-                turn = 0
-                while fields[np.uint64(turn)] != lowest:
-                    turn += 1
-                clear = patterns
-            shown = np.uint64(turn)
+        for q in range(patterns):
+            fields[q] = 0
+        updates, stable, turn = 0, 0, 0
+        while stable < patterns:
+            if weakest_first:  # If the weakest pattern is stable, all are.
+                turn, stable = _weakest(fields), patterns
+            p = np.uint64(turn)
             turn = turn + 1 if turn + 1 < patterns else 0
-            if fields[shown] >= goal:
-                clear += 1
+            if fields[p] >= goal:
+                stable += 1
                 continue
             if updates == most:
                 return -1 - unit
-            sign = bits[unit, shown]
-            counts[unit, shown] += sign
-            for pattern in range(patterns):
-                step = np.int16(sign * bits[unit, pattern] * gram[shown, pattern] - 1)
-                fields[pattern] += step
+            sign = bits[unit, p]
+            embedding[unit, p] += sign  # w_ij += s_i^p s_j^p
+            for q in range(patterns):
+                fields[q] += np.int16(sign * bits[unit, q] * gram[p, q] - 1)
             updates += 1
-            clear = 0
+            stable = 0
         work += (updates + 8) * (patterns + 64)
         if work > _BUDGET:
             return unit + 1
     return int(units)
+
+
+@helper()
+def _weakest(fields: Array) -> int:
+    """`argmin(fields)`, in two passes because the first can then be vectorised."""
+    lowest, place = fields[0], 0
+    for q in range(len(fields)):
+        lowest = fields[q] if fields[q] < lowest else lowest
+    while fields[np.uint64(place)] != lowest:
+        place += 1
+    return place
 
 
 @kernel()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from semory.attractor import _kernels
-from semory.attractor._arrays import expect, finite, freeze
+from semory.attractor.validation import expect, finite, freeze
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError
@@ -15,7 +15,7 @@ from semory.core.streams import stream
 from semory.core.threads import check_stop, serial_products
 
 MOST_UNITS = 4_096
-_SKETCH = 48  # Principal components in which the map finds its order.
+_COMPONENTS = 48  # Principal components in which the map finds its order.
 _SAMPLE = 8  # Rows for each unit in an ordering epoch.
 _CHUNK = 1_024
 
@@ -58,16 +58,16 @@ class FeatureMap:
         units = whole(height * width, "The number of map units", most=MOST_UNITS)
         if not 0 < radius < np.inf:
             raise InputError(f"radius must be above 0, not {radius}.")
-        widths = np.geomspace(max(height / 3, width / 3, radius), radius, whole(epochs, "epochs"))
+        radii = np.geomspace(max(height / 3, width / 3, radius), radius, whole(epochs, "epochs"))
         with serial_products():
             centre, axes = _principal_axes(rows, random)
-            sketch = np.concatenate([part @ axes for part in _centred(rows, centre)])
-            weights = _plane(sketch, height, width)
-            for spread in widths:
+            scores = np.concatenate([part @ axes for part in _centred(rows, centre)])
+            weights = _plane(scores, height, width)
+            for now in radii:
                 few = len(rows) > _SAMPLE * units
-                shown = sketch[random.choice(len(rows), _SAMPLE * units, False)] if few else sketch
-                weights = _means(shown, 0, _winners(shown, 0, weights), shape, spread, weights)
-            winners = _winners(sketch, 0, weights)
+                shown = scores[random.choice(len(rows), _SAMPLE * units, False)] if few else scores
+                weights = _means(shown, 0, _winners(shown, 0, weights), shape, now, weights)
+            winners = _winners(scores, 0, weights)
             weights = _means(rows, centre, winners, shape, radius, weights @ axes.T)
             weights = _means(rows, centre, _winners(rows, centre, weights), shape, radius, weights)
         return cls((weights + centre).reshape(height, width, -1))
@@ -79,7 +79,7 @@ class FeatureMap:
         weights = weights - centre
         with serial_products():
             squares = [
-                np.einsum("ij,ij->i", part, part)[:, None] - 2 * _closeness(part, weights)
+                np.einsum("ij,ij->i", part, part)[:, None] - 2 * _match(part, weights)
                 for part in _centred(rows, centre)
             ]
         return np.asarray(np.sqrt(np.maximum(np.concatenate(squares), 0)))
@@ -122,30 +122,30 @@ def _principal_axes(rows: Array, random: np.random.Generator) -> tuple[Array, Ar
     centre = sample.mean(axis=0)
     sample -= centre
     sample /= max(float(sample.max()), -float(sample.min()), 1e-30)
-    span = sample.T @ random.standard_normal((len(sample), _SKETCH), np.float32)
+    span = sample.T @ random.standard_normal((len(sample), _COMPONENTS), np.float32)
     span = _orthonormal(sample.T @ _orthonormal(sample @ span))
-    sketch = (sample @ span).astype(float)
-    turn = np.linalg.eigh(sketch.T @ sketch).eigenvectors[:, ::-1]
-    return centre, span @ turn.astype(np.float32)
+    scores = (sample @ span).astype(float)
+    axes = np.linalg.eigh(scores.T @ scores).eigenvectors[:, ::-1]
+    return centre, span @ axes.astype(np.float32)
 
 
 def _orthonormal(columns: Array) -> Array:
     """An orthonormal basis of the columns' span, with zeros for what they lack of full rank."""
     wide = columns.astype(float)
-    sizes, turn = np.linalg.eigh(wide.T @ wide)
-    real = sizes > 1e-12 * sizes[-1]
-    return np.asarray(wide @ (turn * real / np.sqrt(np.where(real, sizes, 1))), np.float32)
+    variances, axes = np.linalg.eigh(wide.T @ wide)
+    real = variances > 1e-12 * variances[-1]
+    return np.asarray(wide @ (axes * real / np.sqrt(np.where(real, variances, 1))), np.float32)
 
 
-def _plane(sketch: Array, height: int, width: int) -> Array:
+def _plane(scores: Array, height: int, width: int) -> Array:
     """A grid on the first two principal components, its longer side along the first."""
     grid = np.indices((height, width)).reshape(2, -1).T / np.maximum([height - 1, width - 1], 1)
-    weights = np.zeros((len(grid), sketch.shape[1]), np.float32)
-    weights[:, :2] = (2 * grid - 1)[:, :: 1 if height >= width else -1] * sketch[:, :2].std(axis=0)
+    weights = np.zeros((len(grid), scores.shape[1]), np.float32)
+    weights[:, :2] = (2 * grid - 1)[:, :: 1 if height >= width else -1] * scores[:, :2].std(axis=0)
     return weights
 
 
-def _closeness(rows: Array, weights: Array) -> Array:
+def _match(rows: Array, weights: Array) -> Array:
     """`x . w - |w|^2 / 2`, which is highest for the nearest unit."""
     products: Array = rows @ weights.T
     products -= np.einsum("ij,ij->i", weights, weights) / 2
@@ -154,7 +154,7 @@ def _closeness(rows: Array, weights: Array) -> Array:
 
 def _winners(rows: Array, centre: Array | int, weights: Array) -> Array:
     parts = _centred(rows, centre)
-    return np.concatenate([_closeness(part, weights).argmax(axis=1) for part in parts])
+    return np.concatenate([_match(part, weights).argmax(axis=1) for part in parts])
 
 
 def _means(
@@ -162,7 +162,7 @@ def _means(
     centre: Array | int,
     winners: Array,
     shape: tuple[int, int],
-    spread: float,
+    radius: float,
     old: Array,
 ) -> Array:
     """Each unit's neighbourhood mean. A unit that no row comes near keeps its old weights."""
@@ -170,7 +170,7 @@ def _means(
     for start, part in zip(range(0, len(rows), _CHUNK), _centred(rows, centre), strict=True):
         _kernels.add_rows(part, winners[start : start + _CHUNK], sums)
     hits = np.bincount(winners, minlength=len(old)).astype(np.float32)[:, None]
-    down, across = (_neighbourhood(side, spread) for side in shape)
+    down, across = (_neighbourhood(side, radius) for side in shape)
 
     def smoothed(values: Array) -> Array:
         by_row = (down @ values.reshape(shape[0], -1)).reshape(*shape, -1)
@@ -180,7 +180,7 @@ def _means(
     return np.divide(smoothed(sums), mass, out=old, where=mass > 0)
 
 
-def _neighbourhood(side: int, spread: float) -> Array:
+def _neighbourhood(side: int, radius: float) -> Array:
     steps = np.arange(side)
-    heights = np.exp(-0.5 * ((steps[:, None] - steps) / spread) ** 2)
+    heights = np.exp(-0.5 * ((steps[:, None] - steps) / radius) ** 2)
     return np.where(heights > 1e-9, heights, 0).astype(np.float32)

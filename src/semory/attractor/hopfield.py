@@ -10,8 +10,9 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from semory.attractor import _kernels, storage
-from semory.attractor._arrays import expect, finite, freeze, signs
+from semory.attractor.counts import in_counts
 from semory.attractor.lesions import Lesion, damaged_memory
+from semory.attractor.validation import expect, finite, freeze, signs
 from semory.core.arrays import Array
 from semory.core.checks import one_of, whole
 from semory.core.errors import InputError, listing, notice
@@ -98,7 +99,7 @@ class Hopfield:
         rows = finite(weights, "weights")
         if rows.shape[0] != rows.shape[1] or rows.diagonal().any():
             raise InputError("weights must be a square matrix with zeros on its diagonal.")
-        return cls(*storage.in_counts(rows.T.astype(float)), np.empty((0, len(rows)), np.int8))
+        return cls(*in_counts(rows.T.astype(float)), np.empty((0, len(rows)), np.int8))
 
     @property
     def units(self) -> int:
@@ -128,7 +129,7 @@ class Hopfield:
         takes a sign that is drawn once for that unit and cue.
         """
         rows = signs(cues, "cues", self.units)
-        keys = stream(seed, "settle").bit_generator.random_raw(len(rows))
+        seeds = stream(seed, "settle").bit_generator.random_raw(len(rows))
         states, used = np.empty(rows.shape, np.int8), np.empty(len(rows), np.int32)
         most = whole(sweeps, "sweeps", 0, 10_000)
 
@@ -137,7 +138,7 @@ class Hopfield:
 
         def run(start: int) -> None:
             part = slice(start, start + size)
-            settled = settle(self.counts, rows[part], keys[part], most, self._compact)
+            settled = settle(self.counts, rows[part], seeds[part], most, self._compact)
             states[part], used[part] = settled
 
         with serial_products():
@@ -169,24 +170,24 @@ class Hopfield:
 
 
 def settle(
-    counts: Array, cues: Array, keys: Array, most: int = SWEEPS, compact: Array | None = None
+    counts: Array, cues: Array, seeds: Array, most: int = SWEEPS, compact: Array | None = None
 ) -> tuple[Array, Array]:
-    """Settle cues, one for each random key, in one memory or in each of a stack of memories.
+    """Settle cues, one for each 64-bit seed, in one memory or in each of a stack of memories.
 
     `compact` may hold the same counts in a narrower type.
     Returns the states, and the sweeps that each took: -1 where it had not settled after `most`.
     """
     units = counts.shape[-1]
-    shape = (*keys.shape, units)
+    shape = (*seeds.shape, units)
     states = np.array(np.broadcast_to(cues, shape), np.float32, order="C")
     fields, flat = (states @ counts).reshape(-1, units), states.reshape(-1, units)
     memories = np.ascontiguousarray(counts if compact is None else compact).reshape(
         -1, units, units
     )
     freeze(memories)  # One kind of argument, so one compilation.
-    order, sweeps = np.empty(units, np.uint32), np.empty(keys.size, np.int32)
+    order, sweeps = np.empty(units, np.uint32), np.empty(seeds.size, np.int32)
     done = 0
-    while done < keys.size:
+    while done < seeds.size:
         check_stop()
-        done = _kernels.settle(memories, fields, flat, keys.ravel(), most, order, sweeps, done)
-    return states, sweeps.reshape(keys.shape)
+        done = _kernels.settle(memories, fields, flat, seeds.ravel(), most, order, sweeps, done)
+    return states, sweeps.reshape(seeds.shape)

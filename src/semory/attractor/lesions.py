@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semory.attractor.storage import finest_step
+from semory.attractor.counts import finest_step
 from semory.core.arrays import Array
 from semory.core.checks import one_of, proportion
 from semory.core.streams import stream

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semory.attractor.patterns import Hierarchy
+from semory.attractor.hierarchy import Hierarchy
 from semory.core.arrays import Array
 from semory.core.streams import stream
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.attractor import storage
-from semory.attractor._arrays import expect, freeze
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import SWEEPS, Hopfield, settle
 from semory.attractor.lesions import Lesion, damaged, damaged_memory, spared
 from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
-from semory.attractor.perception import GRID, Scaling
+from semory.attractor.perception import GRID, Perception
 from semory.attractor.scoring import Criteria
 from semory.attractor.settings import Settings
+from semory.attractor.validation import expect, freeze
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError
@@ -62,7 +62,7 @@ class Trials(NamedTuple):
 class AttractorModel:
     """A trained model of semantic access. `semory.train` makes one, and `semory.name` uses it."""
 
-    perception: FeatureMap | Scaling | None
+    perception: Perception
     """The map for pictures, a scaling for vectors, or nothing where the inputs are words."""
     pathway: Pathway
     memory: Hopfield

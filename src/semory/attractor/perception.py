@@ -1,11 +1,14 @@
 """What turns a picture or a vector into the pathway's input."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from semory.attractor._arrays import expect, finite
+from semory.attractor.feature_map import FeatureMap
+from semory.attractor.material import Material
+from semory.attractor.validation import expect, finite
 from semory.core.arrays import Array
 
 GRID = 50
@@ -51,3 +54,25 @@ class Scaling:
         """Check a loaded scaling."""
         expect(self.centre, "The scaling", np.float32, None)
         expect(self.spread, "The scaling", np.float32, len(self.centre))
+
+
+Perception = FeatureMap | Scaling | None
+"""The map for pictures, a scaling for vectors, or nothing where the inputs are words."""
+
+
+def train_perception(
+    material: Material, rows: Array, map_side: int | None, seed: int
+) -> Perception:
+    """The perception that suits some material, whose items and their versions are `rows`."""
+    if material.kind != "pictures":
+        return Scaling.of(rows, material.columns) if material.kind == "vectors" else None
+    wanted = max(len(rows) / 25, len(material.hierarchy.concepts))
+    side = map_side or min(max(10, math.isqrt(int(wanted))), 32)
+    return FeatureMap.train(rows, (side, side), seed)
+
+
+def perceive(perception: Perception, data: Array) -> Array:
+    """The pathway's input for a stack of grey grids, for rows of numbers, or for words' codes."""
+    if isinstance(perception, FeatureMap):
+        return perception.activity(ink(data))
+    return perception.activity(data) if perception else data

@@ -1,8 +1,4 @@
-"""Storage rules: from patterns to a Hopfield memory's weights (section 3.3).
-
-A rule gives whole-number counts, where `counts[j, i]` is the connection from unit j to unit i, and
-the weight of one count. Sums of such counts are exact, so a zero field is exactly zero.
-"""
+"""Storage rules: from patterns to a Hopfield memory's weights (section 3.3)."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,12 +7,11 @@ from itertools import compress
 import numpy as np
 
 from semory.attractor import _kernels
+from semory.attractor.counts import exact, in_counts
 from semory.core.arrays import Array
 from semory.core.errors import TrainingError, listing
 from semory.core.threads import check_stop, serial_products
 
-# The most that a unit's absolute counts may sum to. Single precision is exact in halves to 2^23.
-EXACT = 2.0**22
 # Multiply-adds that one unit's weights may take before its patterns count as too many.
 _PATIENCE = 1_000_000_000
 _SYMMETRIC_EPOCHS = 20_000
@@ -42,21 +37,21 @@ def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[
     bits = patterns.astype(float)
     count, units = bits.shape
     gram, goal = _gram(patterns, names).astype(float), goal_for(margin, units)
-    steps, crossed, own = np.zeros_like(bits), np.zeros((count, count)), np.zeros(units)
+    embedding, crossed, own = np.zeros_like(bits), np.zeros((count, count)), np.zeros(units)
     fewest, stalled = math.inf, 0
     for _ in range(_SYMMETRIC_EPOCHS):
         failing, faults = [], 0
         for turn, pattern in enumerate(bits):
             check_stop()
-            weak = pattern * (gram[turn] @ steps + crossed[turn] @ bits) - own < goal
+            weak = pattern * (gram[turn] @ embedding + crossed[turn] @ bits) - own < goal
             if weak.any():
-                steps[turn, weak] += pattern[weak]
+                embedding[turn, weak] += pattern[weak]
                 crossed[:, turn] += bits[:, weak] @ pattern[weak]
                 own += 2 * weak
                 failing.append(names[turn])
                 faults += int(weak.sum())
         if not failing:
-            half = steps.T @ bits
+            half = embedding.T @ bits
             return exact(half + half.T, 1 / (units - 1))
         fewest, stalled = (faults, 0) if faults < 0.9 * fewest else (fewest, stalled + 1)
         if stalled > 50 and stalled * count * max(bits.size, 40_000) > 2 * _PATIENCE:
@@ -107,29 +102,6 @@ def goal_for(margin: float, units: int) -> int:
     return max(1, math.ceil(round(margin * (units - 1), 9)))
 
 
-def exact(counts: Array, step: float) -> tuple[Array, float]:
-    """Whole-number counts without self-connections, made coarser if their sums could round."""
-    np.fill_diagonal(counts, 0)
-    roomy = max(counts.max(), -counts.min()) * len(counts) <= EXACT
-    if roomy or np.abs(counts).sum(axis=0).max() <= EXACT:
-        return counts.astype(np.float32, copy=False), step
-    return in_counts(counts * step)
-
-
-def in_counts(weights: Array) -> tuple[Array, float]:
-    """Any weights, rounded to the finest counts whose sums are exact."""
-    np.fill_diagonal(weights, 0)
-    step = float(finest_step(weights).item())
-    return np.ascontiguousarray(np.rint(weights / step), np.float32), step
-
-
-def finest_step(weights: Array) -> Array:
-    """The smallest power of two that can be one count, for each matrix of a stack."""
-    widest = np.abs(weights).sum(axis=-2, keepdims=True).max(axis=-1, keepdims=True)
-    room = np.where(widest > 0, widest / (EXACT - weights.shape[-1]), 1)
-    return np.asarray(np.exp2(np.ceil(np.log2(room))))
-
-
 def too_many(patterns: Array, failing: Sequence[object]) -> TrainingError:
     """The error for patterns that a rule could not make stable."""
     count, units = patterns.shape
@@ -145,14 +117,16 @@ def _perceptrons(
     count, units = patterns.shape
     gram, bits = _gram(patterns, names).astype(np.int16), np.ascontiguousarray(patterns.T, np.int16)
     goal, most = goal_for(margin, units), _PATIENCE // (count + 256)
-    fields, steps = np.empty(count, np.int32), np.zeros((units, count), np.float32)
+    fields, embedding = np.empty(count, np.int32), np.zeros((units, count), np.float32)
     unit = 0
     while 0 <= unit < units:
         check_stop()
-        unit = _kernels.embed(gram, bits, goal, weakest_first, most, fields, steps, unit)
+        unit = _kernels.perceptron_rule(
+            gram, bits, goal, weakest_first, most, fields, embedding, unit
+        )
     if unit < 0:
         raise too_many(patterns, list(compress(names, fields < goal)))
-    return exact(patterns.T @ steps.T, 1 / (units - 1))
+    return exact(patterns.T @ embedding.T, 1 / (units - 1))
 
 
 def _gram(patterns: Array, names: Sequence[object]) -> Array:

@@ -7,13 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from semory.attractor.feature_map import FeatureMap
+from semory.attractor.backpropagation import PAPER_HIDDEN
 from semory.attractor.hopfield import Hopfield, settle
 from semory.attractor.material import Material
 from semory.attractor.model import AttractorModel, Items
-from semory.attractor.pathway import PAPER_HIDDEN, Pathway
+from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
-from semory.attractor.perception import Scaling, ink, versions
+from semory.attractor.perception import Perception, ink, perceive, train_perception, versions
 from semory.attractor.settings import Settings
 from semory.core.arrays import Array
 from semory.core.checks import whole
@@ -35,7 +35,7 @@ class Trainer:
 
     material: Material
     settings: Settings
-    perception: FeatureMap | Scaling | None
+    perception: Perception
     inputs: Array
     """Items by versions by the pathway's inputs. The first version is the item as it was given."""
     norms: tuple[Semantics, Hopfield] | None
@@ -44,7 +44,7 @@ class Trainer:
     @classmethod
     def of(cls, material: Material, settings: Settings, seed: int) -> "Trainer":
         """Train the map, on every picture and version."""
-        rows, perception = material.data, None
+        rows = material.data
         copies = 4 if material.kind == "pictures" and _has_versions(material, settings) else 1
         count = whole(copies * len(rows), "The number of items and their versions", most=MOST_ROWS)
         size = count * (settings.units or len(material.hierarchy.concepts))
@@ -52,19 +52,15 @@ class Trainer:
         if material.kind == "pictures":
             rows = versions(rows) if copies > 1 else ink(rows)
         _check_rows(material, rows)
-        if material.kind == "pictures":
-            wanted = max(len(rows) / 25, len(material.hierarchy.concepts))
-            side = settings.map_side or min(max(10, math.isqrt(int(wanted))), 32)
-            perception = FeatureMap.train(rows, (side, side), seed)
-        front = Scaling.of(rows, material.columns) if material.kind == "vectors" else perception
-        inputs = front.activity(rows) if front else rows
+        perception = train_perception(material, rows, settings.map_side, seed)
+        inputs = perception.activity(rows) if perception else rows
         norms = None
         if features := material.features:
             tree, units = material.hierarchy, settings.units or 100
             semantics = Semantics.from_features(tree, features.attributes, features.has, units)
             norms = _stored(semantics, settings)
         by_item = inputs.reshape(len(material.names), -1, inputs.shape[1])
-        return cls(material, settings, front, by_item, norms)
+        return cls(material, settings, perception, by_item, norms)
 
     def network(self, number: int, seed: int = 0) -> AttractorModel:
         """One network of a study, with its own patterns, first weights and choice of pictures."""
@@ -94,7 +90,7 @@ class Trainer:
         rows, each_item = inputs.reshape(-1, inputs.shape[2]), inputs.shape[1]
         targets = memory.patterns[items.concepts.repeat(each_item)]
 
-        def strays(cues: Array) -> Array:
+        def wrong_rows(cues: Array) -> Array:
             orders = stream(seed, "basin").bit_generator
             for _ in range(_BASIN_ORDERS):
                 states = settle(memory.counts, cues, orders.random_raw(len(cues)))[0]
@@ -103,7 +99,7 @@ class Trainer:
                     break
             return np.asarray(lost)
 
-        test = strays if self.settings.method == "basin" else None
+        test = wrong_rows if self.settings.method == "basin" else None
         names = [name for name in items.names for _ in range(each_item)]
         if not self.settings.hidden and len(memory.patterns) <= 40 and len(rows) <= 600:
             with contextlib.suppress(TrainingError):  # Small material can still be too hard.
@@ -120,16 +116,15 @@ def train(
     The measure comes from a second model, map and all, that goes without a fifth of each concept's
     items. So the model that is returned loses nothing to the test.
     """
-    hidden = _held_out(material, seed) if held_out else np.zeros(len(material.names), bool)
+    unseen = _held_out(material, seed) if held_out else np.zeros(len(material.names), bool)
     settings = replace(settings, versions=_has_versions(material, settings))
-    parts = [material, material.subset(np.flatnonzero(~hidden))] if hidden.any() else [material]
+    parts = [material, material.subset(np.flatnonzero(~unseen))] if unseen.any() else [material]
     with serial_products():
-        model, *trial = each(lambda part: Trainer.of(part, settings, seed).model(seed), parts)
-    if not trial or not trial[0].perception:
+        model, *second = each(lambda part: Trainer.of(part, settings, seed).model(seed), parts)
+    if not second:
         return model
-    unseen = ink(material.data[hidden]) if material.kind == "pictures" else material.data[hidden]
-    named = trial[0].trials(inputs=trial[0].perception.activity(unseen)).named[0]
-    share = float(np.mean(named == material.concepts[hidden]))
+    named = second[0].trials(inputs=perceive(second[0].perception, material.data[unseen])).named[0]
+    share = float(np.mean(named == material.concepts[unseen]))
     return replace(model, accuracy={**model.accuracy, "held-out": share})
 
 
@@ -141,11 +136,11 @@ def _has_versions(material: Material, settings: Settings) -> bool:
 def _held_out(material: Material, seed: int) -> Array:
     """Which items to hold out: a fifth of each concept's, if it has more than one."""
     order = stream(seed, "held out").permutation(len(material.names))
-    hidden = np.zeros(len(order), bool)
+    unseen = np.zeros(len(order), bool)
     for concept in range(len(material.hierarchy.concepts)):
         own = order[material.concepts[order] == concept]
-        hidden[own[: min(len(own) - 1, max(1, round(_HELD_OUT * len(own))))]] = True
-    return hidden
+        unseen[own[: min(len(own) - 1, max(1, round(_HELD_OUT * len(own))))]] = True
+    return unseen
 
 
 def _generated(material: Material, settings: Settings, seed: int) -> Semantics:

@@ -9,7 +9,7 @@ from semory.cli._terminal import Format, draw, plain, progress, show
 from semory.core.errors import InputError
 
 if TYPE_CHECKING:
-    from semory.studies.patients.fit import PatientFits
+    from semory.studies.patients.fitting import PatientFits
 
 
 def fit(
@@ -39,10 +39,11 @@ def fit(
         seed: The seed of the bundled model's networks and lesions.
         format: How to print the results.
     """
-    from semory.studies.patients.fit import fit as run
+    from semory.studies.patients import fitting
 
+    columns = dict(map(_role, column))
     with progress("Fitting"):
-        result = run(patients, study, items=items, columns=dict(map(_role, column)), seed=seed)
+        result = fitting.fit(patients, study, items=items, columns=columns, seed=seed)
     draw(result.plot, plot)
     if only or format != "table":
         show(result.table if only in (None, "fits") else getattr(result, str(only)), format)

@@ -80,13 +80,14 @@ def _answers(
     import polars as pl
 
     from semory.files.facts import read_facts
-    from semory.tasks import knowledge as joined
     from semory.tasks import naming
+    from semory.tasks.knowledge import bundled_facts
+    from semory.tasks.observation import observe
 
-    network = (read_facts(facts) if facts else joined.bundled_facts()).lesion(lost, seed)
+    network = (read_facts(facts) if facts else bundled_facts()).lesion(lost, seed)
     tables = []
     for picture in pictures:
-        answers = naming.observe(model, picture, seed).ask(query, network).table
+        answers = observe(model, picture, seed).ask(query, network).table
         named = naming.name(model, picture, target, seed).table
         tables.append(named.join(answers if answers.height else answers.clear(1), how="cross"))
     return pl.concat(tables)

@@ -25,11 +25,11 @@ def replicate(
     """
     import polars as pl
 
-    from semory.studies.replication import experiments as replication
+    from semory.studies.replication import experiments
 
     out = out or Path(f"replication-{seed}" if seed else "replication")
     with progress("Replicating") as step:
-        result = replication.replicate(seed, out, overwrite, workers, step)
+        result = experiments.replicate(seed, out, overwrite, workers, step)
     rounded = result.table.with_columns(pl.col(pl.Float64).round(3))
     show(rounded if format == "table" else result.table, format)
     away = {figure: 100 * gap for figure, gap in result.differences().items()}

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from semory.attractor.patterns import MOST_LEVELS, Hierarchy, level_names
+from semory.attractor.hierarchy import MOST_LEVELS, Hierarchy, level_names
 from semory.core.errors import InputError, listing, notice
 from semory.multichannel.store.spelling import mention_slips
 from semory.tables.sources import read_table

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from semory.attractor.hierarchy import MOST_CONCEPTS
 from semory.attractor.hopfield import MOST_UNITS
 from semory.attractor.material import Features
-from semory.attractor.patterns import MOST_CONCEPTS
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice

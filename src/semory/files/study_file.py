@@ -45,13 +45,13 @@ def study_text(settings: Mapping[str, Any], folder: Path) -> str:
     for key in written.keys() & set(PATHS):
         given = written[key]
         many = isinstance(given, list | tuple)
-        written[key] = [_way(p, folder) for p in given] if many else _way(given, folder)
+        written[key] = [_portable(p, folder) for p in given] if many else _portable(given, folder)
     return "# To run this study again: semory lesion study.toml --out DIR\n" + tomli_w.dumps(
         written
     )
 
 
-def _way(path: FilePath, folder: Path) -> str:
+def _portable(path: FilePath, folder: Path) -> str:
     """A relative path where one is short, so that a project's folder can move as a whole."""
     target, start = Path(path).resolve(), folder.resolve()
     near = any(target.is_relative_to(each) for each in (start, *start.parents[:-1][:2]))

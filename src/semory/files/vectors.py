@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from semory.attractor._arrays import finite
+from semory.attractor.validation import finite
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError

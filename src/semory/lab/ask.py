@@ -9,7 +9,7 @@ import polars as pl
 from flask import Blueprint, render_template, request
 
 import semory
-from semory.lab.examples import Facts, examples, offered
+from semory.lab.example_facts import Facts, examples, offered
 from semory.lab.fields import notices, whole
 from semory.lab.subgraph import subgraph
 from semory.lab.uploads import Uploads

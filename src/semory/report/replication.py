@@ -11,7 +11,7 @@ from semory.attractor.feature_map import FeatureMap
 from semory.attractor.local_fields import STRONG
 from semory.attractor.perception import GRID, versions
 from semory.core.arrays import Array
-from semory.report import lesions
+from semory.report.lesion_study import curves_figure, profiles_figure
 from semory.report.page import render
 from semory.report.style import COLOURS, figure
 from semory.studies.replication.conclusions import DEFAULT
@@ -45,9 +45,9 @@ def page(replication: "Replication") -> str:
         map=_sheet(units.reshape(*units.shape[:2], GRID, GRID)),
         errors=(feature_map.quantisation_error(seen), feature_map.topographic_error(seen)),
         unsettled=cells.filter(site="memory", severity=0.6, measure="unsettled")["mean"][0],
-        curves=curves_figure(replication),
-        profiles=lesions.profiles_figure(cells),
-        drift=lesions.curves_figure(cells.filter(site="memory"), drift, "Bits lost"),
+        curves=published_figure(replication),
+        profiles=profiles_figure(cells),
+        drift=curves_figure(cells.filter(site="memory"), drift, "Bits lost"),
         distributions=_fields_figure(replication.distributions),
         fields=replication.fields.filter(margin=1.0).pivot(
             "measure", index=["load", "m"], values="mean"
@@ -59,11 +59,11 @@ def page(replication: "Replication") -> str:
     )
 
 
-def curves_figure(replication: "Replication") -> Figure:
+def published_figure(replication: "Replication") -> Figure:
     """Tables 1 and 3: our curves, and the published points."""
     published = replication.table.filter(pl.col("figure").is_in(["table1", "table3"]))
     measures = ["category", "exemplar"]
-    return lesions.curves_figure(_default(replication), measures, published=published)
+    return curves_figure(_default(replication), measures, published=published)
 
 
 def _default(replication: "Replication") -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""The two models joined: a settled state is the source activation of a multichannel query.
+"""The two models joined: a settled state is the source of spreading activation over facts.
 
 Nothing here looks at what the model called the picture. A state near one exemplar makes that
 concept the one source, and all its facts are known. A state near a prototype shares the activation
@@ -94,13 +94,13 @@ def _active(network: Network, shares: dict[str, float]) -> dict[str, float]:
 def _strengths(
     network: Network, active: dict[str, float], query: str, find: str | None
 ) -> dict[str, float]:
-    known = _routes.setdefault(network, {})
+    known = _prepared.setdefault(network, {})
     if (query, find) not in known:
-        known[query, find] = _Route(network, query, find)
+        known[query, find] = _PreparedQuery(network, query, find)
     return known[query, find].strengths(network, active)
 
 
-class _Route:
+class _PreparedQuery:
     """What a query's activation does in one network, whatever the state is."""
 
     def __init__(self, network: Network, query: str, find: str | None) -> None:
@@ -117,14 +117,14 @@ class _Route:
     def strengths(self, network: Network, active: dict[str, float]) -> dict[str, float]:
         if not self.cycles:
             return {"yes": sum(share for name, share in active.items() if name in self.possible)}
-        # The rule divides a source's activation by its fan. Undoing that gives each one voice.
+        # The rule divides a source's activation by its fan. Undoing that weighs them equally.
         for name in active.keys() - self.peaks.keys():
             self.peaks[name] = max(self._added(network, {name: 1}).values(), default=0)
         given = {
             name: a / self.peaks[name] for name, a in active.items() if self.peaks[name] > 1e-12
         }
-        heard = self._added(network, given).items()
-        return {node: level for node, level in heard if node in self.possible and level >= 0.01}
+        levels = self._added(network, given).items()
+        return {node: level for node, level in levels if node in self.possible and level >= 0.01}
 
     def _added(self, network: Network, given: dict[str, float]) -> dict[str, float]:
         levels = self._activation(network, given).items()
@@ -136,7 +136,9 @@ class _Route:
         return {node: level for channel, node, level in rows if channel == f"?{self.find}"}
 
 
-_routes: WeakKeyDictionary[Network, dict[tuple[str, str | None], _Route]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[Network, dict[tuple[str, str | None], _PreparedQuery]] = (
+    WeakKeyDictionary()
+)
 
 
 def _distance(pattern: Pattern, variable: str) -> int:

@@ -8,11 +8,12 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from semory.attractor import Hierarchy, Lesion, Settings
+from semory.attractor.hierarchy import Hierarchy
+from semory.attractor.lesions import Lesion
 from semory.attractor.material import Features, Material
+from semory.attractor.settings import Settings
 from semory.attractor.training import train
 from semory.core.errors import InputError, SemoryError, TrainingError
-from semory.report import lesions as report
 from semory.studies.lesions.design import Study
 from semory.studies.lesions.run import lesion_study
 from semory.tasks import battery as tasks
@@ -27,7 +28,7 @@ def small():
 
 @pytest.fixture
 def _no_report(monkeypatch):
-    monkeypatch.setattr(report, "page", lambda results: "report")
+    monkeypatch.setattr("semory.report.lesion_study.page", lambda results: "report")
 
 
 def test_shared_rows_are_identical(small):

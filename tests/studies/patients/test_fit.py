@@ -3,13 +3,14 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from semory.attractor import KINDS, SITES, Lesion
+from semory.attractor.lesions import SITES, Lesion
+from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
 from semory.core.errors import InputError, Notice
-from semory.files.material import Source
+from semory.files.material_source import Source
 from semory.studies.lesions.run import lesion_study
-from semory.studies.patients.fit import fit
+from semory.studies.patients.fitting import fit
 from semory.studies.patients.simulations import naming_counts
 
 

@@ -30,18 +30,22 @@ def likelihood(simulations):
     return Likelihood.of(simulations, Grid.of(simulations))
 
 
-def test_shares_and_spreads_are_recovered_between_the_simulated_severities(simulations, likelihood):
+def test_shares_and_dispersions_are_recovered_between_the_simulated_severities(
+    simulations, likelihood
+):
     severities = Grid.of(simulations).severities
-    share, spread = likelihood.kinds(np.arange(len(severities)))
+    share, dispersion = likelihood.kinds(np.arange(len(severities)))
     np.testing.assert_allclose(share, [shares(each) for each in severities], atol=0.012)
-    np.testing.assert_allclose(spread, 1 / (SIZE + 1), rtol=0.35)
+    np.testing.assert_allclose(dispersion, 1 / (SIZE + 1), rtol=0.35)
 
 
 @given(counts=st.lists(st.integers(0, 60), min_size=5, max_size=5).filter(any))
 def test_the_likelihood_matches_the_plain_one(likelihood, counts):
-    places, correlations = [0, 37, 100], np.linalg.inv(likelihood.coupling)
+    places, correlations = [0, 37, 100], np.linalg.inv(likelihood.precision)
     plain = [
-        log_likelihood(counts, likelihood.share[:, at], likelihood.spread[:, at], correlations[at])
+        log_likelihood(
+            counts, likelihood.share[:, at], likelihood.dispersion[:, at], correlations[at]
+        )
         for at in places
     ]
     ours = likelihood.log(np.array([counts]))[0, places]

@@ -13,9 +13,9 @@ from semory.attractor.settings import Settings
 from semory.core.checks import one_of, proportion, whole
 from semory.core.errors import InputError
 from semory.core.streams import stream
-from semory.files.material import Source
+from semory.files.material_source import Source
+from semory.files.model_training import split_options
 from semory.files.study_file import read_study_file
-from semory.files.training import shared_out
 from semory.tables.content import FilePath
 from semory.tasks.battery import TASKS
 
@@ -78,7 +78,7 @@ class Study:
     @classmethod
     def of(cls, **options: Any) -> "Study":
         """A study from its own fields and those of `Source` and `Settings`, side by side."""
-        design, source, settings = shared_out(options, cls, Source, Settings)
+        design, source, settings = split_options(options, cls, Source, Settings)
         if nested := design.keys() & {"source", "settings"}:
             raise InputError(f"Give each setting by its own name, not within {nested.pop()}.")
         chosen = Settings(**{"learn": "one", **settings})

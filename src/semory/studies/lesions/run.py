@@ -4,61 +4,33 @@ import functools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.lesions import Lesion
 from semory.attractor.model import AttractorModel, Items
-from semory.attractor.patterns import Hierarchy
 from semory.attractor.scoring import KINDS
 from semory.attractor.training import Trainer
 from semory.core.arrays import Array
 from semory.core.cluster import on_cluster
-from semory.core.result import Result
 from semory.core.threads import each, serial_products
 from semory.core.upward import above
-from semory.files.material import Source
+from semory.files.material_source import Source
 from semory.studies.lesions.design import Study
 from semory.studies.lesions.folder import StudyFolder
 from semory.studies.lesions.intervals import across_networks
+from semory.studies.lesions.results import LesionResults
 from semory.tasks import battery as tasks
 from semory.tasks.naming import responses
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 CELL = ("task", "site", "damage", "severity", "measure")
 
 Progress = Callable[[int, int], None]
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class LesionResults(Result):
-    """A study's summary: `task`, `site`, `damage`, `severity`, `measure`, `mean`, `low`, `high`.
-
-    The interval is Student's at 95%, with the network as the unit. `settings` is the `Study`.
-    """
-
-    networks: pl.DataFrame
-    """Each network's `value` in each cell of the summary."""
-    scan: pl.LazyFrame
-    """The trials, unread, for a study too large to hold in memory."""
-    model: AttractorModel
-    """The first network, intact."""
-
-    @property
-    def trials(self) -> pl.DataFrame:
-        """One row for each item under each lesion, with its response and every task's scores."""
-        return self.scan.collect()
-
-    def plot(self, task: str = "naming") -> "Figure":
-        """Draw a task's measures against severity, or with `"errors"` the kinds of response."""
-        figure: Figure = above("report.lesions").task_figure(self.table, task)
-        return figure
 
 
 class Part(NamedTuple):
@@ -106,7 +78,7 @@ def lesion_study(
         run = _Run(design, trainer, first, folder, workers, progress or (lambda done, total: None))
         results = run.finish(scheduler)
     if folder:
-        folder.close(results.table, above("report.lesions").page(results))
+        folder.close(results.table, above("report.lesion_study").page(results))
     return results
 
 

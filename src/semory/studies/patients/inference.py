@@ -21,7 +21,7 @@ LEVEL = 0.9
 _FOLDS = 5
 _NEIGHBOURS = 400
 _VALUES_AT_ONCE = 200_000
-_RUNG = 1.3
+_LENGTH_RATIO = 1.3
 
 
 class Estimates(NamedTuple):
@@ -37,7 +37,7 @@ class Estimates(NamedTuple):
     p: Array
     share: Array
     """Of each kind of response under the fitted lesion, as patients by kinds."""
-    spread: Array
+    dispersion: Array
 
 
 def estimate(simulations: Simulations, counts: Array, seed: int) -> Estimates:
@@ -45,19 +45,21 @@ def estimate(simulations: Simulations, counts: Array, seed: int) -> Estimates:
     grid, items = Grid.of(simulations), simulations.items
     counts = counts * np.minimum(1, items / counts.sum(axis=1, keepdims=True))
     # Critical values change slowly with a test's length, so near lengths share them.
-    rungs = np.rint(np.log(items / counts.sum(axis=1)) / np.log(_RUNG))
+    length_classes = np.rint(np.log(items / counts.sum(axis=1)) / np.log(_LENGTH_RATIO))
     parts: list[Estimates] = []
     with serial_products():
-        for rung in np.unique(rungs):
-            shorter = simulations.shortened(max(1, round(items / _RUNG**rung)), seed)
-            blocks = (counts[rows] for rows in _blocks(rungs == rung, grid))
-            parts += each(Reference.of(shorter, grid).fit, blocks)
-    back = np.argsort(np.argsort(rungs, kind="stable"))
+        for length_class in np.unique(length_classes):
+            shorter = simulations.shortened(
+                max(1, round(items / _LENGTH_RATIO**length_class)), seed
+            )
+            blocks = (counts[rows] for rows in _blocks(length_classes == length_class, grid))
+            parts += each(Calibration.of(shorter, grid).fit, blocks)
+    back = np.argsort(np.argsort(length_classes, kind="stable"))
     return Estimates(*(np.concatenate(column)[back] for column in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class Calibration:
     """The likelihood for a test of one length, and the statistics of simulated patients on it."""
 
     grid: Grid
@@ -69,21 +71,21 @@ class Reference:
     _near: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, simulations: Simulations, grid: Grid) -> "Reference":
+    def of(cls, simulations: Simulations, grid: Grid) -> "Calibration":
         """Fit every simulated patient, a fifth of the networks at a time."""
         truth, folds = grid.places(simulations), simulations.network % _FOLDS
-        (shortfall, deviance), likeliest = np.zeros((2, len(truth))), np.zeros_like(truth)
+        (log_ratio, deviance), likeliest = np.zeros((2, len(truth))), np.zeros_like(truth)
 
         def fit_fold(fold: int) -> None:
             likelihood = Likelihood.of(simulations.subset(folds != fold), grid)
             for rows in _blocks(folds == fold, grid):
                 log = likelihood.log(simulations.counts[rows])
                 likeliest[rows] = log.argmax(axis=1)
-                shortfall[rows] = log.max(axis=1) - log[np.arange(len(rows)), truth[rows]]
+                log_ratio[rows] = log.max(axis=1) - log[np.arange(len(rows)), truth[rows]]
                 deviance[rows] = likelihood.deviance(simulations.counts[rows], likeliest[rows])
 
         list(each(fit_fold, np.unique(folds).tolist()))
-        critical = _critical(simulations, grid, shortfall)
+        critical = _critical(simulations, grid, log_ratio)
         return cls(grid, Likelihood.of(simulations, grid), critical, likeliest, deviance)
 
     def fit(self, counts: Array) -> Estimates:
@@ -91,10 +93,10 @@ class Reference:
         severities = self.grid.severities
         log = np.where(self.critical.ravel() > 0, self.likelihood.log(counts), -1e9)
         likeliest = log.argmax(axis=1)
-        shortfall = (log.max(axis=1, keepdims=True) - log).reshape(-1, *self.grid.shape)
-        margin = self.critical - shortfall
+        log_ratio = (log.max(axis=1, keepdims=True) - log).reshape(-1, *self.grid.shape)
+        margin = self.critical - log_ratio
         low, high = _crossing(margin, severities), _crossing(margin[..., ::-1], severities[::-1])
-        posterior = np.exp(-shortfall) * self.grid.prior
+        posterior = np.exp(-log_ratio) * self.grid.prior
         posterior /= posterior.sum(axis=(1, 2), keepdims=True)
         probability = posterior.sum(axis=2)
         curve = np.where(np.isnan(low), -1, probability).argmax(axis=1)
@@ -132,18 +134,18 @@ def _blocks(chosen: Array, grid: Grid) -> Iterator[Array]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-def _critical(simulations: Simulations, grid: Grid, shortfall: Array) -> Array:
-    """The shortfall that 90% of the simulated patients near each lesion stay within.
+def _critical(simulations: Simulations, grid: Grid, log_ratio: Array) -> Array:
+    """The log likelihood ratio that 90% of the simulated patients near each lesion stay within.
 
     It is 0 beyond the severities at which a curve gave responses that the test would count.
     """
     critical, steps = np.zeros(grid.shape), grid.places(simulations) % grid.shape[1]
     for curve in np.unique(simulations.curve):
         rows = np.flatnonzero(simulations.curve == curve)
-        rows = rows[np.argsort(shortfall[rows], kind="stable")]
+        rows = rows[np.argsort(log_ratio[rows], kind="stable")]
         own = slice(steps[rows].min(), steps[rows].max() + 1)
-        below = grid.nearness[steps[rows], own].cumsum(axis=0)
-        critical[curve, own] = shortfall[rows][(below < LEVEL * below[-1]).sum(axis=0)] + 1e-4
+        below = grid.smoother[steps[rows], own].cumsum(axis=0)
+        critical[curve, own] = log_ratio[rows][(below < LEVEL * below[-1]).sum(axis=0)] + 1e-4
     return critical
 
 

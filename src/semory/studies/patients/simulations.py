@@ -20,10 +20,10 @@ from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
 from semory.core.streams import stream
 from semory.core.threads import check_stop, each, serial_products
-from semory.files.material import Source
+from semory.files.material_source import Source
 
 if TYPE_CHECKING:
-    from semory.studies.lesions.run import LesionResults
+    from semory.studies.lesions.results import LesionResults
 
 StudySource: TypeAlias = "str | os.PathLike[str] | LesionResults"
 

@@ -73,7 +73,7 @@ class Replication(Result):
 
     def plot(self) -> "Figure":
         """Draw the lesion curves, with the published points."""
-        figure: Figure = above("report.replication").curves_figure(self)
+        figure: Figure = above("report.replication").published_figure(self)
         return figure
 
 

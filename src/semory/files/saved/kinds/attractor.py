@@ -3,7 +3,7 @@
 from semory.files.saved.records import Kind, Step
 
 KINDS = {
-    "attractor.hierarchy": Kind("attractor.patterns:Hierarchy", "concepts levels"),
+    "attractor.hierarchy": Kind("attractor.hierarchy:Hierarchy", "concepts levels"),
     "attractor.hopfield": Kind("attractor.hopfield:Hopfield", "counts step patterns"),
     "attractor.items": Kind("attractor.model:Items", "names concepts inputs"),
     "attractor.lesion": Kind("attractor.lesions:Lesion", "site severity damage progressive"),

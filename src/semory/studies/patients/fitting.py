@@ -57,7 +57,7 @@ class PatientFits(Result):
             raise InputError(f"There is no patient {name!r}.{suggestion(str(name), known)}")
         rows = self.table.with_row_index("row", 1)
         chosen = rows.filter(pl.col("patient").is_in(patients)) if patients else rows
-        figure: Figure = above("report.patients").fits_figure(chosen, self.counts, self.region)
+        figure: Figure = above("report.patient_fits").fits_figure(chosen, self.counts, self.region)
         return figure
 
 
@@ -100,17 +100,17 @@ def fitted(patients: Patients, simulated: Simulations, seed: int) -> PatientFits
     region = _long(curves, probability=found.probability, low=found.low, high=found.high)
     best, total = (np.arange(len(labels)), found.curve), patients.counts.sum(axis=1)
     left_out = sum(patients.others.values(), np.zeros_like(total))
-    rejected, foreign = found.p < _ALPHA, left_out > _MOST_LEFT_OUT * (left_out + total)
+    rejected, unmodelled = found.p < _ALPHA, left_out > _MOST_LEFT_OUT * (left_out + total)
     table = labels.with_columns(
         *curves[found.curve],
         severity=found.severity,
         low=found.low[best],
         high=found.high[best],
-        fits=~rejected & ~foreign,
+        fits=~rejected & ~unmodelled,
         p=found.p,
         left_out=left_out,
     )
-    for column in (_rivals(region, found), _off(counts, rejected, foreign)):
+    for column in (_rivals(region, found), _off(counts, rejected, unmodelled)):
         table = table.join(column, "row", "left", maintain_order="left")
     order = ["patient", "site", "severity", "low", "high", "fits", "test", "damage", "p"]
     order += ["rivals", "off", "left_out"]
@@ -138,20 +138,20 @@ def _long(values: pl.DataFrame, **matrices: Array) -> pl.DataFrame:
 
 def _counts(patients: Patients, found: Estimates, model_items: int) -> pl.DataFrame:
     scored = np.isin(KINDS, patients.kinds)
-    observed, share, spread = (
-        each[:, scored] for each in (patients.counts, found.share, found.spread)
+    observed, share, dispersion = (
+        each[:, scored] for each in (patients.counts, found.share, found.dispersion)
     )
     share = share / share.sum(axis=1, keepdims=True)
     total = observed.sum(axis=1, keepdims=True)
     items, tail = np.minimum(total, model_items), (1 - LEVEL) / 2
-    low, high = (total * share_quantile(items, share, spread, q) for q in (tail, 1 - tail))
+    low, high = (total * share_quantile(items, share, dispersion, q) for q in (tail, 1 - tail))
     made = _long(
         pl.DataFrame({"kind": patients.kinds}),
         observed=observed,
         predicted=total * share,
         low=np.rint(low).astype(np.int64),
         high=np.rint(high).astype(np.int64),
-        residual=residuals(observed * items / total, items, share, spread),
+        residual=residuals(observed * items / total, items, share, dispersion),
     )
     if not patients.others:
         return made
@@ -172,7 +172,7 @@ def _rivals(region: pl.DataFrame, found: Estimates) -> pl.DataFrame:
     return ordered.group_by("row").agg(rivals=words.str.join("; "))
 
 
-def _off(counts: pl.DataFrame, rejected: Array, foreign: Array) -> pl.DataFrame:
+def _off(counts: pl.DataFrame, rejected: Array, unmodelled: Array) -> pl.DataFrame:
     """The counts far from their predictions, or else the furthest, and what is never made."""
     size, rows = pl.col("residual").abs(), counts["row"].to_numpy() - 1
     far = (size >= _FAR) | (size == size.max().over("row"))
@@ -180,7 +180,7 @@ def _off(counts: pl.DataFrame, rejected: Array, foreign: Array) -> pl.DataFrame:
     predicted = pl.format("predicted {}", pl.col("predicted").round(1))
     reason = pl.when(never).then(pl.lit("never made")).otherwise(predicted)
     words = pl.format("{} {} ({})", "kind", "observed", reason)
-    faults = counts.filter((far & pl.lit(rejected[rows])) | (never & pl.lit(foreign[rows])))
+    faults = counts.filter((far & pl.lit(rejected[rows])) | (never & pl.lit(unmodelled[rows])))
     ordered = faults.sort(size, "observed", descending=True, nulls_last=True, maintain_order=True)
     return ordered.group_by("row").agg(off=words.str.join("; "))
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from semory.attractor._arrays import freeze
+from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.material import Material
-from semory.attractor.patterns import Hierarchy
+from semory.attractor.validation import freeze
 from semory.core.errors import InputError, notice
 from semory.files import categories
 from semory.files.norms import Norms, features_of, read_norms
-from semory.files.pictures import read_folder
+from semory.files.picture_folders import read_folder
 from semory.files.vectors import is_array, read_vectors, vector_names
 from semory.tables.table import Table
 

@@ -14,7 +14,7 @@ from semory.report.page import render
 from semory.report.style import COLOURS, figure
 
 if TYPE_CHECKING:
-    from semory.studies.lesions.run import LesionResults
+    from semory.studies.lesions.results import LesionResults
 
 _KIND_COLOURS = (COLOURS[0], COLOURS[4], COLOURS[2], COLOURS[3], "#C8C8C8")
 _DASHES = ("-", "--", "-.", ":")

@@ -8,7 +8,7 @@ from semory.attractor import training
 from semory.attractor.model import AttractorModel
 from semory.attractor.settings import Settings
 from semory.core.checks import one_of
-from semory.files.material import Source
+from semory.files.material_source import Source
 
 
 def train(
@@ -24,12 +24,12 @@ def train(
         **options: Other material (`norms`, `threshold`, `categories`, `vectors`, `concepts`: see
             `Source`) and any of the `Settings`, such as `rule="krauth-mezard"`.
     """
-    source, settings = shared_out({"pictures": pictures, **options}, Source, Settings)
+    source, settings = split_options({"pictures": pictures, **options}, Source, Settings)
     chosen = Settings(**settings)
     return training.train(Source(**source).read(), chosen, seed, held_out)
 
 
-def shared_out(options: Mapping[str, Any], *kinds: type) -> list[dict[str, Any]]:
+def split_options(options: Mapping[str, Any], *kinds: type) -> list[dict[str, Any]]:
     """Each dataclass's share of some options. An option that none has is an error."""
     names = [[each.name for each in fields(kind)] for kind in kinds]
     for option in options:

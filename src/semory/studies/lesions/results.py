@@ -1,0 +1,38 @@
+"""What a lesion study gives."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from semory.attractor.model import AttractorModel
+from semory.core.result import Result
+from semory.core.upward import above
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LesionResults(Result):
+    """A study's summary: `task`, `site`, `damage`, `severity`, `measure`, `mean`, `low`, `high`.
+
+    The interval is Student's at 95%, with the network as the unit. `settings` is the `Study`.
+    """
+
+    networks: pl.DataFrame
+    """Each network's `value` in each cell of the summary."""
+    scan: pl.LazyFrame
+    """The trials, unread, for a study too large to hold in memory."""
+    model: AttractorModel
+    """The first network, intact."""
+
+    @property
+    def trials(self) -> pl.DataFrame:
+        """One row for each item under each lesion, with its response and every task's scores."""
+        return self.scan.collect()
+
+    def plot(self, task: str = "naming") -> "Figure":
+        """Draw a task's measures against severity, or with `"errors"` the kinds of response."""
+        figure: Figure = above("report.lesion_study").task_figure(self.table, task)
+        return figure
