@@ -20,7 +20,7 @@ from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.ranking import first_of_tie
 from semory.core.result import Result
 from semory.core.threads import each, worker_count
-from semory.multichannel.query.activation import check_cycles
+from semory.multichannel.spreading.propagation import check_cycles
 from semory.tables.cells import cell_text
 from semory.tables.table import Table, as_table, folded
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from semory.cases.stored_cases import StoredCases
 from semory.core.arrays import F64
-from semory.multichannel.spreading.propagation import Stimulus, spread
+from semory.multichannel.spreading.propagation import spread
+from semory.multichannel.spreading.stimulus import Stimulus
 from semory.multichannel.store.graph import Graph, Triples
 
 _CASE, _ANSWER, _FIRST_SOURCE = range(3)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from semory.core.checks import proportion
-from semory.core.streams import stream
 from semory.core.upward import above
 from semory.multichannel.notation.syntax import Fact, Formula
 from semory.multichannel.query.activation import Activation, Given, activate
@@ -107,8 +106,7 @@ class Network(Store):
         With one seed, a worse lesion includes every milder one.
         """
         proportion(severity, "severity")
-        damaged = editing.lesioned(self, severity, stream(seed, "fact lesion"))
-        return replace(self, graph=damaged.graph)
+        return replace(self, graph=editing.lesioned(self, severity, seed).graph)
 
     def verify(self) -> None:
         super().verify()

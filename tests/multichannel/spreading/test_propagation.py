@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from semory.core.errors import LimitError
 from semory.core.kernels import Kernel
-from semory.multichannel.spreading import _propagation, _propagation_memory
-from semory.multichannel.spreading._propagation_memory import Workshop, workshop
-from semory.multichannel.spreading.propagation import Stimulus, history, spread
+from semory.multichannel.spreading import frontier, link_orders, workspace
+from semory.multichannel.spreading.propagation import history, spread
+from semory.multichannel.spreading.stimulus import Stimulus
+from semory.multichannel.spreading.workspace import Workspace, workspace_of
 from semory.multichannel.store.graph import Graph, Triples
 from tests.reference import neurons
 
@@ -48,9 +49,9 @@ def on(state, channel):
     return pytest.approx({n: level for (n, c), level in state.items() if c == channel}, rel=1e-12)
 
 
-def laid_out(graph):
+def sorted_for_sweeping(graph):
     copy = replace(graph)
-    workshop(copy).lay_out()
+    workspace_of(copy).sort_links()
     return copy
 
 
@@ -66,13 +67,13 @@ def random_job(nodes=3_000, links=12_000, queries=12):
 
 @pytest.fixture
 def never_sweeping(monkeypatch):
-    monkeypatch.setattr(_propagation_memory, "_STEPS_BEFORE_SWEEPING", 1 << 60)
+    monkeypatch.setattr(workspace, "_STEPS_BEFORE_SWEEPING", 1 << 60)
 
 
 @given(fact_sets, atom_lists, source_lists, st.integers(1, 8), st.booleans())
 def test_scalar_neurons_give_the_same_activations(facts, atoms, sources, cycles, sweeping):
     graph, stimulus = graph_of(facts), stimulus_of(atoms + atoms[:1], sources)
-    graph = laid_out(graph) if sweeping else graph
+    graph = sorted_for_sweeping(graph) if sweeping else graph
     states = neurons.activations(facts, CHANNELS, atoms, sources, cycles)
     for channel, by_cycle in enumerate(history(graph, stimulus, cycles)):
         assert group(spread(graph, stimulus, cycles, channel), 0) == on(states[-1], channel)
@@ -86,7 +87,7 @@ def test_the_interpreted_kernel_gives_the_same_bits(facts, atoms, sources, chann
     compiled = group(spread(graph_of(facts), *job), 0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Kernel, "patience", 60.0)
-        for graph in (graph_of(facts), laid_out(graph_of(facts))):
+        for graph in (graph_of(facts), sorted_for_sweeping(graph_of(facts))):
             assert group(spread(graph, *job), 0) == compiled
         assert Kernel.patience < 60
 
@@ -95,11 +96,11 @@ def test_the_interpreted_kernel_gives_the_same_bits(facts, atoms, sources, chann
 def test_pushing_sweeping_batches_and_pauses_give_the_same_bits(monkeypatch):
     graph, stimulus = random_job()
     pushed = spread(graph, stimulus, 10, 2)
-    assert not len(workshop(graph).sweeps.bounds)
-    monkeypatch.setattr(_propagation_memory, "_BLOCK_BITS", 7)
-    monkeypatch.setattr(_propagation_memory, "_STEPS_IN_A_CALL", 1)
-    monkeypatch.setattr(_propagation_memory, "_LINKS_SORTED_IN_A_CALL", 1_000)
-    swept = laid_out(graph)
+    assert not len(workspace_of(graph).by_kind.bounds)
+    monkeypatch.setattr(link_orders, "_BLOCK_BITS", 7)
+    monkeypatch.setattr(workspace, "_STEPS_IN_A_CALL", 1)
+    monkeypatch.setattr(link_orders, "_LINKS_SORTED_IN_A_CALL", 1_000)
+    swept = sorted_for_sweeping(graph)
     for query in range(12):
         alone = stimulus._replace(
             relations=stimulus.relations[:, [query]], source_nodes=stimulus.source_nodes[:, [query]]
@@ -112,7 +113,7 @@ def test_threads_share_a_graph_and_results_are_their_own():
     graph, stimulus = random_job(queries=60)
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(lambda _: spread(graph, stimulus, 10, 1), range(6))
-    assert len(workshop(graph).sweeps.bounds)
+    assert len(workspace_of(graph).by_kind.bounds)
     expected = [group(first, query) for query in range(60)]
     first.activation[:] = -1
     for reached in others:
@@ -123,12 +124,12 @@ def test_an_interrupted_run_spoils_no_later_one(monkeypatch):
     graph, stimulus = random_job(queries=1)
     expected = group(spread(graph, stimulus, 10, 1), 0)
 
-    def interrupted(shop, job, *arguments):
-        job(shop.links, shop.sweeps, 500, *arguments)
+    def interrupted(space, job, *arguments):
+        job(space.by_node, space.by_kind, 500, *arguments)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Workshop, "advance", interrupted)
+        patch.setattr(Workspace, "advance", interrupted)
         with pytest.raises(KeyboardInterrupt):
             spread(graph, stimulus, 10, 1)
     assert group(spread(graph, stimulus, 10, 1), 0) == expected
@@ -140,13 +141,13 @@ def test_work_follows_the_facts_that_are_touched():
         graph = Graph.build(Triples(pairs, np.zeros_like(pairs), pairs + 1), nodes, 1)
         reached = spread(graph, stimulus_of([(0, 0, 1)], [(2, 0, 1.0)]), 10, 1)
         assert group(reached, 0) == {3: pytest.approx(1.17919, abs=1e-5)}
-        return workshop(graph)._steps
+        return workspace_of(graph)._steps
 
-    assert 0 < steps(200_000) == steps(10) < 50 * _propagation._VISIT
+    assert 0 < steps(200_000) == steps(10) < 50 * frontier.VISIT
 
 
 def test_too_many_channels_are_refused():
     graph, stimulus = random_job()
     with pytest.raises(LimitError, match="channels"):
-        _propagation_memory._blank_scratch(100_000, graph.nodes)
+        workspace._blank_scratch(100_000, graph.nodes)
     assert len(spread(graph, stimulus._replace(channels=50), 2, 49).nodes) == 0

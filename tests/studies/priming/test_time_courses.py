@@ -10,9 +10,9 @@ from semory.core.errors import InputError, LimitError, Notice
 from semory.core.kernels import Kernel
 from semory.files.links import read_links
 from semory.multichannel import Network
-from semory.multichannel.spreading import _propagation_memory
-from semory.multichannel.spreading._propagation_memory import Workshop, workshop
+from semory.multichannel.spreading import workspace
 from semory.multichannel.spreading.time_course import PrimeSettings, open_channels
+from semory.multichannel.spreading.workspace import Workspace, workspace_of
 from semory.multichannel.store.fact_set import FactSet
 from semory.studies.priming.time_courses import prime, prime_each
 from tests.reference import spreadr
@@ -46,9 +46,9 @@ def random_network():
     return read_links(sparse.random_array((4_000, 4_000), density=0.0007, random_state=rng))
 
 
-def lay_out(network, undirected=False):
+def sort_links(network, undirected=False):
     (channel,) = open_channels(network, PrimeSettings(undirected=undirected), 0).values()
-    workshop(channel.paths.graph).lay_out()
+    workspace_of(channel.graph).sort_links()
 
 
 @given(
@@ -75,7 +75,7 @@ def test_it_follows_the_plain_rule(facts, inputs, retention, decay, suppress, un
         suppress,
     )
     if how == "swept":
-        lay_out(network, undirected)
+        sort_links(network, undirected)
     settings = {"retention": retention, "decay": decay, "suppress": suppress, "initial": True}
     start = [("node", "activation", "time"), *inputs]
     with pytest.MonkeyPatch.context() as patch:
@@ -87,12 +87,12 @@ def test_it_follows_the_plain_rule(facts, inputs, retention, decay, suppress, un
 
 @pytest.mark.parametrize("settings", [{}, {"suppress": 1e-3, "decay": 0.1}, {"undirected": True}])
 def test_pushing_sweeping_and_pulling_give_the_same_bits(settings, monkeypatch):
-    monkeypatch.setattr(_propagation_memory, "_STEPS_BEFORE_SWEEPING", 1 << 60)
+    monkeypatch.setattr(workspace, "_STEPS_BEFORE_SWEEPING", 1 << 60)
     network = random_network()
     start = {"node": ["1", "2", "77", "3000"], "activation": [100, 5, 1, 2], "time": [0, 4, 11, 12]}
     pushed = prime(network, start, 12, **settings)
-    lay_out(network, settings.get("undirected", False))
-    monkeypatch.setattr(_propagation_memory, "_STEPS_IN_A_CALL", 64)
+    sort_links(network, settings.get("undirected", False))
+    monkeypatch.setattr(workspace, "_STEPS_IN_A_CALL", 64)
     best = pushed.table.filter(time=12).sort("activation")["node"][-300::60].to_list()
     for chosen in (best, ["77"], best[:1]):
         pulled = levels(prime(network, start, 12, nodes=chosen, **settings))
@@ -103,12 +103,12 @@ def test_pushing_sweeping_and_pulling_give_the_same_bits(settings, monkeypatch):
 
 def test_chosen_nodes_cost_far_less(monkeypatch):
     network, steps = random_network(), []
-    lay_out(network, undirected=True)
+    sort_links(network, undirected=True)
 
-    def counting(shop, job, *arguments):
-        steps.append(job(shop.links, shop.sweeps, 1 << 40, *arguments))
+    def counting(space, job, *arguments):
+        steps.append(job(space.by_node, space.by_kind, 1 << 40, *arguments))
 
-    monkeypatch.setattr(Workshop, "advance", counting)
+    monkeypatch.setattr(Workspace, "advance", counting)
     for nodes in (None, ["9"]):
         prime(network, {"1": 1}, 6, undirected=True, nodes=nodes, last=True)
     assert steps[1] < steps[0] / 4

@@ -1,6 +1,5 @@
 """A query as short-term memory, and the activation that follows from it, cycle by cycle."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -8,19 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from semory.core.checks import whole
-from semory.core.errors import InputError, LimitError, QueryError, suggestion
+from semory.core.errors import QueryError, suggestion
 from semory.core.result import Result
 from semory.core.upward import above
 from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import channels_of
-from semory.multichannel.spreading.propagation import Reached, Stimulus, history, spread
+from semory.multichannel.spreading.propagation import check_cycles, history, spread
+from semory.multichannel.spreading.stimulus import Reached, Stimulus
 from semory.multichannel.store.long_term import Store
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-MOST_CYCLES = 1_000
 
 Given = Mapping[str, Mapping[str, float]]
 
@@ -36,12 +33,6 @@ class Activation(Result):
         """Draw activation by cycle: a panel for each channel, with its `top` most active nodes."""
         figure: Figure = above("report.answers").activation_figure(self.table, top)
         return figure
-
-
-def check_cycles(cycles: int) -> None:
-    whole(cycles, "cycles")
-    if cycles > MOST_CYCLES:
-        raise LimitError(f"cycles may be {MOST_CYCLES:,} at most. Activation settles within 100.")
 
 
 def stimulus_of(questions: Queries) -> Stimulus:
@@ -65,7 +56,7 @@ def activate(
     check_cycles(cycles)
     stimulus = stimulus_of(question)
     for variable, amounts in given.items():
-        stimulus = with_sources(store, stimulus, _channel(question, variable), amounts)
+        stimulus = stimulus.with_sources(store.nodes, _channel(question, variable), amounts)
     if every_cycle:
         channels = history(store.graph, stimulus, cycles)
     else:
@@ -75,22 +66,6 @@ def activate(
         for name, reached in zip(channel_names(store, question), channels, strict=True)
     ]
     return Activation(table=pl.concat(tables), settings={"cycles": cycles})
-
-
-def with_sources(
-    store: Store, stimulus: Stimulus, channel: int, amounts: Mapping[str, float]
-) -> Stimulus:
-    """One query's stimulus, with more sources on one channel."""
-    for name, amount in amounts.items():
-        if not 0 <= amount < math.inf:
-            raise InputError(f"The stimulation of {name!r} must be 0 or more, not {amount}.")
-    active = {name: amount for name, amount in amounts.items() if amount}
-    nodes = store.nodes.resolve(list(active))
-    return stimulus._replace(
-        source_channels=np.append(stimulus.source_channels, np.full_like(nodes, channel)),
-        source_nodes=np.vstack([stimulus.source_nodes, nodes[:, None]]),
-        amounts=np.append(stimulus.amounts, list(active.values())),
-    )
 
 
 def channel_names(store: Store, question: Queries) -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.errors import InputError, LimitError, QueryError, notice, suggestion
 from semory.multichannel.query import conditions
-from semory.multichannel.query.activation import check_cycles, stimulus_of
+from semory.multichannel.query.activation import stimulus_of
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
 from semory.multichannel.query.inferred import Learned
 from semory.multichannel.query.joins import Joins
@@ -27,7 +27,8 @@ from semory.multichannel.query.ranking import (
     ranked,
     together,
 )
-from semory.multichannel.spreading.propagation import Reached, spread
+from semory.multichannel.spreading.propagation import check_cycles, spread
+from semory.multichannel.spreading.stimulus import Reached
 from semory.multichannel.store.long_term import Store
 
 Rule = Literal["graded", "exact", "spread"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from semory.core.arrays import I32
 from semory.core.errors import QueryError, listing, suggestion
 from semory.multichannel.notation.parser import outline, parse_query, unquote
 from semory.multichannel.query.pattern import Pattern, bound_by, pattern_of
+from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.propositions import Relation
-
-if TYPE_CHECKING:
-    from semory.multichannel.store.long_term import Store
 
 Find = str | Sequence[str] | None
 
@@ -55,7 +52,7 @@ class Queries:
         return replace(self, find=tuple(variables[name] for name in names))
 
 
-def look_up(store: "Store", texts: Sequence[str]) -> list[Queries]:
+def look_up(store: Store, texts: Sequence[str]) -> list[Queries]:
     """Group queries by their shape, and look up their names."""
     groups: dict[tuple[str, ...], tuple[list[int], list[list[str]]]] = {}
     for number, text in enumerate(texts):
@@ -93,7 +90,7 @@ def _answer_variables(pattern: Pattern, find: Find) -> list[str]:
     return list(dict.fromkeys(word.removeprefix("?") for word in words))
 
 
-def _values(store: "Store", pattern: Pattern, rows: list[list[str]]) -> I32:
+def _values(store: Store, pattern: Pattern, rows: list[list[str]]) -> I32:
     names = [_unquoted(column) for column in zip(*rows, strict=True)]
     values = np.empty((len(pattern.constants) + len(pattern.relations), len(rows)), np.int32)
     for row, form in pattern.relations.items():

@@ -9,7 +9,7 @@ from semory.core.arrays import F64, I32, I64
 from semory.core.ranking import first_of_tie
 from semory.multichannel.query import _ranking
 from semory.multichannel.query.bindings import QUERY, Bindings, keys, size, stacked, take
-from semory.multichannel.spreading.propagation import Reached
+from semory.multichannel.spreading.stimulus import Reached
 
 
 class Scored(NamedTuple):

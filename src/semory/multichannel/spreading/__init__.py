@@ -1,1 +1,5 @@
-"""Spreading activation: the paper's rule, short-term memory and time courses."""
+"""Spreading activation over a knowledge graph.
+
+`propagation` is the paper's, on many channels, and `time_course` is spreadr's, on one. Each has its
+kernel beside it. Both kernels move activation through `frontier`, in a graph's `workspace`.
+"""

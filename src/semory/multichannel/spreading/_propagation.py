@@ -1,264 +1,105 @@
-"""Kernels that move activation over the sparse storage.
+"""The kernel of the paper's propagation. With sources s and weights w, one cycle is
 
-A small frontier is *pushed*, node by node. A large one is *swept*, in one flat pass over all the
-links of a kind. Either way each node adds up what it receives in the order of the senders'
-numbers, so the two give the same bits and the choice is free.
+    a'(j) = 2/3 * sum_i (a(i) + s(i)) * w(i, j) / sum_k w(i, k)
 
-A kernel stops when it has spent its budget of steps, and goes on from `progress` when called
-again. A step is about the time that it takes to sweep one link.
+where i, j and k are pairs of a node and a channel. That is a' = P (a + s), so after T cycles
+a = P s + P^2 s + ... + P^T s. Each term is a *wave*, which is made from the one before:
+
+    _divide    sent(i) = 2/3 * level(i) / sum_k w(i, k)
+    _send      level'(j) = sum_i sent(i) * w(i, j)
+    _add_up    a(j) += level'(j)
 """
 
-import numpy as np
+from typing import NamedTuple
 
 from semory.core.arrays import F64, I32, I64, U32
 from semory.core.kernels import helper, kernel
-from semory.multichannel.spreading._propagation_lanes import ONE_LANE, Lanes, add, put
-from semory.multichannel.spreading._propagation_memory import Links, Run, Scratch, Sweeps, Wiring
+from semory.multichannel.spreading.frontier import (
+    DONE,
+    GROUPS,
+    PASS,
+    PUSH,
+    SWEEPING,
+    TIME,
+    VISIT,
+    collect,
+    mark,
+    push,
+    sweep,
+)
+from semory.multichannel.spreading.lanes import ONE_LANE
+from semory.multichannel.spreading.link_orders import LinksByKind, LinksByNode
+from semory.multichannel.spreading.stimulus import Reached, Stimulus
+from semory.multichannel.spreading.workspace import Scratch
 from semory.multichannel.store.search import link_span
 
 PASSED = 2 / 3
-
-Span = tuple[int, int]
-
-DONE, TIME, SWEEPING, GROUPS = range(4)
-"""The places in `progress`: runs done, the time, whether it sweeps, and groups written."""
-
-_VISIT, _PUSH, _PASS = 48, 5, 3
-"""Steps to find a node's links, to push along one, and to pass over a node in a list."""
-
-_DE_BRUIJN = 0x077CB531
-_BIT = np.argsort([(_DE_BRUIJN << bit >> 27) & 31 for bit in range(32)]).astype(np.uint8)
+NEAR, FAR, RELATION, BACKWARD = range(4)
+"""A wire's columns: its two channels, its row of the stimulus's relations, and its direction."""
 
 
-@helper(_nrt=False)
-def _mark(scratch: Scratch, channel: int, node: int) -> None:
-    scratch.marks[channel, node >> 5] |= 1 << (node & 31)
-    scratch.pages[channel, node >> 10] = 1
+class Wiring(NamedTuple):
+    """Which channel can send to which. Each stimulated relation channel makes two *wires*."""
+
+    wires: I64
+    """A row for each, in order."""
+    first: I64
+    """Where each channel's wires begin."""
+    distance: I64
+    """How many wires lie between each channel and one that is read."""
 
 
-@helper(_nrt=False)
-def _collect(scratch: Scratch, channel: int) -> int:
-    """List a channel's marked nodes in order as its active ones, unmark them, and count them."""
-    marks, pages, active = scratch.marks[channel], scratch.pages[channel], scratch.active[channel]
-    count = 0
-    for page in range(len(pages)):
-        if pages[page]:
-            pages[page] = 0
-            for place in range(32 * page, 32 * page + 32):
-                word, marks[place] = marks[place], 0
-                while word:
-                    active[count] = 32 * place + int(_BIT[((word & -word) * _DE_BRUIJN >> 27) & 31])
-                    count += 1
-                    word &= word - 1
-    return count
+class Wave(NamedTuple):
+    """The state of the query in hand. All but `kinds` have an entry for each channel."""
 
-
-@helper(_nrt=False)
-def _push(
-    links: Links, span: Span, lanes: Lanes, sent: F64, near: int, scratch: Scratch, channel: int
-) -> int:
-    """level[far] += sent[near] * weight, along some of one node's links."""
-    level, weighted = scratch.level[channel], len(links.weight) > 0
-    for link in range(span[0], span[1]):
-        far = links.other[link]
-        add(lanes, level, far, sent, near, links.weight[link] if weighted else 1.0, 1.0)
-        _mark(scratch, channel, far)
-    return _VISIT + _PUSH * (span[1] - span[0])
-
-
-@helper(_nrt=False)
-def _sweep(sweeps: Sweeps, kind: int, lanes: Lanes, sent: F64, level: F64) -> int:
-    """level[far] += sent[near] * weight, along every link of one kind."""
-    low, high = sweeps.bounds[kind], sweeps.bounds[kind + 1]
-    near, far, weight = sweeps.near[low:high], sweeps.far[low:high], sweeps.weight[low:high]
-    if len(weight):
-        for link in range(len(near)):
-            add(lanes, level, far[link], sent, near[link], weight[link], 1.0)
-    else:
-        for link in range(len(near)):
-            add(lanes, level, far[link], sent, near[link], 1.0, 1.0)
-    return len(near)
-
-
-@helper(_nrt=False)
-def _wire_up(wires: I64, relations: I32, query: int, kinds: I64) -> None:
-    """Give each wire its kind of link, or -1 if it has none or repeats an earlier wire."""
-    for wire in range(len(wires)):
-        relation = relations[wires[wire, 2], query]
-        kinds[wire] = 2 * relation + wires[wire, 3] if relation >= 0 else -1
-        twin = wire - 1
-        while twin >= 0 and wires[twin, 0] == wires[wire, 0] and wires[twin, 1] == wires[wire, 1]:
-            if kinds[twin] == kinds[wire]:
-                kinds[wire] = -1
-            twin -= 1
-
-
-@helper(_nrt=False)
-def _sweeping_pays(sweeps: Sweeps, wires: I64, kinds: I64, counts: I64) -> bool:
-    pushing = sweeping = 0.0
-    for wire in range(len(wires) if len(sweeps.bounds) else 0):
-        kind = kinds[wire]
-        if kind >= 0:
-            links = sweeps.bounds[kind + 1] - sweeps.bounds[kind]
-            senders = sweeps.sender_bounds[kind + 1] - sweeps.sender_bounds[kind]
-            pushing += counts[wires[wire, 0]] * (2 * _VISIT + _PUSH * links / (senders + 1))
-            sweeping += (links + _PASS * senders) / 2  # Most waves are on half of the channels.
-    return pushing > sweeping
-
-
-@helper(_nrt=False)
-def _share_among_few(links: Links, kinds: I64, active: U32, share: F64) -> None:
-    """share = 2/3 over the weight of all candidates, for each active node."""
-    for i in range(len(active)):
-        total = 0.0
-        for wire in range(len(kinds)):
-            low, high = link_span(links.start, links.kind, active[i], kinds[wire])
-            weight = 0.0 if len(links.weight) else float(high - low)
-            for link in range(low, high if len(links.weight) else low):
-                weight += links.weight[link]
-            total += weight
-        share[i] = PASSED / total if total > 0 else 0.0
-
-
-@helper(_nrt=False)
-def _share_among_all(sweeps: Sweeps, kinds: I64, scratch: Scratch, channel: int) -> int:
-    """The same for every node that has a candidate. They become the active nodes: count them."""
-    active, share, total = scratch.active[channel], scratch.share[channel], scratch.total
-    count = 0
-    for wire in range(len(kinds)):
-        kind = kinds[wire]
-        if kind >= 0:
-            for i in range(sweeps.sender_bounds[kind], sweeps.sender_bounds[kind + 1]):
-                node = active[count] = sweeps.senders[i]
-                count += int((total[node] == 0) & (sweeps.totals[i] > 0))
-                total[node] += sweeps.totals[i]
-    for i in range(count):
-        share[i], total[active[i]] = PASSED / total[active[i]], 0.0
-    return count
-
-
-@helper(_nrt=False)
-def _add_up(active: U32, level: F64, summed: F64, reached: U32, count: int) -> int:
-    """summed += level. Nodes that had no sum join the `count` that are reached."""
-    for i in range(len(active)):
-        node = reached[count] = active[i]
-        count += int((summed[node] == 0) & (level[node] > 0))
-        summed[node] += level[node]
-    return count
-
-
-@helper(_nrt=False)
-def _take_wave(
-    links: Links, sweeps: Sweeps, scratch: Scratch, wiring: Wiring, tally: I64, progress: I64
-) -> int:
-    """Turn what each node has received into what it sends along a link of weight 1."""
-    kinds, counts, arrived, sums, sending = tally[0], tally[1], tally[2], tally[3], tally[4]
-    channels, switching, steps = len(wiring.distance), False, 0
-    if not progress[SWEEPING]:
-        for channel in range(channels):
-            counts[channel] = _collect(scratch, channel) if arrived[channel] else 0
-        # A source may have no candidate, and so be in no sweep's list.
-        switching = progress[TIME] > 0 and _sweeping_pays(sweeps, wiring.wires, kinds, counts)
-        progress[SWEEPING] = switching
-    for channel in range(channels):
-        own = kinds[wiring.first[channel] : wiring.first[channel + 1]]
-        if switching:
-            counts[channel] = _share_among_all(sweeps, own, scratch, channel)
-        sending[channel], arrived[channel] = arrived[channel], 0
-        if sending[channel]:
-            active, share = scratch.active[channel][: counts[channel]], scratch.share[channel]
-            level, sent = scratch.level[channel], scratch.sent[channel]
-            if not progress[SWEEPING]:
-                _share_among_few(links, own, active, share)
-                steps += _VISIT * len(own) * len(active)
-            if wiring.distance[channel] == 0 and progress[TIME] > 0:
-                summed, reached = scratch.summed[channel], scratch.reached[channel]
-                sums[channel] = _add_up(active, level, summed, reached, sums[channel])
-            for i in range(len(active)):
-                node = active[i]
-                sent[node], level[node] = level[node] * share[i], 0.0
-            steps += _PASS * len(active)
-    return steps
-
-
-@helper(_nrt=False)
-def _send_wave(
-    links: Links,
-    sweeps: Sweeps,
-    scratch: Scratch,
-    wiring: Wiring,
-    tally: I64,
-    sweeping: int,
-    cycles_left: int,
-) -> int:
-    """Send along each wire from whose far end a channel that is read can be reached in time."""
-    kinds, counts, arrived, sending = tally[0], tally[1], tally[2], tally[4]
-    steps = 0
-    for wire in range(len(wiring.wires)):
-        near, far, kind = wiring.wires[wire, 0], wiring.wires[wire, 1], kinds[wire]
-        if sending[near] and kind >= 0 and wiring.distance[far] < cycles_left:
-            arrived[far], sent = 1, scratch.sent[near]
-            if sweeping:
-                steps += _sweep(sweeps, kind, ONE_LANE, sent, scratch.level[far])
-            else:
-                for i in range(counts[near]):
-                    node = scratch.active[near, i]
-                    span = link_span(links.start, links.kind, node, kind)
-                    steps += _push(links, span, ONE_LANE, sent, node, scratch, far)
-    return steps
+    kinds: I64
+    """Each wire's kind of link, or -1 if it has none or repeats an earlier wire."""
+    arrived: I64
+    """Whether the channel has been sent anything for the next cycle."""
+    sending: I64
+    """Whether it sends in this cycle."""
+    active_count: I64
+    reached_count: I64
 
 
 @kernel(_nrt=False)
-def waves(
-    links: Links,
-    sweeps: Sweeps,
+def propagate(
+    by_node: LinksByNode,
+    by_kind: LinksByKind,
     budget: int,
     scratch: Scratch,
     wiring: Wiring,
-    relations: I32,
-    source_channels: I32,
-    source_nodes: I32,
-    amounts: F64,
+    stimulus: Stimulus,
     cycles: int,
     every_cycle: bool,
-    tally: I64,
+    wave: Wave,
     progress: I64,
-    bounds: I64,
-    nodes: I32,
-    activation: F64,
+    out: Reached,
 ) -> int:
-    """The paper's rule, x' = P (x + s), as a sum of waves: x(T) = P s + P^2 s + ... + P^T s.
+    """Run the cycles of one query after another, while the budget and the room in `out` last.
 
-    Each channel that is read gives a group of `nodes` and their `activation`, after each query
-    or after every cycle. The rows of `tally` are each wire's kind, and for each channel: its
-    count of active nodes, whether a wave has arrived, its count of sums, and whether it sends.
+    Each channel that is read writes a group to `out`, after each query or after every cycle.
     """
-    steps, written, room = 0, 0, len(nodes)
-    for channel in range(len(wiring.distance)):
+    steps, written, room = 0, 0, len(out.nodes)
+    for channel in range(stimulus.channels):
         room -= len(scratch.total) * int(wiring.distance[channel] == 0)
-    while progress[DONE] < relations.shape[1] and steps < budget and written <= room:
-        query, cycle = progress[DONE], progress[TIME]
+    while progress[DONE] < stimulus.relations.shape[1] and steps < budget and written <= room:
+        query, cycle, left = progress[DONE], progress[TIME], cycles - progress[TIME]
         if cycle == 0:
-            _wire_up(wiring.wires, relations, query, tally[0])
-            for source in range(len(amounts)):
-                channel, node = source_channels[source], source_nodes[source, query]
-                scratch.level[channel, node] += amounts[source]
-                _mark(scratch, channel, node)
-                tally[2, channel] = 1
-        steps += _VISIT + _take_wave(links, sweeps, scratch, wiring, tally, progress)
-        left = cycles - cycle
-        steps += _send_wave(links, sweeps, scratch, wiring, tally, progress[SWEEPING], left)
-        for channel in range(len(wiring.distance)):
-            if wiring.distance[channel] == 0 and (left == 0 or (every_cycle and cycle > 0)):
-                summed, reached = scratch.summed[channel], scratch.reached[channel]
-                count = tally[3, channel]
-                for i in range(count):
-                    nodes[written + i], activation[written + i] = reached[i], summed[reached[i]]
-                    summed[reached[i]] = summed[reached[i]] if left else 0.0
-                tally[3, channel] *= left > 0
-                written += count
-                bounds[progress[GROUPS] + 1] = bounds[progress[GROUPS]] + count
-                progress[GROUPS] += 1
+            _wire_up(wiring.wires, stimulus.relations, query, wave.kinds)
+            _stimulate(scratch, stimulus, query, wave)
+        if not progress[SWEEPING]:
+            steps += _find_frontier(by_node, by_kind, scratch, wiring, wave, progress)
+        for channel in range(stimulus.channels):
+            read = wiring.distance[channel] == 0 and cycle > 0
+            wave.sending[channel], wave.arrived[channel] = wave.arrived[channel], 0
+            if wave.sending[channel]:
+                if read:
+                    _add_up(scratch, wave, channel)
+                steps += _divide(scratch, wave, channel)
+            if read and (every_cycle or left == 0):
+                written += _write(scratch, wave, channel, left == 0, progress, out, written)
+        steps += VISIT + _send(by_node, by_kind, scratch, wiring, wave, progress[SWEEPING], left)
         progress[TIME] += 1
         if left == 0:
             progress[DONE], progress[TIME], progress[SWEEPING] = query + 1, 0, 0
@@ -266,113 +107,158 @@ def waves(
 
 
 @helper(_nrt=False)
-def _part(run: Run, level: F64, sent: F64, node: int) -> None:
-    """Part a node's activation into what it keeps and what it sends along a link of weight 1."""
-    total, left = run.totals[node], 1 - run.decay
-    retention = run.retention[node] if len(run.retention) > 1 else run.retention[0]
-    put(run.lanes, sent, node, level, node, left * (1 - retention), total if total > 0 else 1.0)
-    put(run.lanes, level, node, level, node, left * retention if total > 0 else left, 1.0)
+def _divide(scratch: Scratch, wave: Wave, channel: int) -> int:
+    """sent = level * share, where share = 2/3 / sum_k w. The node keeps nothing."""
+    level, sent, share = scratch.level[channel], scratch.sent[channel], scratch.share[channel]
+    active = scratch.active[channel][: wave.active_count[channel]]
+    for i in range(len(active)):
+        node = active[i]
+        sent[node], level[node] = level[node] * share[i], 0.0
+    return PASS * len(active)
 
 
 @helper(_nrt=False)
-def _pull(inward: Sweeps, receivers: U32, lanes: Lanes, sent: F64, level: F64) -> int:
-    """level[far] += sent[near] * weight, along the links into each of some nodes."""
+def _send(
+    by_node: LinksByNode,
+    by_kind: LinksByKind,
+    scratch: Scratch,
+    wiring: Wiring,
+    wave: Wave,
+    sweeping: int,
+    cycles_left: int,
+) -> int:
+    """level[far] += sent[near] * w, along each wire that leads to a read channel in time."""
     steps = 0
-    for i in range(len(receivers)):
-        low, high = inward.bounds[receivers[i]], inward.bounds[receivers[i] + 1]
-        for link in range(low, high):
-            weight = inward.weight[link] if len(inward.weight) else 1.0
-            add(lanes, level, receivers[i], sent, inward.near[link], weight, 1.0)
-        steps += _PUSH * (high - low + 1)
+    for wire in range(len(wiring.wires)):
+        near, far, kind = wiring.wires[wire, NEAR], wiring.wires[wire, FAR], wave.kinds[wire]
+        if wave.sending[near] and kind >= 0 and wiring.distance[far] < cycles_left:
+            wave.arrived[far], sent = 1, scratch.sent[near]
+            if sweeping:
+                steps += sweep(by_kind, kind, ONE_LANE, sent, scratch.level[far])
+            else:
+                for i in range(wave.active_count[near]):
+                    node = scratch.active[near, i]
+                    span = link_span(by_node.start, by_node.kind, node, kind)
+                    steps += push(by_node, span, ONE_LANE, sent, node, scratch, far)
     return steps
 
 
 @helper(_nrt=False)
-def _peak(lanes: Lanes, levels: F64, node: int) -> float:
-    peak = 0.0
-    for lane in range(len(lanes)):
-        peak = max(peak, levels[node * len(lanes) + lane])
-    return peak
+def _add_up(scratch: Scratch, wave: Wave, channel: int) -> None:
+    """summed += level. Nodes that had no sum join those that are reached."""
+    level, summed = scratch.level[channel], scratch.summed[channel]
+    active, reached = scratch.active[channel], scratch.reached[channel]
+    count = wave.reached_count[channel]
+    for i in range(wave.active_count[channel]):
+        node = reached[count] = active[i]
+        count += int((summed[node] == 0) & (level[node] > 0))
+        summed[node] += level[node]
+    wave.reached_count[channel] = count
 
 
 @helper(_nrt=False)
-def _observe(run: Run, level: F64, active: U32, whole: bool, time: int) -> bool:
-    """Suppress, add the inputs, and record. Returns whether the run can stop early."""
-    count, width = len(run.totals) if whole else len(active), len(run.lanes)
-    for i in range(count * width if run.suppress > 0 else 0):
-        at = i if whole else int(active[i // width]) * width + i % width
-        level[at] = level[at] if level[at] >= run.suppress else 0.0
-    for i in range(run.due[time], run.due[time + 1]):
-        level[run.places[i]] += run.amounts[i]
-    row = time - (len(run.due) - 1 - run.recorded.shape[1])
-    for i in range(len(run.watched) if row >= 0 else 0):
-        for lane in range(len(run.recorded)):
-            run.recorded[lane, row, i] = level[int(run.watched[i]) * width + lane]
-    quiet = run.stop_below > 0 and run.due[time + 1] == len(run.amounts)
-    for i in range(count if quiet else 0):
-        quiet &= _peak(run.lanes, level, i if whole else int(active[i])) < run.stop_below
-    return quiet
+def _wire_up(wires: I64, relations: I32, query: int, kinds: I64) -> None:
+    for wire in range(len(wires)):
+        relation = relations[wires[wire, RELATION], query]
+        kinds[wire] = 2 * relation + wires[wire, BACKWARD] if relation >= 0 else -1
+        near, far, twin = wires[wire, NEAR], wires[wire, FAR], wire - 1
+        while twin >= 0 and wires[twin, NEAR] == near and wires[twin, FAR] == far:
+            if kinds[twin] == kinds[wire]:
+                kinds[wire] = -1
+            twin -= 1
 
 
 @helper(_nrt=False)
-def _clear(lanes: Lanes, level: F64, nodes: U32) -> None:
-    for i in range(len(nodes)):
-        for lane in range(len(lanes)):
-            level[int(nodes[i]) * len(lanes) + lane] = 0.0
+def _stimulate(scratch: Scratch, stimulus: Stimulus, query: int, wave: Wave) -> None:
+    """level = s."""
+    for source in range(len(stimulus.amounts)):
+        channel, node = stimulus.source_channels[source], stimulus.source_nodes[source, query]
+        scratch.level[channel, node] += stimulus.amounts[source]
+        mark(scratch, channel, node)
+        wave.arrived[channel] = 1
 
 
-@kernel(_nrt=False)
-def time_steps(
-    links: Links,
-    sweeps: Sweeps,
-    budget: int,
+@helper(_nrt=False)
+def _find_frontier(
+    by_node: LinksByNode,
+    by_kind: LinksByKind,
     scratch: Scratch,
-    run: Run,
-    inward: Sweeps,
-    rings: I64,
+    wiring: Wiring,
+    wave: Wave,
     progress: I64,
 ) -> int:
-    """One channel: a'_j = (1 - decay) (r_j a_j + sum_i (1 - r_i) a_i w_ij / sum_k w_ik).
-
-    The first `rings[d]` of `scratch.reached` are the nodes within d links of a watched one. Only
-    they matter with d steps to go, so the last steps *pull* into them alone.
-    """
-    level, sent, ball = scratch.level[0], scratch.sent[0], scratch.reached[0]
-    start, lanes, nodes, steps = links.start, run.lanes, len(run.totals), 0
-    while not progress[DONE] and steps * len(lanes) < budget:
-        time, left = progress[TIME], len(run.due) - 2 - progress[TIME]
-        closing = left < len(rings)
-        for i in range(run.due[time], run.due[time + 1]):
-            _mark(scratch, 0, run.places[i] // len(lanes))
-        active = ball[: rings[left]] if closing else scratch.active[0][: _collect(scratch, 0)]
-        if len(sweeps.bounds) and not (closing or progress[SWEEPING]):
-            pushing = 0
-            for i in range(len(active)):  # Each node that is pushed to must also be collected.
-                pushing += 2 * _PUSH * (start[active[i] + 1] - start[active[i]] + 1)
-            progress[SWEEPING] = pushing > len(links.other) + nodes
-        whole = progress[SWEEPING] > 0 and not closing
-        steps += _VISIT + len(run.watched)
-        if _observe(run, level, active, whole, time) or left == 0:
-            for at in range(len(level) if progress[SWEEPING] else 0):
-                level[at] = 0.0
-            _clear(lanes, level, ball[: rings[-1]] if len(rings) else active)
-            _clear(lanes, level, scratch.active[0][: _collect(scratch, 0)])
-            progress[DONE] = 1
-        elif whole:
-            for node in range(nodes):
-                _part(run, level, sent, node)
-            steps += nodes + _sweep(sweeps, 0, lanes, sent, level)
+    """List each channel's active nodes, with their shares. Once sweeping pays, the lists stay."""
+    channels, steps = len(wiring.distance), 0
+    for channel in range(channels):
+        wave.active_count[channel] = collect(scratch, channel) if wave.arrived[channel] else 0
+    # A source may have no candidate, and so be in no sweep's list.
+    progress[SWEEPING] = progress[TIME] > 0 and _sweeping_pays(by_kind, wiring.wires, wave)
+    for channel in range(channels):
+        kinds = wave.kinds[wiring.first[channel] : wiring.first[channel + 1]]
+        if progress[SWEEPING]:
+            wave.active_count[channel] = _shares_of_all(by_kind, kinds, scratch, channel)
         else:
-            for i in range(len(active)):
-                _part(run, level, sent, active[i])
-            for i in range(0 if closing else len(active)):
-                node = active[i]
-                if _peak(lanes, level, node) > 0:
-                    _mark(scratch, 0, node)
-                if _peak(lanes, sent, node) > 0:
-                    steps += _push(
-                        links, (start[node], start[node + 1]), lanes, sent, node, scratch, 0
-                    )
-            steps += _pull(inward, ball[: rings[left - 1] if closing else 0], lanes, sent, level)
-        progress[TIME] += 1 - progress[DONE]
+            active = scratch.active[channel][: wave.active_count[channel]]
+            _shares_of_few(by_node, kinds, active, scratch.share[channel])
+            steps += VISIT * len(kinds) * len(active)
     return steps
+
+
+@helper(_nrt=False)
+def _sweeping_pays(by_kind: LinksByKind, wires: I64, wave: Wave) -> bool:
+    pushing = sweeping = 0.0
+    for wire in range(len(wires) if len(by_kind.bounds) else 0):
+        kind, active = wave.kinds[wire], wave.active_count[wires[wire, NEAR]]
+        if kind >= 0:
+            links = by_kind.bounds[kind + 1] - by_kind.bounds[kind]
+            senders = by_kind.sender_bounds[kind + 1] - by_kind.sender_bounds[kind]
+            pushing += active * (2 * VISIT + PUSH * links / (senders + 1))
+            sweeping += (links + PASS * senders) / 2  # Most waves are on half of the channels.
+    return pushing > sweeping
+
+
+@helper(_nrt=False)
+def _shares_of_few(by_node: LinksByNode, kinds: I64, active: U32, share: F64) -> None:
+    """share = 2/3 / sum_k w, over the candidates k of each active node."""
+    for i in range(len(active)):
+        total = 0.0
+        for wire in range(len(kinds)):
+            low, high = link_span(by_node.start, by_node.kind, active[i], kinds[wire])
+            weight = 0.0 if len(by_node.weight) else float(high - low)
+            for link in range(low, high if len(by_node.weight) else low):
+                weight += by_node.weight[link]
+            total += weight
+        share[i] = PASSED / total if total > 0 else 0.0
+
+
+@helper(_nrt=False)
+def _shares_of_all(by_kind: LinksByKind, kinds: I64, scratch: Scratch, channel: int) -> int:
+    """The same for every node that has a candidate. They become the active nodes: count them."""
+    active, share, total = scratch.active[channel], scratch.share[channel], scratch.total
+    count = 0
+    for wire in range(len(kinds)):
+        kind = kinds[wire]
+        if kind >= 0:
+            for i in range(by_kind.sender_bounds[kind], by_kind.sender_bounds[kind + 1]):
+                node = active[count] = by_kind.senders[i]
+                count += int((total[node] == 0) & (by_kind.totals[i] > 0))
+                total[node] += by_kind.totals[i]
+    for i in range(count):
+        share[i], total[active[i]] = PASSED / total[active[i]], 0.0
+    return count
+
+
+@helper(_nrt=False)
+def _write(
+    scratch: Scratch, wave: Wave, channel: int, last: bool, progress: I64, out: Reached, at: int
+) -> int:
+    """Copy a channel's sums to `out` as one group, and count them. The last cycle clears them."""
+    summed, reached = scratch.summed[channel], scratch.reached[channel]
+    count = int(wave.reached_count[channel])
+    for i in range(count):
+        out.nodes[at + i], out.activation[at + i] = reached[i], summed[reached[i]]
+        summed[reached[i]] = 0.0 if last else summed[reached[i]]
+    wave.reached_count[channel] = 0 if last else count
+    out.bounds[progress[GROUPS] + 1] = out.bounds[progress[GROUPS]] + count
+    progress[GROUPS] += 1
+    return count

@@ -1,45 +1,32 @@
-"""The paper's propagation rule (section 4).
+"""The paper's spreading activation (section 4). `_propagation` has the equation and its kernel.
 
 Each cycle adds its amount to every source. Then every channel of every node at once passes on 2/3
 of its stimulation, split over its candidates by the links' weights, and keeps nothing.
 """
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 
-from semory.core.arrays import F64, I32, I64
-from semory.multichannel.spreading._propagation import DONE, GROUPS, waves
-from semory.multichannel.spreading._propagation_memory import Wiring, workshop
+from semory.core.arrays import F64, I32
+from semory.core.checks import whole
+from semory.core.errors import LimitError
+from semory.multichannel.spreading._propagation import FAR, NEAR, Wave, Wiring, propagate
+from semory.multichannel.spreading.frontier import DONE, GROUPS
+from semory.multichannel.spreading.stimulus import Reached, Stimulus
+from semory.multichannel.spreading.workspace import workspace_of
 from semory.multichannel.store.graph import Graph
+
+MOST_CYCLES = 1_000
 
 _UNREACHABLE = 1 << 40
 _SPARE_ROOM = 1 << 16
 
 
-class Stimulus(NamedTuple):
-    """Short-term memory at the start, for a batch of queries that use the same channels."""
-
-    channels: int
-    ends: I32
-    """For each stimulated relation channel, its first and second feature channel: links x 2."""
-    relations: I32
-    """The relation that is stimulated on each: links x queries. -1 is none."""
-    source_channels: I32
-    source_nodes: I32
-    """sources x queries."""
-    amounts: F64
-    """What each source receives in each cycle."""
-
-
-class Reached(NamedTuple):
-    """The active nodes of one channel. Group g takes the places `bounds[g]:bounds[g + 1]`."""
-
-    bounds: I64
-    nodes: I32
-    """In any order."""
-    activation: F64
+def check_cycles(cycles: int) -> None:
+    whole(cycles, "cycles")
+    if cycles > MOST_CYCLES:
+        raise LimitError(f"cycles may be {MOST_CYCLES:,} at most. Activation settles within 100.")
 
 
 def spread(graph: Graph, stimulus: Stimulus, cycles: int, channel: int) -> Reached:
@@ -66,24 +53,25 @@ def _run(
     graph: Graph, stimulus: Stimulus, cycles: int, read: tuple[int, ...], every_cycle: bool
 ) -> Reached:
     """Groups by query, then by cycle if every one is wanted, then by channel."""
-    channels, ends, *numbers, amounts = stimulus
-    wiring = _wiring(channels, tuple(ends.ravel().tolist()), read)
-    given = *(np.ascontiguousarray(each, np.int32) for each in numbers), np.array(amounts, float)
-    queries, shop = stimulus.relations.shape[1], workshop(graph)
-    tally = np.zeros((5, max(channels, len(wiring.wires))), np.int64)
-    progress = np.zeros(4, np.int64)
+    channels, queries = int(stimulus.channels), stimulus.relations.shape[1]
+    # One compiled kernel serves every caller, if the types of its arguments never vary.
+    numbers = (np.ascontiguousarray(each, np.int32) for each in stimulus[1:-1])
+    stimulus = Stimulus._make((channels, *numbers, np.array(stimulus.amounts, float)))
+    wiring = _wiring(channels, tuple(stimulus.ends.ravel().tolist()), read)
+    wave = Wave(*np.zeros((len(Wave._fields), max(channels, len(wiring.wires))), np.int64))
+    progress, workspace = np.zeros(4, np.int64), workspace_of(graph)
     bounds = np.zeros(queries * len(read) * (cycles if every_cycle else 1) + 1, np.int64)
     room = len(read) * graph.nodes + _SPARE_ROOM
     pieces: list[tuple[I32, F64]] = []
-    with shop.scratch(channels) as scratch:
-        job = scratch, wiring, *given, int(cycles), every_cycle, tally, progress, bounds
-        nodes, activation = np.empty(room, np.int32), np.empty(room)
+    with workspace.scratch(channels) as scratch:
+        out = Reached(bounds, np.empty(room, np.int32), np.empty(room))
+        job = scratch, wiring, stimulus, int(cycles), every_cycle, wave, progress, out
         while progress[DONE] < queries or not pieces:
             before = bounds[progress[GROUPS]]
-            shop.advance(waves, *job, nodes, activation)
+            workspace.advance(propagate, *job)
             written = bounds[progress[GROUPS]] - before
             if written or progress[DONE] == queries:
-                pieces.append((nodes[:written].copy(), activation[:written].copy()))
+                pieces.append((out.nodes[:written].copy(), out.activation[:written].copy()))
     if len(pieces) == 1:
         return Reached(bounds, *pieces[0])
     return Reached(bounds, *(np.concatenate(column) for column in zip(*pieces, strict=True)))
@@ -96,6 +84,6 @@ def _wiring(channels: int, ends: tuple[int, ...], read: tuple[int, ...]) -> Wiri
     distance = np.full(channels, _UNREACHABLE, np.int64)
     distance[list(read)] = 0
     for _ in range(channels):
-        np.minimum.at(distance, wires[:, 0], distance[wires[:, 1]] + 1)
-    first = wires[:, 0].searchsorted(np.arange(channels + 1)).astype(np.int64)
+        np.minimum.at(distance, wires[:, NEAR], distance[wires[:, FAR]] + 1)
+    first = wires[:, NEAR].searchsorted(np.arange(channels + 1)).astype(np.int64)
     return Wiring(wires, first, distance)

@@ -8,8 +8,8 @@ import polars as pl
 
 from semory.core.arrays import F64
 from semory.core.errors import InputError, suggestion
-from semory.multichannel.query.activation import check_cycles, with_sources
-from semory.multichannel.spreading.propagation import Stimulus, spread
+from semory.multichannel.spreading.propagation import check_cycles, spread
+from semory.multichannel.spreading.stimulus import Stimulus
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.propositions import Relation
 
@@ -102,5 +102,5 @@ def _stimulus(store: Store, memory: ShortTermMemory) -> Stimulus:
     )
     for channel in range(count):
         amounts = {name: levels[channel] for name, levels in memory.features.items()}
-        stimulus = with_sources(store, stimulus, channel, amounts)
+        stimulus = stimulus.with_sources(store.nodes, channel, amounts)
     return stimulus

@@ -2,6 +2,7 @@
 
 Each step, a node keeps its retention and splits the rest over its outgoing links by their weights.
 One with no outgoing link keeps all. Then comes decay, then suppression, and then any timed input.
+`_time_course` has the equation and its kernel.
 """
 
 import math
@@ -16,11 +17,14 @@ import numpy as np
 from semory.core.arrays import F64, I32, I64, U32, Mask
 from semory.core.checks import proportion, whole
 from semory.core.errors import InputError, LimitError
-from semory.multichannel.network import Network
-from semory.multichannel.spreading._propagation import DONE, TIME, time_steps
-from semory.multichannel.spreading._propagation_lanes import ALL_LANES, ONE_LANE
-from semory.multichannel.spreading._propagation_memory import Run, surround, workshop
+from semory.multichannel.spreading._time_course import Run, find_rings, time_steps
+from semory.multichannel.spreading.frontier import DONE, TIME
+from semory.multichannel.spreading.lanes import ALL_LANES, ONE_LANE
+from semory.multichannel.spreading.link_orders import UNSORTED
+from semory.multichannel.spreading.workspace import workspace_of
+from semory.multichannel.store import editing
 from semory.multichannel.store.graph import Graph
+from semory.multichannel.store.long_term import Store
 
 MOST_STEPS = 100_000
 MOST_AMOUNT = 1e100
@@ -88,18 +92,14 @@ class Inputs(NamedTuple):
     runs: I64 | int = 0
 
 
-class Paths(NamedTuple):
-    """The links that activation may follow: outgoing ones only, and all of kind 0."""
-
-    graph: Graph
-    totals: F64
-
-
 @dataclass(frozen=True)
 class Channel:
     """One channel, ready for any number of runs on any number of threads."""
 
-    paths: Paths
+    graph: Graph
+    """The links that activation may follow: outgoing ones only, and all of kind 0."""
+    totals: F64
+    """The weight of each node's outgoing links."""
     retention: F64
     settings: PrimeSettings
 
@@ -108,33 +108,33 @@ class Channel:
 
     def run(self, inputs: Inputs, watched: U32, recorded: F64, stop_below: float = 0) -> int:
         """Fill `recorded` by run, by each of the last times and by node. Return the end's time."""
-        shop, rule = workshop(self.paths.graph), self.settings
-        limits = float(rule.decay), float(rule.suppress), float(stop_below)
-        due = inputs.times.searchsorted(np.arange(rule.steps + 2))
+        workspace, settings = workspace_of(self.graph), self.settings
+        limits = float(settings.decay), float(settings.suppress), float(stop_below)
+        due = inputs.times.searchsorted(np.arange(settings.steps + 2))
         lanes = ALL_LANES if len(recorded) > 1 else ONE_LANE
         given = inputs.nodes.astype(np.int64) * len(lanes) + inputs.runs, inputs.amounts
-        run = Run(lanes, self.paths.totals, self.retention, *limits, due, *given, watched, recorded)
-        most = len(shop.links.other) // _PULLED_SHARE
-        pulling = 0 < len(watched) < min(most, len(run.totals) // _PULLED_SHARE) and not stop_below
-        inward, progress = shop.inward() if pulling else shop.sweeps, np.zeros(4, np.int64)
-        rings = np.empty(rule.steps // 2 + 1 if pulling and len(inward.bounds) else 0, np.int64)
-        with shop.scratch(1, len(lanes)) as scratch:
+        run = Run(lanes, self.totals, self.retention, *limits, due, *given, watched, recorded)
+        most = len(self.graph.other) // _PULLED_SHARE
+        pulling = 0 < len(watched) < min(most, self.graph.nodes // _PULLED_SHARE) and not stop_below
+        inward, progress = workspace.inward() if pulling else UNSORTED, np.zeros(4, np.int64)
+        rings = np.empty(0 if inward is UNSORTED else settings.steps // 2 + 1, np.int64)
+        with workspace.scratch(1, len(lanes)) as scratch:
             if len(rings):
-                rings = rings[: surround(inward, watched, most, scratch, rings)]
+                rings = rings[: find_rings(inward, watched, most, scratch, rings)]
             while not progress[DONE]:
-                shop.advance(time_steps, scratch, run, inward, rings, progress)
+                workspace.advance(time_steps, scratch, run, inward, rings, progress)
         return int(progress[TIME])
 
 
-def open_channels(network: Network, settings: PrimeSettings, seed: int) -> dict[str, Channel]:
+def open_channels(store: Store, settings: PrimeSettings, seed: int) -> dict[str, Channel]:
     """Each channel of a network, after any lesion."""
     if settings.lesion:
         # An undirected link is cut whole, however many ways it was written.
-        whole = _one_way(network.graph) if settings.undirected else network.graph
-        network = replace(network, graph=whole).lesion(settings.lesion, seed)
-    retention = _retention(network, settings.retention)
+        graph = _one_way(store.graph) if settings.undirected else store.graph
+        store = editing.lesioned(replace(store, graph=graph), settings.lesion, seed)
+    retention = _retention(store, settings.retention)
     return {
-        name: Channel(_paths(network, relations, settings.undirected), retention, settings)
+        name: Channel(*_outgoing(store, relations, settings.undirected), retention, settings)
         for name, relations in settings.channels.items()
     }
 
@@ -146,38 +146,38 @@ def check_amount(what: str, amount: float) -> None:
         raise LimitError(f"{what} may be {MOST_AMOUNT:g} at most.")
 
 
-def _retention(network: Network, retention: float | Mapping[str, float]) -> F64:
+def _retention(store: Store, retention: float | Mapping[str, float]) -> F64:
     if not isinstance(retention, Mapping):
         return np.array([retention], float)
-    shares = np.full(len(network.nodes), PrimeSettings.retention, float)
-    shares[network.nodes.resolve(list(map(str, retention)), "node")] = list(retention.values())
+    shares = np.full(len(store.nodes), PrimeSettings.retention, float)
+    shares[store.nodes.resolve(list(map(str, retention)), "node")] = list(retention.values())
     return shares
 
 
-_kept: weakref.WeakKeyDictionary[Graph, dict[tuple[bytes, bool], Paths]]
+_kept: weakref.WeakKeyDictionary[Graph, dict[tuple[bytes, bool], tuple[Graph, F64]]]
 _kept = weakref.WeakKeyDictionary()
 
 
-def _paths(network: Network, relations: Sequence[str] | None, undirected: bool) -> Paths:
-    followed, kept = _followed(network, relations, undirected), _kept.setdefault(network.graph, {})
+def _outgoing(store: Store, relations: Sequence[str] | None, undirected: bool) -> tuple[Graph, F64]:
+    followed, kept = _followed(store, relations, undirected), _kept.setdefault(store.graph, {})
     key = followed.tobytes(), undirected
-    if (paths := kept.get(key)) is None:
+    if (outgoing := kept.get(key)) is None:
         if len(kept) >= _MOST_KEPT:
             kept.clear()
-        graph = _one_way(network.graph) if undirected else network.graph
-        paths = kept[key] = _along(graph, followed)
-    return paths
+        graph = _one_way(store.graph) if undirected else store.graph
+        outgoing = kept[key] = _along(graph, followed)
+    return outgoing
 
 
-def _followed(network: Network, relations: Sequence[str] | None, undirected: bool) -> Mask:
+def _followed(store: Store, relations: Sequence[str] | None, undirected: bool) -> Mask:
     """Which kinds of link are followed. A proposition node has no direction."""
     chosen = None
     if relations is not None:
-        known = network.predicates
+        known = store.predicates
         chosen = {known[number] for number in known.resolve(list(relations), "relation")}
     ways = [
         (used, used and (undirected or form.use != "direct"))
-        for form in network.forms
+        for form in store.forms
         for used in [form.use != "implied" and (chosen is None or form.predicate in chosen)]
     ]
     return np.array(ways, bool).ravel()
@@ -193,7 +193,7 @@ def _one_way(graph: Graph) -> Graph:
     return replace(graph, weight=weight).keeping(~twinned | (rising ^ (graph.kind & 1 > 0)))
 
 
-def _along(graph: Graph, followed: Mask) -> Paths:
+def _along(graph: Graph, followed: Mask) -> tuple[Graph, F64]:
     keep = followed[graph.kind]
     if followed[1::2].any():  # A node's link to itself is stored twice, and counts once.
         keep &= (graph.kind & 1 == 0) | (graph.owner != graph.other)
@@ -202,4 +202,4 @@ def _along(graph: Graph, followed: Mask) -> Paths:
     totals = np.diff(graph.start).astype(float)
     if len(graph.weight):
         totals[totals > 0] = np.add.reduceat(graph.weight, graph.start[:-1][totals > 0])
-    return Paths(graph, totals)
+    return graph, totals

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from semory.core.errors import InputError, notice
+from semory.core.streams import stream
 from semory.multichannel.notation.syntax import Atom
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.graph import Graph, Triples
@@ -78,8 +79,9 @@ def removed(store: Store, facts: FactSet) -> Store:
     return _without_orphans(store, {inner for atom in atoms for inner in nested_in(atom)})
 
 
-def lesioned(store: Store, severity: float, rng: np.random.Generator) -> Store:
+def lesioned(store: Store, severity: float, seed: int) -> Store:
     """A store that has lost each of its facts with some probability."""
+    rng = stream(seed, "fact lesion")
     if store.nodes.hidden:  # A proposition's links go together.
         facts = list(store.stated())
         lost = compress(facts, rng.random(len(facts)) < severity)
