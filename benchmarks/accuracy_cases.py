@@ -13,7 +13,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.case_tables import tables
-from semory.cases import CaseMemory
+from semory.cases.case_memory import CaseMemory
 from semory.core.errors import Notice
 
 FOLDS = 5

@@ -17,7 +17,7 @@ from semory.core.errors import Notice
 from semory.files.links import read_links
 from semory.studies.priming.experiment import priming_experiment
 from semory.studies.priming.fan import fan_effect
-from semory.studies.priming.time_courses import prime_each
+from semory.studies.priming.runs import prime_each
 
 SPLITS = 200
 GRID = [

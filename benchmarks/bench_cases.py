@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.harness import Row, peak_memory, timed
-from semory.cases import CaseMemory
+from semory.cases.case_memory import CaseMemory
 
 
 def rows(data):

@@ -21,7 +21,7 @@ from semory import FeatureMap, Hopfield, Network, learn, prime, read_cases
 from semory.attractor.backpropagation import Learner
 from semory.prediction import _paths, ranker
 from semory.prediction.predictor import predictor_of
-from semory.tables.numbering import Numbering, hashed
+from semory.tables.numbering import Block, HashTable
 
 LIMIT = "the machine's limit"
 
@@ -75,9 +75,9 @@ def _join(random):
 
 
 def _names(random):
-    text, numbering = pl.Series(random.integers(10**6, size=10**7)).cast(str), Numbering()
-    hashes = hashed(text)
-    ours = timed(lambda: numbering.numbers(text, hashes))[0]
+    text, numbering = pl.Series("name", random.integers(10**6, size=10**7)).cast(str), HashTable()
+    block = Block.of(text.to_frame(), ["name"])
+    ours = timed(lambda: numbering.numbered(block))[0]
     limit = LIMIT, len(text) * _gathering(numbering._slots.ravel())
     return Row("Kernel: numbering names", "10M uses of 1M names", ours, limit)
 
@@ -86,8 +86,8 @@ def _conjunctions(data):
     """Each step down a tree reads a node's column, child and bounds, and one cell of the case."""
     path = data / "cases" / "mushroom.csv"
     memory = read_cases(path, pl.read_csv(path, n_rows=1).columns[-1])
-    trees, cases = memory.learned.conjunctions, memory.cases.cells
-    ours = timed(lambda: trees.input(cases), repeats=20)[0]
+    trees, cases = memory.learned.trees, memory.cases.cells
+    ours = timed(lambda: trees.outputs(cases), repeats=20)[0]
     reads = trees.column, trees.child, trees.low, trees.high, cases[:128].ravel()
     limit = LIMIT, len(cases) * trees.depths.sum() * _gathering(*reads)
     return Row("Kernel: conjunctions", f"8,124 cases, {len(trees.roots)} trees", ours, limit)

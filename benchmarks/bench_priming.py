@@ -14,7 +14,7 @@ from benchmarks.bench_spread import best_batch, random_network
 from benchmarks.harness import Row, peak_memory, timed
 from semory.files.links import read_links
 from semory.studies.priming.experiment import priming_experiment
-from semory.studies.priming.time_courses import prime, prime_each
+from semory.studies.priming.runs import prime, prime_each
 
 STEPS, BATCH = 10, 256
 _LEVELS_AT_ONCE = 32_000_000  # A larger batch is timed in part, and its time scaled up.

@@ -7,8 +7,8 @@ from .attractor.measures import capacity as capacity
 from .attractor.model import AttractorModel as AttractorModel
 from .attractor.patterns import Semantics as Semantics
 from .attractor.settings import Settings as Settings
-from .cases import CaseMemory as CaseMemory
-from .cases import Inference as Inference
+from .cases.case_memory import CaseMemory as CaseMemory
+from .cases.case_memory import Inference as Inference
 from .core.errors import InputError as InputError
 from .core.errors import LimitError as LimitError
 from .core.errors import Notice as Notice
@@ -50,9 +50,9 @@ from .studies.priming.experiment import priming_experiment as priming_experiment
 from .studies.priming.fan import fan_effect as fan_effect
 from .studies.priming.response_times import ResponseTimes as ResponseTimes
 from .studies.priming.response_times import fit_response_times as fit_response_times
-from .studies.priming.time_courses import TimeCourse as TimeCourse
-from .studies.priming.time_courses import prime as prime
-from .studies.priming.time_courses import prime_each as prime_each
+from .studies.priming.runs import TimeCourse as TimeCourse
+from .studies.priming.runs import prime as prime
+from .studies.priming.runs import prime_each as prime_each
 from .studies.replication.examples import people_network as people_network
 from .studies.replication.examples import snake_network as snake_network
 from .studies.replication.experiments import Replication as Replication

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from semory.cases import CaseMemory
-from semory.cases.conjunctions import DAMPING, RATE, _Learner
-from semory.cases.stored_cases import MOST_NUMBERED_ANSWERS
+from semory.cases.boosting import DAMPING, RATE, _Learner
+from semory.cases.case_memory import CaseMemory
 from semory.core.errors import InputError, Notice
+from semory.files.case_tables import MOST_NUMBERED_ANSWERS
 from semory.files.cases import infer, read_cases
 from semory.files.saved import load, save
 from semory.multichannel import Network
@@ -170,21 +170,19 @@ def test_a_saved_memory_answers_alike_and_is_checked(animals, tmp_path):
     assert infer(tmp_path / "m", "kind", ANIMALS).table.equals(animals.infer(ANIMALS).table)
     with pytest.raises(InputError, match="stored to predict 'kind'"):
         read_cases(tmp_path / "m", "legs")
-    conjunctions = animals.learned.conjunctions
+    conjunctions = animals.learned.trees
     for field in ("child", "column", "roots"):
         broken = replace(conjunctions, **{field: getattr(conjunctions, field) + 10**6})
-        save(
-            replace(animals, learned=replace(animals.learned, conjunctions=broken)), tmp_path / "m"
-        )
+        save(replace(animals, learned=replace(animals.learned, trees=broken)), tmp_path / "m")
         with pytest.raises(InputError, match="out of range"):
             load(tmp_path / "m")
 
 
 def test_firing_equals_the_sum_of_each_fired_nodes_own_strength(animals):
-    conjunctions, cases = animals.learned.conjunctions, animals.cases.cells.copy()
+    trees, cases = animals.learned.trees, animals.cases.cells.copy()
     cases[np.random.default_rng(0).random(cases.shape) < 0.2] = np.nan
-    plain = [sum((own for _, own in conjunctions.fired(case)), conjunctions.bias) for case in cases]
-    assert conjunctions.input(cases) == pytest.approx(np.array(plain))
+    plain = [sum((own for _, own in trees.fired(case)), trees.bias) for case in cases]
+    assert trees.outputs(cases) == pytest.approx(np.array(plain))
 
 
 def test_each_grown_node_takes_newtons_step_on_the_cases_that_fire_it():

@@ -1,5 +1,7 @@
 import gzip
 import re
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
@@ -11,8 +13,7 @@ from semory.core.errors import InputError, LimitError, Notice
 from semory.files.facts import read_facts
 from semory.files.saved import save
 from semory.multichannel import Network
-from semory.tables import content
-from semory.tables.numbering import compacted
+from semory.tables import content, numbering
 
 ROWS = [("bob", "loves", "tony"), ("tony", "loves", "maria")]
 FACTS = ["loves(bob, tony)", "loves(tony, maria)"]
@@ -204,7 +205,7 @@ def test_a_large_table_gives_the_same_network_as_its_rows(tmp_path, weighted):
     frame = frame.with_columns(weight=random.random(60_000) + 1) if weighted else frame
     (tmp_path / "f.csv").write_text(frame.write_csv().replace("\n", "\n\n", 3), "utf-8")
     frame.write_parquet(tmp_path / "f.parquet")
-    expected = Network.from_facts(frame)
+    expected = Network.from_facts(frame.rows(named=True))
     for network in map(read_facts, (tmp_path / "f.csv", tmp_path / "f.parquet", frame)):
         assert network.nodes.text.equals(expected.nodes.text)
         assert network.relations.text.equals(expected.relations.text)
@@ -213,8 +214,21 @@ def test_a_large_table_gives_the_same_network_as_its_rows(tmp_path, weighted):
         read_facts(frame.with_columns(object=pl.lit("a\0")))
 
 
-def test_numbering_gives_each_text_one_number():
-    text = pl.Series("a", np.random.default_rng(1).integers(0, 90_000, 300_000)).cast(pl.String)
-    cells, texts = compacted(text.to_frame())
+@pytest.mark.parametrize("many_cells", [0, 250_000, 10**9])
+def test_numbering_gives_each_text_one_number(monkeypatch, many_cells):
+    monkeypatch.setattr(numbering, "numba_is_loaded", lambda: False)
+    monkeypatch.setattr(numbering, "MANY_CELLS", many_cells)
+    drawn = np.random.default_rng(1).integers(0, 90_000, (150_000, 2))
+    frame = pl.DataFrame(drawn, ["a", "b"]).cast(pl.String)
+    blocks = (numbering.Block.of(rows, ["a", "b"]) for rows in frame.iter_slices(40_000))
+    cells, texts = numbering.compacted(blocks)
     assert texts.is_unique().all()
-    assert (texts.gather(cells["a"]) == text).all()
+    assert all((texts.gather(cells[name]) == frame[name]).all() for name in "ab")
+
+
+def test_a_middling_file_is_read_without_loading_numba(tmp_path):
+    rows = (f"node{n},knows,node{n + 1}\n" for n in range(100_000))
+    (tmp_path / "f.csv").write_text("".join(rows))
+    script = "import sys, semory; print(len(semory.read_facts('f.csv')), 'numba' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.split() == ["100000", "False"]

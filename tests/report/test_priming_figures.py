@@ -3,7 +3,7 @@ import pytest
 
 from semory.studies.priming.experiment import priming_experiment
 from semory.studies.priming.fan import fan_effect
-from semory.studies.priming.time_courses import prime, prime_each
+from semory.studies.priming.runs import prime, prime_each
 
 WORDS = "examples/words.csv"
 

@@ -16,7 +16,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from semory.core.errors import InputError, LimitError, Notice
-from semory.tables import content, delimited
+from semory.tables import content, delimited, numbering
 from semory.tables.content import Content, content_of
 from semory.tables.sources import read_table, table_in
 from semory.tables.table import Reading
@@ -293,9 +293,11 @@ def outcome(data, seed, compact=False, folder=None):
     )
 
 
-def test_damaged_text_reads_alike_by_every_route(monkeypatch):
+@pytest.mark.parametrize("kernel", [False, True])
+def test_damaged_text_reads_alike_by_every_route(monkeypatch, kernel):
+    monkeypatch.setattr(numbering, "numba_is_loaded", lambda: kernel)
     slowly = [outcome(mangled(seed), seed) for seed in SEEDS]
-    for name, value in {"LARGE": 0, "VERY_LARGE": 0, "_BYTES_AT_ONCE": 30}.items():
+    for name, value in {"LARGE": 0, "_BYTES_AT_ONCE": 30}.items():
         monkeypatch.setattr(delimited, name, value)
     for seed, expected in zip(SEEDS, slowly, strict=True):
         assert outcome(mangled(seed), seed, compact=seed % 5 < 3) == expected, mangled(seed)

@@ -1,5 +1,6 @@
-"""Case-based reasoning (section 5.2): predict one column of a table from the others."""
+"""Classification and regression from stored cases: predict one column from the others.
 
-from semory.cases.memory import CaseMemory, Inference
-
-__all__ = ["CaseMemory", "Inference"]
+By default, gradient-boosted trees (`boosting`) and a vote of the nearest cases (`stored_cases`)
+share the answer (`ensemble`). They extend the paper, whose section 5.2 only proposes hidden nodes
+for conjunctions and learned strengths. The paper's own spreading activation is in `case_network`.
+"""

@@ -1,20 +1,14 @@
-"""The stored cases, and how strongly a new case activates each."""
+"""The stored cases, and how near a new case is to each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from semory.cases.features import Column, encoded, mention_doubts
+from semory.cases.columns import Column
 from semory.core.arrays import F64, I64, Mask
-from semory.core.errors import InputError, listing, notice
-from semory.tables.cells import cell_text
-from semory.tables.table import Table, folded
-
-MOST_NUMBERED_ANSWERS = 30
-"""A column to predict that has more distinct numbers than this is a measurement."""
+from semory.core.errors import InputError
 
 SHARPNESS = 24.0
 
@@ -32,30 +26,6 @@ class StoredCases:
     names: pl.Series
     naming: tuple[str, ...]
     """The columns that name cases, and so describe no kind of case."""
-
-    @classmethod
-    def of(
-        cls, table: Table, predict: str, ignore: Sequence[str], categorical: Sequence[str]
-    ) -> "StoredCases":
-        predict, kinds = table.column(predict), {table.column(name) for name in categorical}
-        left_out = {predict, *map(table.column, ignore)}
-        table = _answered(table, predict)
-        used = [name for name in table.columns if name not in left_out]
-        if not used:
-            raise InputError(f"{table.source} has no column to predict {predict!r} from.")
-        naming = [name for name in table.columns if name != predict and _names_cases(table, name)]
-        columns = [
-            Column.of(table, name, name in {*kinds, *naming}) for name in sorted(used, key=folded)
-        ]
-        table, target, outcomes = _target(table, Column.of(table, predict, predict in kinds))
-        mention_doubts(table.source, [target, *(c for c in columns if c.name not in naming)])
-        cells = encoded(table, columns)
-        order = np.lexsort([*cells.T, outcomes])
-        names = f"{table.unit} " + pl.Series(table.lines).cast(pl.String)
-        names = table.cells[naming[0]].fill_null(names) if naming else names
-        return cls(
-            tuple(columns), cells[order], target, outcomes[order], names[order], tuple(naming)
-        )
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -105,42 +75,6 @@ class StoredCases:
     @cached_property
     def _scales(self) -> F64:
         """How far apart two values must be to have nothing in common."""
-        spreads = [
-            np.std(cells[~np.isnan(cells)]) if np.isfinite(cells).any() else 0
-            for cells in self._by_column
-        ]
-        return np.where(self.numeric & (np.array(spreads) > 0), 2 * np.array(spreads), 1e-9)[
-            :, None
-        ]
-
-
-def _answered(table: Table, predict: str, known: Mask | None = None) -> Table:
-    """The cases that have a value to predict."""
-    known = table.cells[predict].is_not_null().to_numpy() if known is None else known
-    if not known.any():
-        raise InputError(f"{table.source} has no case with a value under {predict!r}.")
-    if not known.all():
-        places = listing(table.lines[~known].tolist())
-        notice(f"{table.source}: left out {table.unit} {places}, with no value under {predict!r}.")
-    return table.filter(known)
-
-
-def _target(table: Table, target: Column) -> tuple[Table, Column, F64]:
-    """The column to predict, in which a few recurring numbers are answers like any others."""
-    outcomes = encoded(table, [target])[:, 0]
-    known = ~np.isnan(outcomes)
-    table, outcomes = _answered(table, target.name, known), outcomes[known]
-    numbers, places = np.unique(outcomes, return_inverse=True)
-    if target.numeric and len(numbers) <= min(MOST_NUMBERED_ANSWERS, max(len(outcomes) / 2, 2)):
-        return table, Column(target.name, pl.Series(map(cell_text, numbers))), places.astype(float)
-    return table, target, outcomes
-
-
-def _names_cases(table: Table, name: str) -> bool:
-    """Whether a column is of names or serial numbers: nearly every case has its own."""
-    cells = table.cells[name]
-    if len(table.columns) < 3 or cells.n_unique() < max(0.95 * len(cells), 3):
-        return False
-    if folded(name) == "id":
-        return True
-    return (name == table.columns[0] or len(cells) >= 20) and not Column.of(table, name).numeric
+        known = (cells[~np.isnan(cells)] for cells in self._by_column)
+        spreads = np.array([cells.std() if len(cells) else 0 for cells in known])
+        return np.where(self.numeric & (spreads > 0), 2 * spreads, 1e-9)[:, None]

@@ -36,17 +36,17 @@ def infer(
         new: A table of new cases.
         ignore: Columns to leave out.
         categorical: Columns whose numbers are codes, and not measurements.
-        rule: learned (the default) learns feature strengths and conjunctions. spread is the
-            paper's rule.
-        cycles: How long activation spreads under the rule spread. The default is 10.
+        rule: learned (the default) is boosted trees and nearest cases. spread is the paper's
+            spreading activation.
+        cycles: How long activation spreads under --rule spread. The default is 10.
         top: How many answers to list for each case. 0 lists all.
         explain: Show the features and stored cases behind each case's first answer.
-        seed: Decides which conjunctions are tried. The default is 0.
+        seed: Decides which tests the trees try. The default is 0.
         format: How to print the answers. With csv or json, explanations go to standard error.
     """
     if bool(given) == bool(new):
         raise InputError("Give one case with --given COLUMN=VALUE, or a file of them with --for.")
-    from semory.files.cases import infer as run
+    import semory
 
     chosen = {
         "ignore": ignore,
@@ -56,7 +56,7 @@ def infer(
         "seed": seed,
     }
     options = {name: value for name, value in chosen.items() if value not in (None, ())}
-    result = run(cases, predict, new or _case(given), top=top, **options)
+    result = semory.infer(cases, predict, new or _case(given), top=top, **options)
     show(result.table, format)
     for case in result.table["case"].unique(maintain_order=True) if explain else ():
         (print if format == "table" else say)(plain(f"\n{result.explain(case)}"))

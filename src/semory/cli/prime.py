@@ -143,7 +143,7 @@ def prime(
     settings, inputs = spreading.settings(), starts or [_input(text) for text in start]
 
     from semory.files.links import read_links
-    from semory.studies.priming import time_courses as priming
+    from semory.studies.priming import runs
     from semory.studies.priming.experiment import priming_experiment
 
     network = read_links(links, **asdict(reading))
@@ -157,9 +157,9 @@ def prime(
         _show_experiment(result, design.effects, format)
     else:
         if each:
-            result = priming.prime_each(network, each, **many, **rows, **settings)
+            result = runs.prime_each(network, each, **many, **rows, **settings)
         else:
-            result = priming.prime(network, inputs, stop_below=stop_below, **rows, **settings)
+            result = runs.prime(network, inputs, stop_below=stop_below, **rows, **settings)
         draw(result.plot, plot)
         show(result.table, format)
 

@@ -7,6 +7,7 @@ It may call helpers from another file if its module imports them by name.
 import functools
 import hashlib
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -105,6 +106,11 @@ def helper(**options: Any) -> Callable[[Callable[P, R]], Helper[P, R]]:
     """Mark a function that only kernels call. The options go to `numba.njit`."""
     options = {"forceinline": True, "no_cpython_wrapper": True, **options}
     return lambda function: Helper(function, **options)
+
+
+def numba_is_loaded() -> bool:
+    """Whether this process has already paid for loading Numba, which takes a third of a second."""
+    return "numba" in sys.modules
 
 
 def _helpers_digest(function: Callable[..., Any]) -> str:

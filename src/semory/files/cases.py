@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from semory.cases import CaseMemory, Inference
+from semory.cases.case_memory import CaseMemory, Inference
 from semory.core.errors import InputError
 from semory.files import saved
 from semory.tables.sources import read_table

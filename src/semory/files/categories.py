@@ -11,9 +11,10 @@ import polars as pl
 
 from semory.attractor.hierarchy import MOST_LEVELS, Hierarchy, level_names
 from semory.core.errors import InputError, listing, notice
-from semory.multichannel.store.spelling import mention_slips
+from semory.files.spelling import mention_slips
+from semory.tables.headers import folded
 from semory.tables.sources import read_table
-from semory.tables.table import Table, folded
+from semory.tables.table import Table
 
 CONCEPT = ("concept", "exemplar", "word", "name", "label", "item")
 """Headings of the column of concepts."""

@@ -8,15 +8,15 @@ from itertools import islice
 from typing import Any
 
 from semory.core.errors import InputError, notice
-from semory.files import rdf, saved
-from semory.files.intake import LINK, Columns, facts_in, is_long_frame, table_facts, table_store
+from semory.files import rdf, saved, spelling
+from semory.files.fact_tables import LINK, Columns, network_of
+from semory.files.facts_in_memory import facts_in
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_facts
-from semory.multichannel.store import spelling
 from semory.multichannel.store.fact_set import FactSet
 from semory.tables.content import Content, FilePath, as_utf8, content_of, extension, read_text
-from semory.tables.sources import BINARY, Table, table_in
-from semory.tables.table import as_table
+from semory.tables.sources import BINARY, table_in
+from semory.tables.table import Table
 
 _MOST_COMMENTS = 1_000
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
@@ -31,7 +31,7 @@ def read_facts(
     merge_case: bool = False,
     full_iris: bool = False,
 ) -> Network:
-    """Read facts into a network.
+    """Read a knowledge graph into a network.
 
     Args:
         source: A path to a table (CSV, TSV, xlsx, Parquet or JSON Lines), N-Triples, Turtle, the
@@ -47,53 +47,30 @@ def read_facts(
     >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
     'rex'
     """
-    chosen = columns_from(columns, weight, roles)
-    found = _read(source, chosen, full_iris, compact=not (merge_case or chosen.roles))
+    chosen = Columns.given(columns, weight, roles)
+    found = _read_file(source, chosen, full_iris) if is_path(source) else source
     if isinstance(found, Network):
         return found
-    if isinstance(found, Table) and not found.named and len(found.columns) == 2 and not columns:
-        notice(f"{found.source} has two columns, so each row is read as {LINK}(first, second).")
-    if isinstance(found, Table) and found.names is not None:
-        store = table_store(found, chosen)
-        network = Network(store.nodes, store.relations, store.graph)
-    else:
-        network = Network.from_facts(_fact_set(found, chosen, merge_case))
+    network = network_of(facts_in(found, chosen), chosen, merge_case)
     if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
         spelling.mention_case(network.nodes.text, network.predicates.text)
         spelling.mention_slips(network.predicates.text, "relations")
     return network
 
 
-def columns_from(ends: Sequence[Any] | None, weight: Any, roles: Sequence[Any]) -> Columns:
-    def names(given: Sequence[Any]) -> tuple[str, ...]:
-        parts = given.split(",") if isinstance(given, str) else given
-        return tuple(str(part).strip() for part in parts)
-
-    return Columns(
-        names(ends) if ends else None, None if weight is None else str(weight), names(roles)
-    )
-
-
-def _read(
-    source: Any, columns: Columns, full_iris: bool, compact: bool
-) -> Network | FactSet | Table:
-    if compact and is_long_frame(source):
-        return as_table(source, compact=True)
-    if not is_path(source):
-        return source if isinstance(source, Network) else facts_in(source, columns)
-    found = facts_or_content(source, full_iris)
+def _read_file(path: FilePath, columns: Columns, full_iris: bool) -> Network | FactSet | Table:
+    found = facts_or_content(path, full_iris)
     if isinstance(found, Content):
-        table = table_in(found, columns.words, headless=columns.headless, compact=compact)
+        table = table_in(found, columns.words, headless=columns.headless, compact=True)
         if len(table):
+            if not table.named and len(table.columns) == 2 and not columns.ends:
+                notice(
+                    f"{table.source} has two columns, so each row is read as {LINK}(first, second)."
+                )
             return table
     elif isinstance(found, Network) or len(found.links) or found.statements:
         return found
-    raise InputError(f"{source} holds no facts.")
-
-
-def _fact_set(found: FactSet | Table, columns: Columns, merge_case: bool) -> FactSet:
-    facts = table_facts(found, columns) if isinstance(found, Table) else found
-    return spelling.merge_case(facts) if merge_case else facts
+    raise InputError(f"{path} holds no facts.")
 
 
 def is_path(source: Any) -> bool:

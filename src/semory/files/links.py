@@ -13,20 +13,12 @@ from typing import Any
 import polars as pl
 
 from semory.core.errors import InputError, listing, notice
-from semory.files import link_matrices as matrices
-from semory.files.facts import columns_from, facts_or_content, is_path, read_facts
-from semory.files.intake import (
-    ANY_COLUMNS,
-    Columns,
-    column_of,
-    is_long_frame,
-    table_facts,
-    table_store,
-)
+from semory.files import link_matrices
+from semory.files.fact_tables import ANY_COLUMNS, Columns, column_of, fact_set_of
+from semory.files.facts import facts_or_content, is_path, read_facts
 from semory.files.link_matrices import numeric
 from semory.multichannel.network import Network
 from semory.multichannel.store.fact_set import FactSet
-from semory.multichannel.store.spelling import mention_case
 from semory.tables.content import Content
 from semory.tables.sources import table_in
 from semory.tables.table import Table, as_table
@@ -66,46 +58,42 @@ def read_links(
     """
     if isinstance(source, Network):
         return source
-    if matrices.is_matrix(source) and not columns:
-        return matrices.matrix_network(source, names)
+    if link_matrices.is_matrix(source) and not columns:
+        return link_matrices.matrix_network(source, names)
     if names is not None:
         raise InputError("names is for a SciPy or NumPy matrix. Other sources name their nodes.")
     found = facts_or_content(source) if is_path(source) else source
     if isinstance(found, str | FactSet | Network) or hasattr(found, "is_multigraph"):
         return read_facts(found, columns=columns, weight=weight, merge_case=merge_case)
     if isinstance(found, Content):
-        narrow = found.data.count(b"\n", 0, 100_000) > 250  # The compact route is slow if wide.
-        read = partial(table_in, found, compact=narrow and not merge_case)
+        read = partial(table_in, found, compact=True)
     else:
-        large = is_long_frame(found) and not merge_case
         read = partial(
-            as_table, list(found) if isinstance(found, Iterator) else found, compact=large
+            as_table, list(found) if isinstance(found, Iterator) else found, compact=True
         )
-    return _table_network(read, columns_from(columns, weight, ()), merge_case)
+    facts, chosen = _links_in(read, Columns.given(columns, weight))
+    return read_facts(facts, columns=chosen.ends, weight=chosen.weight, merge_case=merge_case)
 
 
-def _table_network(read: Reader, columns: Columns, merge_case: bool) -> Network:
+def _links_in(read: Reader, columns: Columns) -> tuple[FactSet | Table, Columns]:
+    """The links of a matrix, or a list of links and its columns."""
     if columns == ANY_COLUMNS:
         table = _with_header(read)
         listed = _ends(table) and not table.find("v1")  # R heads a matrix V1, V2 and so on, too.
-        if facts := matrices.labelled_matrix(table) or (not listed and matrices.bare_matrix(table)):
-            return read_facts(facts, merge_case=merge_case)
+        if facts := link_matrices.labelled_matrix(table) or (
+            not listed and link_matrices.bare_matrix(table)
+        ):
+            return facts, ANY_COLUMNS
         if not _ends(table):
-            matrices.refuse_oblong(table)
+            link_matrices.refuse_oblong(table)
     else:
         table = read([*columns.words, *(() if columns.ends else _WORDS)], headless=columns.headless)
     if not len(table):
         raise InputError(f"{table.source} holds no links.")
     columns = _chosen(table, columns)
     if columns.weight and not table.numbers(columns.weight, low=0).all():
-        return read_facts(
-            _without_zeros(table, columns.ends, columns.weight), merge_case=merge_case
-        )
-    if table.names is None:
-        return read_facts(table_facts(table, columns), merge_case=merge_case)
-    store = table_store(table, columns)
-    mention_case(store.nodes.text, store.predicates.text)
-    return Network(store.nodes, store.relations, store.graph)
+        return _without_zeros(table, columns.ends, columns.weight), ANY_COLUMNS
+    return table, columns
 
 
 def _with_header(read: Reader) -> Table:
@@ -114,18 +102,18 @@ def _with_header(read: Reader) -> Table:
         table = read(_WORDS, headless=True)
     except InputError:
         with suppress(InputError):  # R may write a matrix with no heading over its row names.
-            if matrices.labelled_matrix(table := read((), headless=False)):
+            if link_matrices.labelled_matrix(table := read((), headless=False)):
                 return table
         raise
     last = table.columns[-1]
     if table.named:
         is_link = len(table.columns) == 3 and re.fullmatch(r"[\d.,]+", last) and table.find(*_WORDS)
         return read((), headless=True) if is_link else table  # Such as `head,tail,5`.
-    if matrices.has_names_on_top(table):
+    if link_matrices.has_names_on_top(table):
         return read((), headless=False)
     if len(table.columns) > 2 and _heads_numbers(table):
         table = read((), headless=False)
-        if len(table.columns) == 3 and not matrices.labelled_matrix(table):
+        if len(table.columns) == 3 and not link_matrices.labelled_matrix(table):
             notice(f"{table.source}: took {listing(table.columns)} for a header.")
     return table
 
@@ -165,6 +153,6 @@ def _chosen(table: Table, columns: Columns) -> Columns:
 def _without_zeros(table: Table, ends: Sequence[str] | None, weight: str) -> FactSet:
     """The links whose weight is above 0. The others' nodes are kept."""
     weights = table.numbers(weight)
-    links = table_facts(replace(table, cells=table.cells.drop(weight)), Columns(ends)).links
+    links = fact_set_of(replace(table, cells=table.cells.drop(weight)), Columns(ends)).links
     nodes = pl.concat([links["subject"], links["object"]]).unique()
     return FactSet(links.with_columns(weight=weights).filter(weights > 0), nodes=tuple(nodes))

@@ -21,8 +21,9 @@ from semory.files.categories import (
     spellings,
     without_remarks,
 )
+from semory.tables.headers import folded
 from semory.tables.sources import read_table
-from semory.tables.table import Table, folded
+from semory.tables.table import Table
 
 _FEATURE = ("feature", "attribute", "property")
 _VALUE = ("value", "frequency", "freq", "prod_freq", "pf", "count", "strength", "weight", "rating")

@@ -15,7 +15,8 @@ from semory.core.arrays import Array
 from semory.core.checks import one_of, whole
 from semory.core.errors import InputError, listing, notice
 from semory.tables.cells import not_given, parse_numbers
-from semory.tables.sources import Table, read_table
+from semory.tables.sources import read_table
+from semory.tables.table import Table
 
 MOST_ROWS = 100_000
 MOST_ITEMS = 1_000_000

@@ -13,8 +13,8 @@ from semory.attractor.material import Material
 from semory.attractor.training import MOST_ROWS
 from semory.core.checks import whole
 from semory.core.errors import InputError, LimitError, listing, notice
+from semory.core.text import tidy_name
 from semory.files.pictures import read_pictures
-from semory.tables.cells import tidy_name
 
 BUNDLED = Path(__file__).parent.parent / "data" / "pictures"
 

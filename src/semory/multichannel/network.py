@@ -31,7 +31,7 @@ class Network(Store):
     @classmethod
     def from_facts(cls, facts: Any) -> "Network":
         """Store facts: rows of (subject, relation, object), a data frame, a graph or notation."""
-        store = above("files.intake").as_store(facts)
+        store = above("files.facts_in_memory").as_network(facts)
         return cls(store.nodes, store.relations, store.graph)
 
     def ask(
@@ -91,14 +91,13 @@ class Network(Store):
 
     def with_facts(self, facts: Any) -> "Network":
         """A network with more facts, given as for `from_facts`. Learned strengths carry over."""
-        store = editing.added(self, above("files.intake").as_facts(facts))
+        store = editing.added(self, above("files.facts_in_memory").as_fact_set(facts))
         return Network(store.nodes, store.relations, store.graph, self.learned)
 
     def without_facts(self, facts: Any) -> "Network":
         """A network without some of its facts. Their names stay known."""
-        return replace(
-            self, graph=editing.removed(self, above("files.intake").as_facts(facts)).graph
-        )
+        store = editing.removed(self, above("files.facts_in_memory").as_fact_set(facts))
+        return replace(self, graph=store.graph)
 
     def lesion(self, severity: float, seed: int = 0) -> "Network":
         """A network in which each fact is lost with probability `severity`.

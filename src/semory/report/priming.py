@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from semory.core.errors import InputError
+from semory.core.checks import whole
 from semory.report.style import COLOURS, figure, short
 
 _MOST_PANELS = 9
@@ -19,8 +19,7 @@ _MANY_POINTS = 2_000
 
 def time_course_figure(table: pl.DataFrame, top: int) -> Figure:
     """A panel for each of the first primes and channels, with the nodes that rise highest."""
-    if top < 1:
-        raise InputError(f"top must be 1 or more, not {top}.")
+    whole(top, "top")
     keys = [name for name in ("channel", "prime") if name in table.columns]
     count = table.select(keys).n_unique() if keys else 1
     rows = table.height // count

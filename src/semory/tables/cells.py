@@ -1,7 +1,6 @@
 """Single cells: any value as tidy text, and text as a number."""
 
 import datetime
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from semory.core.arrays import F64, Mask
+from semory.core.text import composed, number_text
 
-_NO_BREAK = "\N{NO-BREAK SPACE}"
 _NOT_GIVEN = ["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."]
 _THOUSAND = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _GROUPED = r"^[+-]?\d{1,3}([., ']\d{3})+([.,]\d+)?$"
@@ -27,7 +26,7 @@ def cell_text(value: Any) -> str | None:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, float | np.floating):
-        return None if value != value else str(value).removesuffix(".0")
+        return None if value != value else number_text(value)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, Iterable):
@@ -63,16 +62,6 @@ def tidy(text: pl.Series) -> pl.Series:
     if (sizes != text.str.len_chars()).any():
         text = composed(text)
     return text.set(sizes == 0, None) if (sizes == 0).any() else text
-
-
-def composed(text: pl.Series) -> pl.Series:
-    """Text with accents composed, and with plain spaces for no-break ones."""
-    return text.str.normalize("NFC").str.replace_all(_NO_BREAK, " ", literal=True)
-
-
-def tidy_name(text: str) -> str:
-    """One text as `tidy` would have it, except that it may be empty."""
-    return unicodedata.normalize("NFC", text).replace(_NO_BREAK, " ").strip()
 
 
 def tidied(cells: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, takewhile
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,14 +17,11 @@ from semory.core.threads import each
 from semory.tables.cells import tidied, tidy
 from semory.tables.content import Content, blocks, extension
 from semory.tables.headers import HEAD, Layout
-from semory.tables.numbering import Numbering, hashed
+from semory.tables.numbering import Block, compacted
 from semory.tables.table import Reading, Table
 
 LARGE = 100_000
 """From this many bytes, Polars is tried first."""
-
-VERY_LARGE = 1_000_000
-"""From this many bytes, numbering names as they are read is worth loading a kernel for."""
 
 _FRACTION = re.compile(r"\d*[.,]\d+")
 # A whole cell in quotes, which may hold line breaks, or else any quoted text within a line.
@@ -116,7 +112,7 @@ def _table(text: Content, reading: Reading, separator: str, quoted: bool) -> Tab
         cells, names = _in_blocks(
             partial(_regular_block, separator=separator, quoted=quoted, width=layout.width),
             chain(below, text.rest_blocks(_BYTES_AT_ONCE)),
-            _name_columns(body, layout.width) if reading.compact and size >= VERY_LARGE else (),
+            _name_columns(body, layout.width) if reading.compact else (),
         )
         lines = np.arange(body[0][0], body[0][0] + cells.height, dtype=np.int32)
     except IrregularError:
@@ -162,22 +158,17 @@ def _row_by_row(
 
 
 def _in_blocks(
-    cells_of: Callable[[bytes], pl.DataFrame], lines: Iterator[bytes], names: Sequence[bool]
+    cells_of: Callable[[bytes], pl.DataFrame], lines: Iterator[bytes], numbered: Sequence[str]
 ) -> tuple[pl.DataFrame, pl.Series | None]:
     """The cells of all blocks, and the names that stand behind the numbers in some columns."""
-    if not any(names):
+    if not numbered:
         return pl.concat(each(lambda block: tidied(cells_of(block)), lines)), None
 
-    def read(block: bytes) -> list[tuple[pl.Series, Any]]:
-        pairs = zip(cells_of(block), names, strict=True)
-        return [(cells, hashed(cells)) if name else (tidy(cells), None) for cells, name in pairs]
+    def read(block: bytes) -> Block:
+        columns = [c if c.name in numbered else tidy(c) for c in cells_of(block)]
+        return Block.of(pl.DataFrame(columns), numbered)
 
-    numbering = Numbering()
-    cells = pl.concat(
-        pl.DataFrame({c.name: numbering.numbers(c, hashes) if hashes else c for c, hashes in block})
-        for block in each(read, lines)
-    )
-    return numbering.finished(cells.get_columns())
+    return compacted(each(read, lines))
 
 
 def _regular_block(lines: bytes, separator: str, quoted: bool, width: int) -> pl.DataFrame:
@@ -218,7 +209,7 @@ def _plainly_quoted(text: bytes, separator: str) -> bool:
     return bool(pl.Series([text.decode()]).str.contains(rf"\A{cell}(?:[\n{mark}]{cell})*\z")[0])
 
 
-def _name_columns(body: Sequence[Record], width: int) -> list[bool]:
+def _name_columns(body: Sequence[Record], width: int) -> list[str]:
     """Which columns are worth numbering. Fractions seldom recur."""
     fractions = {at for _, row in body for at, cell in enumerate(row) if _FRACTION.fullmatch(cell)}
-    return [at not in fractions for at in range(width)]
+    return [str(at) for at in range(width) if at not in fractions]

@@ -1,97 +1,120 @@
-"""Number millions of names as they stream past, keeping one copy of each.
+"""Number the texts of a table, so that each is tidied, sorted and kept only once.
 
-Names are told apart by 96 bits of hash. Among a billion names, the chance that any two are taken
+Texts are told apart by 96 or more bits of hash. Among a billion, the chance that any two are taken
 for one is under 1 in 10^11.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from semory.core.arrays import I32, I64, U64, Array, Mask
-from semory.core.kernels import kernel, prefetch
+from semory.core.arrays import I32, U64, Mask
+from semory.core.kernels import kernel, numba_is_loaded, prefetch
 from semory.tables.cells import tidy
+
+MANY_CELLS = 5_000_000
+"""From this many cells, the hash table's kernel is worth loading Numba for."""
 
 _AHEAD = 32
 
 
-def hashed(text: pl.Series) -> tuple[U64, U64]:
-    """Two hashes of each cell."""
-    both = text.alias("text").to_frame().select(one=pl.all().hash(1), two=pl.all().hash(2))
-    return _frozen(both["one"]), _frozen(both["two"])
+class Block(NamedTuple):
+    """Some rows. The cells of the `columns` to number lie end to end in `text`, with two hashes."""
+
+    cells: pl.DataFrame
+    columns: Sequence[str]
+    text: pl.Series
+    one: U64
+    two: U64
+
+    @classmethod
+    def of(cls, cells: pl.DataFrame, columns: Sequence[str]) -> "Block":
+        text = pl.concat([pl.Series("text", dtype=pl.String), *map(cells.get_column, columns)])
+        hashes = text.to_frame().select(one=pl.all().hash(1), two=pl.all().hash(2))
+        one, two = (each.to_numpy() for each in hashes)
+        one.flags.writeable = two.flags.writeable = False  # Copied or not, one kernel then serves.
+        return cls(cells, columns, text, one, two)
+
+    def numbered(self, numbers: I32) -> pl.DataFrame:
+        by_column = numbers.reshape(len(self.columns), self.cells.height)
+        coded = dict(zip(self.columns, by_column, strict=True))
+        return pl.DataFrame({each.name: coded.get(each.name, each) for each in self.cells})
 
 
-def _frozen(numbers: pl.Series) -> Array:
-    """An array that is always read-only, copied or not, so that one compiled kernel serves."""
-    array = numbers.to_numpy()
-    array.flags.writeable = False
-    return array
+def compacted(blocks: Iterable[Block]) -> tuple[pl.DataFrame, pl.Series]:
+    """The blocks' cells with numbers for their texts, or null, and the tidy text of each number."""
+    parts, texts = zip(*_numbered(iter(blocks)), strict=True)
+    cells, names = pl.concat(parts), tidy(pl.concat(texts, rechunk=True))
+    if names.has_nulls():
+        empty = names.is_null().to_numpy()
+        cells = pl.DataFrame([_without(c, empty) if c.dtype == pl.Int32 else c for c in cells])
+    return cells, names
 
 
-def compacted(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """A frame whose text has become numbers, and the tidy text of each number."""
-    words = [column for column in cells if column.dtype == pl.String]
-    numbering, text = Numbering(), pl.concat([pl.Series(dtype=pl.String), *words])
-    numbers = numbering.numbers(text, hashed(text)).reshape(len(words), cells.height)
-    coded = {c.name: pl.Series(c.name, each) for c, each in zip(words, numbers, strict=True)}
-    return numbering.finished([coded.get(column.name, column) for column in cells])
+def compacted_frame(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """As `compacted`, for every column of text in one frame."""
+    return compacted([Block.of(cells, [each.name for each in cells if each.dtype == pl.String])])
 
 
-class Numbering:
-    """Gives each distinct text the next number, the first time that it is met."""
+def _numbered(blocks: Iterator[Block]) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """Numbered rows, each time with the texts that have the next numbers."""
+    held: list[Block] = []
+    for block in blocks:
+        held.append(block)
+        if numba_is_loaded() or sum(len(each.text) for each in held) >= MANY_CELLS:
+            yield from map(HashTable().numbered, chain(held, blocks))
+            return
+    yield _numbered_at_once(held)
+
+
+def _numbered_at_once(blocks: Sequence[Block]) -> tuple[pl.DataFrame, pl.Series]:
+    """With NumPy alone. In each round one cell wins each slot, and stands for all of its text."""
+    one, two = (
+        np.concatenate(each) for each in zip(*((b.one, b.two) for b in blocks), strict=True)
+    )
+    winners = np.empty(1 << min(len(one).bit_length(), 20), np.int32)
+    waiting = np.arange(len(one), dtype=np.int32)
+    stand_in, slots, check = waiting.copy(), one, two
+    while len(waiting):
+        at = slots.view(np.int64) & len(winners) - 1
+        winners[at] = waiting
+        stand_in[waiting] = winner = winners.take(at)
+        lost = np.flatnonzero((one.take(winner) != slots) | (two.take(winner) != check))
+        waiting, slots, check = waiting[lost], slots[lost], check[lost]
+    own = stand_in == np.arange(len(one), dtype=np.int32)
+    numbers = (own.cumsum(dtype=np.int32) - 1).take(stand_in)
+    pieces = np.split(numbers, np.cumsum([len(block.text) for block in blocks[:-1]], dtype=int))
+    texts = pl.concat([block.text for block in blocks]).filter(own)
+    return pl.concat(map(Block.numbered, blocks, pieces)), texts
+
+
+class HashTable:
+    """Gives each distinct text the next number, as blocks stream past."""
 
     def __init__(self) -> None:
         self._slots = np.zeros((1 << 15, 2), np.uint64)
-        self._texts = [pl.Series(dtype=pl.String)]
         self._count = 0
 
-    def finished(self, cells: list[pl.Series]) -> tuple[pl.DataFrame, pl.Series]:
-        """Numbered cells, null where they are empty, and the tidy text of each number."""
-        texts = tidy(pl.concat(self._texts, rechunk=True))
-        if texts.has_nulls():
-            empty = texts.is_null().to_numpy()
-            cells = [_without(each, empty) if each.dtype == pl.Int32 else each for each in cells]
-        return pl.DataFrame(cells), texts
-
-    def numbers(self, text: pl.Series, hashes: tuple[U64, U64]) -> I32:
-        numbers, firsts = np.empty(len(text), np.int32), np.empty(len(text), np.int32)
+    def numbered(self, block: Block) -> tuple[pl.DataFrame, pl.Series]:
+        """A block's numbered cells, and the texts that no earlier block had."""
+        numbers, firsts = np.empty(len(block.text), np.int32), np.empty(len(block.text), np.int32)
         before, done = self._count, 0
-        while done < len(text):
+        while done < len(numbers):
             if 2 * self._count >= len(self._slots):
                 slots = np.zeros((4 * len(self._slots), 2), np.uint64)
                 _move(self._slots, slots)
                 self._slots = slots
             part = slice(done, done + 3 * len(self._slots) // 4 - self._count)
-            fresh = firsts[self._count - before :]
-            count = _number(
-                hashes[0][part],
-                hashes[1][part],
-                self._slots,
-                self._count,
-                numbers[part],
-                fresh,
-                done,
+            out = numbers[part], firsts[self._count - before :]
+            self._count = _number(
+                block.one[part], block.two[part], self._slots, self._count, *out, done
             )
-            self._count, done = count, part.stop
-        if self._count > before:
-            # Joining copies the new texts, which would otherwise keep their whole block in memory.
-            self._texts.append(text.gather(firsts[: self._count - before]).rename("") + "")
-        return numbers
-
-
-def used_in(columns: Sequence[pl.Series], count: int) -> I64:
-    """Which of so many numbers occur in some numbered columns."""
-    used = np.zeros(count, bool)
-    for column in columns:
-        for block in column.get_chunks():
-            _mark(_frozen(block), used)
-    return np.flatnonzero(used)
-
-
-def renumbered(column: pl.Series, places: I32, at: slice) -> I32:
-    """Part of a numbered column, with each number replaced by its place."""
-    return places.take(column[at].to_numpy())
+            done = part.stop
+        # Joining copies the new texts, which would otherwise keep their whole block in memory.
+        return block.numbered(numbers), block.text.gather(firsts[: self._count - before]) + ""
 
 
 def _without(numbers: pl.Series, empty: Mask) -> pl.Series:
@@ -133,9 +156,3 @@ def _move(old: U64, slots: U64) -> None:
             while slots[at, 1]:
                 at = (at + np.uint64(1)) & mask
             slots[at, 0], slots[at, 1] = old[i, 0], old[i, 1]
-
-
-@kernel(_nrt=False)
-def _mark(numbers: I32, used: Mask) -> None:
-    for i in range(len(numbers)):
-        used[numbers[i]] = True

@@ -16,10 +16,8 @@ import polars as pl
 from semory.core.errors import InputError, LimitError, listing, notice
 from semory.tables.content import Content, as_utf8, check_size, content_of, extension
 from semory.tables.delimited import IrregularError, read_delimited
-from semory.tables.headers import HEAD
-from semory.tables.table import MANY_ROWS, Reading, Table, as_table, folded
-
-__all__ = ["Table", "read_table", "table_in"]
+from semory.tables.headers import HEAD, folded
+from semory.tables.table import Reading, Table, as_table
 
 MOST_CELLS = 200_000_000
 MOST_SHEET_CELLS = 30_000_000
@@ -81,7 +79,6 @@ def _parquet(data: bytes, reading: Reading) -> Table:
         raise InputError(f"{reading.source} is a damaged Parquet file.") from error
     index = "__index_level_0__"  # Where pandas keeps an index that has no name.
     labels = [("", cells[index])] if index in cells else []
-    reading = replace(reading, compact=reading.compact and rows >= MANY_ROWS)
     return reading.columns([*labels, *((each.name, each) for each in cells if each.name != index)])
 
 

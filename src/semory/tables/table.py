@@ -1,7 +1,4 @@
-"""A table of text, whatever it came from: its header, its columns and the numbers in them.
-
-Nothing here opens a file, so the models can take frames and rows too.
-"""
+"""A table of text, whatever it came from: its header, its columns and the numbers in them."""
 
 import re
 from collections import Counter
@@ -15,13 +12,10 @@ import polars as pl
 
 from semory.core.arrays import F64, I32, Array, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
-from semory.tables.cells import as_text, cell_text, not_given, parse_numbers, tidied, tidy_name
-from semory.tables.headers import HEAD, Layout, Row, find_layout
-from semory.tables.headers import folded as folded
-from semory.tables.numbering import compacted
-
-MANY_ROWS = 30_000
-"""From this many rows of a frame, a compact table is worth loading a kernel for."""
+from semory.core.text import tidy_name
+from semory.tables.cells import as_text, cell_text, not_given, parse_numbers, tidied
+from semory.tables.headers import HEAD, Layout, Row, find_layout, folded
+from semory.tables.numbering import compacted_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +138,7 @@ class Reading:
     keep_empty: bool = False
     """Whether a row of empty cells counts, as it must where rows are known by their numbers."""
     compact: bool = False
-    """Whether a large table may hold each text once, in `Table.names`."""
+    """Whether the table may hold each text once, in `Table.names`."""
 
     def layout(self, head: Sequence[Row]) -> Layout:
         return find_layout(head, self.source, self.words, self.headless)
@@ -183,7 +177,7 @@ class Reading:
         if len({len(text) for text in texts}) > 1:
             raise InputError(f"The columns of {self.source} differ in length.")
         cells = pl.DataFrame({str(place): text for place, text in enumerate(texts)})
-        cells, names = compacted(cells) if self.compact else (tidied(cells), None)
+        cells, names = compacted_frame(cells) if self.compact else (tidied(cells), None)
         header = [str(name) for name, _ in columns]
         return self.table(cells, header, np.arange(cells.height) + 1, names)
 

@@ -8,7 +8,7 @@ from semory.files.links import read_links
 from semory.studies.priming.experiment import priming_experiment
 from semory.studies.priming.fan import fan_effect
 from semory.studies.priming.response_times import fit_response_times
-from semory.studies.priming.time_courses import prime
+from semory.studies.priming.runs import prime
 
 
 @pytest.fixture(scope="module")

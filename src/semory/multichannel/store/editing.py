@@ -42,7 +42,7 @@ def added(store: Store, facts: FactSet) -> Store:
     )
     implied = _newly_implied(store, facts, links)
     fresh = _numbered(pl.concat([links, implied], how="diagonal", rechunk=False), facts)
-    count_duplicates(fresh, len(facts.links) + len(facts.statements))
+    mention_duplicates(fresh, len(facts.links) + len(facts.statements))
     if not len(store.nodes):
         return fresh
     nodes, node_map, new_nodes = store.nodes.merged(fresh.nodes)
@@ -150,7 +150,8 @@ def _numbered(links: pl.DataFrame, facts: FactSet) -> Store:
     return Store(nodes, relations, Graph.build(triples, len(nodes), len(relations)))
 
 
-def count_duplicates(store: Store, given: int) -> None:
+def mention_duplicates(store: Store, given: int) -> None:
+    """Give a notice if a store holds fewer facts than it was given."""
     if repeats := given - len(store):
         kept = ", with its greatest weight" if len(store.graph.weight) else ""
         notice(f"{repeats:,} duplicate fact{'s' * (repeats > 1)}: each is stored once{kept}.")

@@ -11,7 +11,7 @@ LINK_COLUMNS = dict.fromkeys(("subject", "relation", "object"), pl.String)
 
 @dataclass(frozen=True)
 class FactSet:
-    """What a reader gives to `Network.from_facts`."""
+    """What a reader gives, to build or edit a store."""
 
     links: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=LINK_COLUMNS))
     """Two-place facts: `subject`, `relation` and `object`, and perhaps a Float64 `weight`.

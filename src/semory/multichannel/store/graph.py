@@ -1,23 +1,19 @@
-"""Long-term memory (section 3): interface nodes, stored sparsely.
+"""The knowledge graph, or long-term memory (section 3): interface nodes, stored sparsely.
 
 An interface node joins two feature nodes and a relation. It is stored as two *links*, one at each
 feature node. A link's *kind* is `2 * relation` at the first argument and `2 * relation + 1` at
 the second, so `kind ^ 1` is the way back.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from semory.core.arrays import F64, I32, I64, Mask
+from semory.core.arrays import F64, I32, I64, U64, Mask
 from semory.core.errors import InputError, LimitError
 from semory.multichannel.store import search
-from semory.multichannel.store._sorting import distinct, in_pieces
-
-Column = Callable[[slice], I32]
 
 
 class Triples(NamedTuple):
@@ -43,47 +39,19 @@ class Graph:
     @classmethod
     def build(cls, triples: Triples, nodes: int, relations: int) -> "Graph":
         """Store triples. One that is given twice is stored once, with its greatest weight."""
-        columns = [column.__getitem__ for column in triples[:3]]
-        return cls.from_pieces(columns, len(triples.subject), triples.weight, nodes, relations)
-
-    @classmethod
-    def from_pieces(
-        cls,
-        columns: Sequence[Column],
-        count: int,
-        weight: F64 | None,
-        nodes: int,
-        relations: int,
-    ) -> "Graph":
-        """As `build`, from subjects, relations and objects that are never held all at once."""
-        node_bits, kind_bits = nodes.bit_length(), (2 * relations).bit_length()
+        node_bits, kind_bits = nodes.bit_length(), relations.bit_length() + 1
         if 2 * node_bits + kind_bits > 64:
             raise LimitError(
                 f"{nodes:,} nodes with {relations:,} relations is too large a network."
             )
-        keys = np.empty((2, count), np.uint64)
-
-        def pack(at: slice) -> None:
-            subject, relation, object_ = (column(at) for column in columns)
-            for way, (near, far) in enumerate([(subject, object_), (object_, subject)]):
-                owner_and_kind = near.astype(np.int64) << kind_bits | 2 * relation + way
-                keys[way, at] = owner_and_kind << node_bits | far
-
-        def unpack(at: slice) -> None:
-            piece = links[at]
-            other[at] = piece & (1 << node_bits) - 1
-            kind[at] = piece >> node_bits & (1 << kind_bits) - 1
-            low = firsts.searchsorted(links[at.start - 1], "right") if at.start else 0
-            begun = slice(low, firsts.searchsorted(piece[-1], "right"))
-            start[begun] = at.start + piece.searchsorted(firsts[begun])
-
-        in_pieces(pack, count)
-        links, weights = distinct(keys.ravel(), weight)
-        firsts = np.arange(nodes + 1, dtype=np.uint64) << (kind_bits + node_bits)
-        start = np.full(nodes + 1, len(links), np.int64)
-        kind, other = np.empty(len(links), np.int32), np.empty(len(links), np.int32)
-        in_pieces(unpack, len(links))
-        return cls(start, kind, other, weights, relations)
+        keys, weight = _distinct(_link_keys(triples, node_bits, kind_bits), triples.weight)
+        start = keys.searchsorted(np.arange(nodes + 1, dtype=np.uint64) << kind_bits + node_bits)
+        other = keys.astype(np.int32)
+        other &= (1 << node_bits) - 1
+        keys >>= node_bits
+        kind = keys.astype(np.int32)
+        kind &= (1 << kind_bits) - 1
+        return cls(start, kind, other, weight, relations)
 
     @property
     def nodes(self) -> int:
@@ -229,3 +197,46 @@ class Graph:
         keys = self.kind[first].astype(np.int64) << 32 | self.owner[first]
         keys.sort()
         return keys.astype(np.int32), np.searchsorted(keys, np.arange(2 * self.relations + 1) << 32)
+
+
+def _link_keys(triples: Triples, node_bits: int, kind_bits: int) -> U64:
+    """Each link as one number, whose bits are its node, its kind and its far end.
+
+    The work is done in place, because fresh memory costs as much as the sort.
+    """
+    subject, relation, object_ = (np.asarray(c, np.int32).view(np.uint32) for c in triples[:3])
+    keys = np.array([subject, object_], np.uint64)
+    keys <<= kind_bits - 1
+    keys |= relation
+    keys <<= 1 + node_bits
+    keys[0] |= object_
+    keys[1] |= subject | 1 << node_bits
+    return keys.ravel()
+
+
+def _distinct(keys: U64, weight: F64 | None) -> tuple[U64, F64]:
+    """The keys in order, once each, and their greatest weights. `weight` repeats along the keys."""
+    if weight is None or (weight == 1).all():
+        keys.sort()
+        weight = np.empty(0)
+    else:
+        order = _sorting_order(keys)
+        keys, weight = keys[order], weight.take(order, mode="wrap")
+    first = np.append(True, keys[1:] != keys[:-1])
+    if first.all():
+        return keys, weight
+    return keys[first], np.maximum.reduceat(weight, first.nonzero()[0]) if len(weight) else weight
+
+
+def _sorting_order(keys: U64) -> I64:
+    """As `keys.argsort()`, in under half the time for millions.
+
+    NumPy sorts values much faster than it finds their order. So each key's place takes the room of
+    its last bits, and the little disorder that this leaves is put right afterwards.
+    """
+    bits = len(keys).bit_length()
+    rough = keys >> max(0, int(keys.max(initial=0)).bit_length() + bits - 64) << bits
+    rough |= np.arange(len(keys), dtype=np.uint64)
+    rough.sort()
+    order = (rough & (1 << bits) - 1).view(np.int64)
+    return order[keys[order].argsort(kind="stable")]

@@ -11,7 +11,7 @@ import polars as pl
 
 from semory.core.arrays import I32
 from semory.core.errors import InputError, QueryError, listing, suggestion
-from semory.tables.cells import composed, tidy_name
+from semory.core.text import composed, tidy_name
 
 HIDDEN = "\0"
 """Starts the name of each node or relation that Semory makes, such as a proposition node."""

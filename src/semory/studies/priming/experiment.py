@@ -1,6 +1,5 @@
 """A priming experiment: each target's activation after its prime, and the effect of condition."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,19 +12,16 @@ from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
 from semory.core.upward import above
 from semory.files.links import read_links
+from semory.files.priming_tables import read_items
 from semory.multichannel.network import Network
 from semory.multichannel.spreading.time_course import Channel, check_amount, open_channels
 from semory.multichannel.store.names import Names
 from semory.studies.priming.effects import baseline_of, effects
 from semory.studies.priming.response_times import ResponseTimes, fit_response_times
-from semory.studies.priming.time_courses import one_each, run_all, settings_from
-from semory.tables.sources import read_table
-from semory.tables.table import Table, folded
+from semory.studies.priming.runs import one_each, run_all, settings_from
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_TIMES = ("rt", "response time", "response_time", "reaction time", "reaction_time")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -94,14 +90,14 @@ def priming_experiment(
         settings: `retention`, `decay`, `suppress`, `undirected`, `relations` and `lesion`, as for
             `prime`.
     """
-    rule, network = settings_from(steps=steps, **settings), read_links(network)
+    spreading, network = settings_from(steps=steps, **settings), read_links(network)
     check_amount("amount", amount)
-    table = _items(items, _listed(prime), target, condition, _listed(rt))
+    table = read_items(items, prime, target, condition, rt)
     baseline = baseline_of(table["condition"], baseline)
     pairs = _pairs(network.nodes, table)
     levels = {
         f"activation: {name}": _activation(network, channel, pairs, amount, workers)
-        for name, channel in open_channels(network, rule, seed).items()
+        for name, channel in open_channels(network, spreading, seed).items()
     }
     total = np.sum(list(levels.values()), axis=0)
     table = table.with_columns(activation=total, **levels if len(levels) > 1 else {})
@@ -112,46 +108,8 @@ def priming_experiment(
         table = table.select(pl.exclude("rt"), "rt", *[fit.table["predicted"]] if fit else [])
     table = table.fill_nan(None)
     return PrimingExperiment(
-        table=table, effects=effects(table, baseline), fit=fit, settings=rule, seed=seed
+        table=table, effects=effects(table, baseline), fit=fit, settings=spreading, seed=seed
     )
-
-
-def _listed(columns: str | Sequence[str] | None) -> list[str]:
-    return [columns] if isinstance(columns, str) else list(columns or ())
-
-
-def _items(
-    source: Any, primes: list[str], target: str, condition: str | None, times: list[str]
-) -> pl.DataFrame:
-    """The items, one a row, whether their conditions were in a column or side by side."""
-    table = read_table(source, (*(primes or ["prime"]), target, condition or "condition", *times))
-    if not len(table):
-        raise InputError(f"{table.source} holds no items.")
-    primes = [table.column(name) for name in primes] or _prime_columns(table)
-    times = times or list(filter(None, [table.find(*_TIMES) if len(primes) == 1 else None]))
-    if times and len(times) != len(primes):
-        raise InputError(f"Name one column of response times for each of {listing(primes)}.")
-    parts = []
-    for place, name in enumerate(primes):
-        if len(primes) == 1 and (condition or table.find("condition")):
-            label: Any = table.text(condition or "condition")
-        else:
-            label = pl.lit(re.sub(r"(?i)^prime[\W_]+|[\W_]+prime$", "", name))
-        part = pl.DataFrame({"prime": table.text(name), "target": table.text(target)})
-        rt = {"rt": table.numbers(times[place], missing=np.nan)} if times else {}
-        parts.append(part.with_columns(condition=label, **rt))
-    items = pl.concat(parts)
-    # A condition is one in any letter case, as a column's name is.
-    same = pl.col("condition").str.to_lowercase()
-    return items.with_columns(pl.max("condition").over(same))
-
-
-def _prime_columns(table: Table) -> list[str]:
-    if not table.find("prime"):
-        beside = [name for name in table.columns if "prime" in re.split(r"[\W_]", folded(name))]
-        if len(beside) > 1:
-            return beside
-    return [table.column("prime")]
 
 
 def _pairs(names: Names, items: pl.DataFrame) -> I32:

@@ -35,8 +35,8 @@ SECONDS = {
 def fan_effect(cycles: int = 10) -> ResponseTimes:
     """Anderson's experiment, with his 18 mean times in seconds (`rt`) beside ours (`predicted`).
 
-    Each sentence is a proposition node. A probe's two words are the sources, activation spreads by
-    the paper's rule, and `time = a + b / activation` for the most active proposition.
+    Each sentence is a proposition node. A probe's two words are the sources, activation spreads as
+    in the multichannel paper, and `time = a + b / activation` for the most active proposition.
 
     >>> round(fan_effect().r, 2)
     0.9

@@ -4,15 +4,15 @@ from semory.files.saved.records import Kind, Step
 
 KINDS = {
     "multichannel.case_settings": Kind(
-        "cases.memory:CaseSettings", "predict ignore categorical rule cycles seed"
+        "cases.case_memory:CaseSettings", "predict ignore categorical rule cycles seed"
     ),
-    "multichannel.cases": Kind("cases.memory:CaseMemory", "cases learned settings"),
-    "multichannel.column": Kind("cases.features:Column", "name values"),
+    "multichannel.cases": Kind("cases.case_memory:CaseMemory", "cases learned settings"),
+    "multichannel.column": Kind("cases.columns:Column", "name values"),
     "multichannel.conjunctions": Kind(
-        "cases.conjunctions:Conjunctions", "roots depths column child low high strength bias gain"
+        "cases.boosting:BoostedTrees", "roots depths column child low high strength bias gain"
     ),
     "multichannel.learned_cases": Kind(
-        "cases.learned:LearnedCases", "cases conjunctions explained"
+        "cases.ensemble:Ensemble", "cases conjunctions=trees explained"
     ),
     "multichannel.stored_cases": Kind(
         "cases.stored_cases:StoredCases", "columns cells target outcomes names naming"

@@ -14,7 +14,7 @@ from semory.multichannel.spreading import workspace
 from semory.multichannel.spreading.time_course import PrimeSettings, open_channels
 from semory.multichannel.spreading.workspace import Workspace, workspace_of
 from semory.multichannel.store.fact_set import FactSet
-from semory.studies.priming.time_courses import prime, prime_each
+from semory.studies.priming.runs import prime, prime_each
 from tests.reference import spreadr
 
 NODES = tuple("abcdefg")

@@ -1,6 +1,8 @@
-"""Names that differ only in letter case. `Turkey` may not be `turkey`, so merging is asked for."""
+"""Names that may be one, spelt in two ways. `Turkey` may not be `turkey`, so none merge unasked."""
 
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -10,8 +12,10 @@ from semory.multichannel.notation.syntax import Atom, Fact, Term
 from semory.multichannel.store.fact_set import FactSet
 from semory.multichannel.store.names import HIDDEN
 from semory.multichannel.store.propositions import nested_in
+from semory.tables.headers import folded
 
 _MOST_LISTED = 5
+_SHORTEST_TYPO = 6
 
 
 def names_in(facts: FactSet) -> tuple[pl.Series, pl.Series]:
@@ -88,3 +92,22 @@ def _uses(facts: FactSet) -> tuple[pl.Series, pl.Series]:
         pl.concat([links["subject"], links["object"], others]),
         pl.concat([links["relation"], relations]),
     )
+
+
+def near_pairs(values: Sequence[str]) -> list[tuple[str, str]]:
+    """Values that differ in punctuation, or by one slip inside a long word."""
+    groups = defaultdict(set)
+    for value in values:
+        for slip in _slips(folded(value[:100])):
+            groups[slip].add(value)
+    alike = (sorted(group) for group in groups.values() if len(group) > 1)
+    return sorted({(group[0], other) for group in alike for other in group[1:]})
+
+
+def _slips(value: str) -> Iterator[str]:
+    """A value without its punctuation, and then without each inner letter of a long word."""
+    bare = re.sub(r"(?<=[^\W\d])[\s._'-]+", "", value)
+    yield bare
+    if len(bare) >= _SHORTEST_TYPO and not re.search(r"\d", bare):
+        for found in re.finditer(r"(?<=[^\W_]{2})[^\W_](?=[^\W_])", value):
+            yield re.sub(r"[\s._'-]+", "", value[: found.start()] + value[found.end() :])

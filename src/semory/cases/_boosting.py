@@ -1,8 +1,8 @@
-"""Kernels that grow hidden nodes for conjunctions, and that find which of them a case fires.
+"""Kernels that grow a decision tree, and that send cases down the trees.
 
-Hidden nodes come in trees. Node n tests `low[n] <= case[column[n]] <= high[n]`. Its child
-`child[n]` adds that feature to the conjunction, and `child[n] + 1` adds its denial. A case that
-lacks the value (NaN) fires neither. A node that tests nothing is its own child.
+A node stands for the conjunction of the tests above it.
+Node n tests `low[n] <= case[column[n]] <= high[n]`. A case that passes goes on to `child[n]`, and
+one that fails to `child[n] + 1`. One that lacks the value (NaN) stays. A leaf is its own child.
 """
 
 import numpy as np
@@ -10,6 +10,12 @@ import numpy as np
 from semory.core.arrays import F64, I32, U32, Mask
 from semory.core.kernels import helper, kernel
 
+COLUMN, CHILD, LEVEL, FIRST, LAST = range(5)
+"""The whole numbers of a growing node. Its cases are `rows[FIRST:LAST]`."""
+LOW, HIGH, GAIN = range(3)
+"""The real numbers of its test."""
+
+_PASSES, _FAILS = range(2)
 _MODULUS = 2**31 - 1
 
 
@@ -24,15 +30,15 @@ def _gain(sums: F64, damping: float) -> float:
     """sum over answers of G_yes^2 / (H_yes + d) + G_no^2 / (H_no + d) - G^2 / (H + d)."""
     answers, gain = sums.shape[1] // 2, 0.0
     for a in range(answers):
-        yes, no = sums[0, a], sums[1, a]
-        yes_weight, no_weight = sums[0, answers + a], sums[1, answers + a]
+        yes, no = sums[_PASSES, a], sums[_FAILS, a]
+        yes_weight, no_weight = sums[_PASSES, answers + a], sums[_FAILS, answers + a]
         gain += yes * yes / (yes_weight + damping) + no * no / (no_weight + damping)
         gain -= (yes + no) ** 2 / (yes_weight + no_weight + damping)
     return gain
 
 
 @kernel()
-def _tally(cells: F64, rows: I32, low: float, high: float, errors: F64, sums: F64) -> bool:
+def _sum_errors(cells: F64, rows: I32, low: float, high: float, errors: F64, sums: F64) -> bool:
     """Sum the errors of the rows that pass a test, that fail it, and that lack its value."""
     for side in range(3):
         for a in range(sums.shape[1]):
@@ -41,8 +47,8 @@ def _tally(cells: F64, rows: I32, low: float, high: float, errors: F64, sums: F6
     for row in rows:
         value = cells[row]
         side = int((value < low) | (value > high)) + 2 * int(value != value)
-        passed += side == 0
-        failed += side == 1
+        passed += side == _PASSES
+        failed += side == _FAILS
         for a in range(sums.shape[1]):
             sums[side, a] += errors[row, a]
     return passed > 0 and failed > 0
@@ -77,17 +83,16 @@ def grow(
 ) -> int:
     """Grow one tree, and return how many nodes it has.
 
-    `errors` holds each row's G = target - output for every answer, then its H = slope of the
-    output. Each node takes the best of `tries` random tests, and Newton's step from its parent's
-    strength s: `s + (sum G - s sum H) / (sum H + damping)`. `nodes` receives each node's column,
-    child, level and span of `rows`; `tests` its low, high and gain.
+    `errors` holds each row's negative gradient G = target - output for every answer, and then its
+    Hessian H. Each node takes the best of `tries` random tests, and Newton's step from its parent's
+    strength s: `s + (sum G - s sum H) / (sum H + damping)`.
     """
     answers, count, node = strength.shape[1], 1, 0
-    nodes[0, 2], nodes[0, 3], nodes[0, 4] = 0, 0, len(rows)
+    nodes[0, LEVEL], nodes[0, FIRST], nodes[0, LAST] = 0, 0, len(rows)
     for a in range(answers):
         strength[0, a] = 0.0
     while node < count:
-        level, first, last = nodes[node, 2], nodes[node, 3], nodes[node, 4]
+        level, first, last = nodes[node, LEVEL], nodes[node, FIRST], nodes[node, LAST]
         column, low, high, best, tried = 0, -np.inf, np.inf, 0.0, 0
         for _ in range(4 * tries if level < depth and last - first > 1 else 0):
             one = _next(draw)
@@ -99,20 +104,22 @@ def grow(
             if numeric[trial]:
                 other = columns[trial, rows[first + three % (last - first)]]
                 bottom, top = -np.inf, top + (other - top) * (draw / _MODULUS)
-            if top == top and _tally(columns[trial], rows[first:last], bottom, top, errors, sums):
+            if top == top and _sum_errors(
+                columns[trial], rows[first:last], bottom, top, errors, sums
+            ):
                 gain = _gain(sums, damping)
                 if gain > best:
                     column, low, high, best = trial, bottom, top, gain
                 tried += 1
                 if tried == tries:
                     break
-        nodes[node, 0], nodes[node, 1] = column, count if best > 0 else node
-        tests[node, 0], tests[node, 1], tests[node, 2] = low, high, best
+        nodes[node, COLUMN], nodes[node, CHILD] = column, count if best > 0 else node
+        tests[node, LOW], tests[node, HIGH], tests[node, GAIN] = low, high, best
         if best > 0:
-            _tally(columns[column], rows[first:last], low, high, errors, sums)
+            _sum_errors(columns[column], rows[first:last], low, high, errors, sums)
             for side in range(2):
                 end = _gather(columns[column], rows, first, last, low, high)
-                nodes[count, 2], nodes[count, 3], nodes[count, 4] = level + 1, first, end
+                nodes[count, LEVEL], nodes[count, FIRST], nodes[count, LAST] = level + 1, first, end
                 for a in range(answers):
                     above, weight = strength[node, a], sums[side, answers + a]
                     strength[count, a] = above + (sums[side, a] - above * weight) / (

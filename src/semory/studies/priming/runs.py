@@ -1,8 +1,8 @@
-"""Time courses of activation on a word network."""
+"""Runs of spreading activation on a word network, and their time courses as tables."""
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +10,14 @@ import numpy as np
 import polars as pl
 
 from semory.core.arrays import F64, I32, U32
-from semory.core.errors import InputError, LimitError, notice, suggestion
+from semory.core.errors import InputError, LimitError, notice
 from semory.core.result import Result
 from semory.core.threads import each
 from semory.core.upward import above
 from semory.files.links import read_links
+from semory.files.priming_tables import read_retention, read_start
 from semory.multichannel.network import Network
 from semory.multichannel.spreading.time_course import (
-    MOST_AMOUNT,
-    MOST_STEPS,
     SIDE_BY_SIDE,
     Channel,
     Inputs,
@@ -28,7 +27,6 @@ from semory.multichannel.spreading.time_course import (
     open_channels,
 )
 from semory.tables.cells import cell_text
-from semory.tables.sources import read_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,7 +66,7 @@ def prime(
     last: bool = False,
     initial: bool = False,
 ) -> TimeCourse:
-    """Spread activation from some nodes, by spreadr's rule.
+    """Spread activation from some nodes, as the R package spreadr does.
 
     Args:
         network: A network, or anything that `read_links` takes.
@@ -126,10 +124,10 @@ def prime_each(
 
     It takes `prime`'s other options, but for `stop_below`. The table gains the column `prime`.
     """
-    rule, network = settings_from(steps=steps, **settings), read_links(network)
+    spreading, network = settings_from(steps=steps, **settings), read_links(network)
     check_amount("amount", amount)
     starts, watched = _numbers(network, primes, "prime"), _watched(network, nodes)
-    channels = open_channels(network, rule, seed)
+    channels = open_channels(network, spreading, seed)
     levels = _room(len(channels), len(starts), steps, last, initial, watched)
     width = SIDE_BY_SIDE if len(starts) >= SIDE_BY_SIDE else 1
     jobs = [
@@ -139,20 +137,12 @@ def prime_each(
     ]
     run_all(network, jobs, steps, workers)
     table = _table(network, levels, watched, steps, list(channels), network.shown(starts).to_list())
-    return TimeCourse(table=table, settings=rule, seed=seed)
+    return TimeCourse(table=table, settings=spreading, seed=seed)
 
 
 def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> PrimeSettings:
     """Settings whose retention may be given as a table."""
-    retention = _unindexed(retention)
-    if isinstance(retention, str) or any(hasattr(retention, a) for a in ("columns", "__fspath__")):
-        table = read_table(retention, ("node", "retention"))
-        nodes = table.text("node")
-        for row in (~nodes.is_first_distinct()).arg_true()[:1]:
-            raise InputError(f"{table.where(row)}: {nodes[row]!r} has a retention already.")
-        shares = table.numbers("retention", low=0, high=1).tolist()
-        retention = dict(zip(nodes, shares, strict=True))
-    return PrimeSettings(retention=retention, **settings)
+    return PrimeSettings(retention=read_retention(retention), **settings)
 
 
 def one_each(nodes: I32, amount: float) -> Inputs:
@@ -172,12 +162,6 @@ def run_all(network: Network, jobs: Sequence[Job], steps: int, workers: int | No
     list(each(run, range(0, len(jobs), lot), workers if len(jobs) > lot else 1))
 
 
-def _unindexed(values: Any) -> Any:
-    """A pandas series as a mapping. Anything else stays as it is."""
-    is_series = hasattr(values, "iloc") and not hasattr(values, "columns")
-    return dict(values.items()) if is_series else values
-
-
 def _numbers(network: Network, names: Iterable[str], what: str) -> I32:
     """The distinct nodes of some names, in their order."""
     listed = [names] if isinstance(names, str) else [cell_text(name) or "" for name in names]
@@ -194,7 +178,7 @@ def _watched(network: Network, nodes: Iterable[str] | None) -> U32:
 
 def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, Inputs]:
     """Each channel's inputs."""
-    names, amounts, times, channels = _start_columns(_unindexed(start), list(settings.channels))
+    names, amounts, times, channels = read_start(start, list(settings.channels))
     if not names:
         raise InputError("Give at least one node to start from.")
     if late := int((times > settings.steps).sum()):
@@ -207,28 +191,6 @@ def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, 
         for name in settings.channels
         for own in [order[[channels[row] in (None, name) for row in order]]]
     }
-
-
-def _start_columns(
-    start: Any, channels: list[str]
-) -> tuple[list[str], F64, np.ndarray, list[str | None]]:
-    if isinstance(start, Mapping) and not any(map(np.ndim, start.values())):
-        for name, amount in start.items():
-            check_amount(f"The activation of {name!r}", amount)
-        names, count = [cell_text(name) or "" for name in start], len(start)
-        return names, np.array([*start.values()], float), np.zeros(count, np.int64), [None] * count
-    table = read_table(start, ("node", "activation", "time", "channel"))
-    times, named = np.zeros(len(table)), [None] * len(table)
-    if table.find("time"):
-        times = table.numbers("time", low=0, high=MOST_STEPS, whole=True, missing=0)
-    if table.find("channel"):
-        named = table.text("channel", missing=True).to_list()
-    for row, name in enumerate(named):
-        if name is not None and name not in channels:
-            hint = suggestion(name, filter(None, channels))
-            raise InputError(f"{table.where(row)}: there is no channel {name!r}.{hint}")
-    amounts = table.numbers(table.column("activation", "amount"), low=0, high=MOST_AMOUNT)
-    return table.text("node").to_list(), amounts, times.astype(np.int64), list(named)
 
 
 def _stopping_time(channels: dict[str, Channel], inputs: dict[str, Inputs], below: float) -> int:

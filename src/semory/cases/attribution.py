@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from semory.cases.conjunctions import Test
-from semory.cases.features import Column
-from semory.cases.learned import LearnedCases
+from semory.cases.boosting import Test
+from semory.cases.columns import Column
+from semory.cases.ensemble import Ensemble
 from semory.cases.stored_cases import StoredCases
 from semory.core.arrays import F64
 
@@ -52,17 +52,17 @@ class CaseExplanation:
         return "\n".join(lines)
 
 
-def reasons(
-    cases: StoredCases, learned: LearnedCases | None, case: F64, answer: int, activation: F64
+def attributions(
+    cases: StoredCases, learned: Ensemble | None, case: F64, answer: int, activation: F64
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The features, conjunctions and stored cases behind an answer, which is -1 for a number."""
     given = np.flatnonzero(~np.isnan(case))
     apart = cases.distances(case, given)
     fitting = np.ones(len(cases), bool) if answer < 0 else cases.outcomes == answer
     support, fired = _from_cases(cases, apart, fitting), dict[str, float]()
-    if learned and (handed := learned.handed_over(case[None])[0]) < 1:
+    if learned and (voted := learned.vote_share(case[None])[0]) < 1:
         by_column, fired = _from_conjunctions(learned, case, answer)
-        support = handed * support + (1 - handed) * by_column[given]
+        support = voted * support + (1 - voted) * by_column[given]
     features = {
         "column": pl.Series([cases.columns[at].name for at in given], dtype=pl.String),
         "value": pl.Series([cases.columns[at].shown(case[at]) for at in given], dtype=pl.String),
@@ -75,7 +75,7 @@ def reasons(
     return (
         pl.DataFrame(features).sort("support", descending=True, maintain_order=True),
         conjunctions.filter(size > 0).sort(size, "conjunction", descending=True).head(SHOWN),
-        _like_cases(cases, given, apart, np.where(fitting, activation, 0)),
+        _nearest_cases(cases, given, apart, np.where(fitting, activation, 0)),
     )
 
 
@@ -87,14 +87,12 @@ def _from_cases(cases: StoredCases, apart: F64, fitting: np.ndarray) -> F64:
     return moved / np.maximum(likeness.sum(axis=1), 1e-9)  # type: ignore[no-any-return]
 
 
-def _from_conjunctions(
-    learned: LearnedCases, case: F64, answer: int
-) -> tuple[F64, dict[str, float]]:
+def _from_conjunctions(learned: Ensemble, case: F64, answer: int) -> tuple[F64, dict[str, float]]:
     """Each fired node's own strength, credited to its last feature and to its conjunction."""
-    assert learned.conjunctions
+    assert learned.trees
     cases = learned.cases
     by_column, by_tests = np.zeros(len(case)), defaultdict[tuple[Test, ...], float](float)
-    for tests, own in learned.conjunctions.fired(case):
+    for tests, own in learned.trees.fired(case):
         lead = own[0] * cases.outcomes.std() if answer < 0 else own[answer] - own.mean()
         by_column[tests[-1].column] += lead
         by_tests[tuple(sorted(tests))] += float(lead)
@@ -125,7 +123,9 @@ def _phrases(columns: Sequence[Column], tests: Sequence[Test]) -> Iterator[str]:
             yield f"{column.name} is not {' or '.join(map(column.shown, denied))}"
 
 
-def _like_cases(cases: StoredCases, given: np.ndarray, apart: F64, activation: F64) -> pl.DataFrame:
+def _nearest_cases(
+    cases: StoredCases, given: np.ndarray, apart: F64, activation: F64
+) -> pl.DataFrame:
     rows = []
     for at in np.argsort(-activation, kind="stable")[: min(SHOWN, np.count_nonzero(activation))]:
         far = given[(apart[:, at] > _NEAR) & ~np.isnan(cases.cells[at, given])]

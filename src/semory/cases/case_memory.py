@@ -1,7 +1,6 @@
 """A memory of cases, as users meet it."""
 
-import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -9,22 +8,21 @@ from typing import Any, Literal, get_args
 import numpy as np
 import polars as pl
 
-from semory.cases.features import encoded
-from semory.cases.learned import LearnedCases
-from semory.cases.reasons import CaseExplanation, reasons
-from semory.cases.spreading import CaseNetwork
+from semory.cases.attribution import CaseExplanation, attributions
+from semory.cases.case_network import CaseNetwork
+from semory.cases.ensemble import Ensemble
 from semory.cases.stored_cases import StoredCases
 from semory.core.arrays import F64
-from semory.core.checks import whole
-from semory.core.errors import InputError, listing, notice, suggestion
+from semory.core.checks import one_of, whole
+from semory.core.errors import InputError, listing, notice
 from semory.core.ranking import first_of_tie
 from semory.core.result import Result
+from semory.core.text import number_text
 from semory.core.threads import each, worker_count
+from semory.core.upward import above
 from semory.multichannel.spreading.propagation import check_cycles
-from semory.tables.cells import cell_text
-from semory.tables.table import Table, as_table, folded
 
-CaseRule = Literal["learned", "spread"]
+CaseMethod = Literal["learned", "spread"]
 
 _TIE = 1e-9
 _STEPS_IN_A_BATCH = 40_000_000
@@ -35,13 +33,12 @@ class CaseSettings:
     predict: str
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
-    rule: CaseRule = "learned"
+    rule: CaseMethod = "learned"
     cycles: int = 10
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.rule not in (rules := get_args(CaseRule)):
-            raise InputError(f"Unknown rule {self.rule!r}.{suggestion(str(self.rule), rules)}")
+        one_of(self.rule, "rule", get_args(CaseMethod))
         check_cycles(self.cycles)
 
 
@@ -55,7 +52,7 @@ class CaseMemory:
     """
 
     cases: StoredCases
-    learned: LearnedCases | None
+    learned: Ensemble | None
     settings: CaseSettings
 
     @classmethod
@@ -66,7 +63,7 @@ class CaseMemory:
         *,
         ignore: Sequence[str] | str = (),
         categorical: Sequence[str] | str = (),
-        rule: CaseRule = "learned",
+        rule: CaseMethod = "learned",
         cycles: int = 10,
         seed: int = 0,
     ) -> "CaseMemory":
@@ -77,16 +74,16 @@ class CaseMemory:
             predict: The column to predict.
             ignore: Columns to leave out.
             categorical: Columns whose numbers are codes, and not measurements.
-            rule: `learned` learns feature strengths and conjunctions; `spread` is the paper's rule.
+            rule: `learned` is boosted trees and nearest cases; `spread` is spreading activation.
             cycles: How long activation spreads, under `spread`.
-            seed: Decides which conjunctions are tried.
+            seed: Decides which tests the trees try.
         """
-        lists = [
-            (each,) if isinstance(each, str) else tuple(each) for each in (ignore, categorical)
-        ]
-        settings = CaseSettings(predict, lists[0], lists[1], rule, cycles, seed)
-        kept = StoredCases.of(as_table(cases, [predict]), predict, *lists)
-        return cls(kept, LearnedCases.learn(kept, seed) if rule == "learned" else None, settings)
+        ignore, categorical = (
+            (c,) if isinstance(c, str) else tuple(c) for c in (ignore, categorical)
+        )
+        settings = CaseSettings(predict, ignore, categorical, rule, cycles, seed)
+        kept = above("files.case_tables").stored_cases(cases, settings)
+        return cls(kept, Ensemble.learn(kept, seed) if rule == "learned" else None, settings)
 
     @property
     def strengths(self) -> pl.DataFrame:
@@ -102,7 +99,7 @@ class CaseMemory:
         `top` is how many answers to list for each case; 0 lists all.
         """
         whole(top, "top", 0)
-        cells = encoded(self._new_cases(new), self.cases.columns, self.cases.naming)
+        cells = above("files.case_tables").new_cases(new, self.cases, self.settings)
         if len(blank := np.flatnonzero(np.isnan(cells).all(axis=1)) + 1):
             notice(f"Case {listing(blank.tolist())} has no value that is evidence.")
         size = self._batch_size(cells, workers)
@@ -126,7 +123,7 @@ class CaseMemory:
 
     def verify(self) -> None:
         if self.learned and self.learned.cases.cells is not self.cases.cells:
-            raise InputError("The conjunctions were learned from other cases.")
+            raise InputError("The trees were grown from other cases.")
 
     @cached_property
     def _network(self) -> CaseNetwork:
@@ -136,37 +133,13 @@ class CaseMemory:
     def _answers(self) -> pl.Series:
         if self.cases.target.values is not None:
             return self.cases.target.values
-        return pl.Series(map(cell_text, np.unique(self.cases.outcomes)))
-
-    def _new_cases(self, new: Any) -> Table:
-        """New cases as a table. A misspelt column is an error; any other extra one, a notice."""
-        names = [column.name for column in self.cases.columns]
-        single = isinstance(new, Mapping) and all(np.ndim(value) == 0 for value in new.values())
-        if single and not new:
-            raise InputError(f"Give a value for at least one of {listing(names)}.")
-        table = as_table([new] if single else new, names, keep_empty=True, compact=True)
-        spare = (self.cases.target.name, *self.settings.ignore, *self.cases.naming)
-        known = set(map(folded, (*names, *spare)))
-        extra = [name for name in table.columns if folded(name) not in known]
-        absent = [folded(name) for name in names if not table.find(name)]
-        for name in extra:
-            if (
-                single
-                or len(absent) == len(names)
-                or difflib.get_close_matches(folded(name), absent, 1, 0.8)
-            ):
-                raise InputError(
-                    f"The stored cases have no column {name!r}.{suggestion(name, names)}"
-                )
-        if extra:
-            notice(f"{table.source}: did not use {listing(extra)}, which the stored cases lack.")
-        return table
+        return pl.Series(map(number_text, np.unique(self.cases.outcomes)))
 
     def _batch_size(self, cells: F64, workers: int | None) -> int:
         """Few enough cases that Ctrl-C is quick, and enough to be worth a thread."""
         steps = self.cases.cells.size * 10
-        if self.learned and not self.learned.handed_over(cells).any():
-            steps = 3_000 + 300 * len(self.learned.conjunctions.bias)  # type: ignore[union-attr]
+        if self.learned and not self.learned.vote_share(cells).any():
+            steps = 3_000 + 300 * len(self.learned.trees.bias)  # type: ignore[union-attr]
         shared_out = max(-(-len(cells) // worker_count(workers)), 500)
         return max(1, min(_STEPS_IN_A_BATCH // steps, shared_out))
 
@@ -176,7 +149,7 @@ class CaseMemory:
         else:
             scores = self.learned.scores(cells)
         if self.learned and self.cases.target.numeric:
-            answers = pl.Series([cell_text(score) for score in scores[:, 0]], dtype=pl.String)
+            answers = pl.Series([number_text(score) for score in scores[:, 0]], dtype=pl.String)
             case, rank = np.arange(len(cells)), np.ones(len(cells), np.int32)
             score = np.full(len(cells), self.learned.explained)
         else:
@@ -193,7 +166,7 @@ class CaseMemory:
             activation = self.cases.activation(case, self.learned.strengths)
         place = -1 if target.numeric else target.places[answer.lower()]
         return CaseExplanation(
-            number, answer, *reasons(self.cases, self.learned, case, place, activation)
+            number, answer, *attributions(self.cases, self.learned, case, place, activation)
         )
 
 

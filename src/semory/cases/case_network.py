@@ -1,4 +1,4 @@
-"""Cases under the paper's own rule: each column is a relation, and each given value a source."""
+"""The paper's spreading activation over cases: a column is a relation, and a value a source."""
 
 import numpy as np
 

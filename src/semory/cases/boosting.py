@@ -1,7 +1,7 @@
-"""Hidden nodes for conjunctions of features, with learned strengths (proposed in section 5.2).
+"""Gradient-boosted trees, whose nodes are the paper's hidden nodes for conjunctions of features.
 
-They are learned by gradient boosting: each round grows a tree of conjunctions from random tests,
-on a sample of the cases, to correct the errors that the earlier rounds leave.
+Each round grows a tree from random tests, on a sample of the cases, to correct the errors that the
+earlier rounds leave.
 """
 
 import functools
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semory.cases import _conjunctions
+from semory.cases import _boosting
 from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.errors import InputError
 from semory.core.streams import stream
@@ -40,8 +40,8 @@ class Test(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Conjunctions:
-    """Trees of hidden nodes, laid out as `_conjunctions` describes."""
+class BoostedTrees:
+    """Decision trees, laid out as `_boosting` describes."""
 
     roots: I32
     depths: I32
@@ -58,7 +58,7 @@ class Conjunctions:
     @classmethod
     def learn(
         cls, cases: F64, numeric: Mask, usable: I32, targets: F64, seed: int
-    ) -> "Conjunctions":
+    ) -> "BoostedTrees":
         """Learn `targets` from the `usable` columns: cases x answers of 0 and 1, or one number."""
         learner = _Learner(cases, numeric, usable, targets, stream(seed, "conjunctions"))
         trees = [learner.round()]
@@ -73,11 +73,11 @@ class Conjunctions:
         gain = np.sum([tree.gain for tree in trees], axis=0)
         return cls(roots=roots, child=child, bias=learner.bias, gain=gain, **joined)
 
-    def input(self, cases: F64) -> F64:
+    def outputs(self, cases: F64) -> F64:
         """What each answer receives from each case: cases x answers."""
         total = np.tile(self.bias, (len(cases), 1))
         trees = self.roots, self.depths, self.column, self.child, self.low, self.high
-        _conjunctions.fire(cases, *trees, self.strength, np.empty(_BLOCK, np.uint32), total)
+        _boosting.fire(cases, *trees, self.strength, np.empty(_BLOCK, np.uint32), total)
         return total
 
     def fired(self, case: F64) -> Iterator[tuple[tuple[Test, ...], F64]]:
@@ -109,10 +109,10 @@ class Conjunctions:
             and (self.child < nodes - ((self.low > -np.inf) | (self.high < np.inf))).all()
         )
         if not sound:
-            raise InputError("The conjunctions are out of range.")
+            raise InputError("The trees are out of range.")
 
 
-def shares(received: F64) -> F64:
+def softmax(received: F64) -> F64:
     """The answers compete: each one's share is in proportion to exp(what it receives)."""
     by_answer = np.ascontiguousarray(received.T)  # NumPy is slow to reduce along a short last axis.
     raised = np.exp(by_answer - by_answer.max(axis=0))
@@ -138,22 +138,22 @@ class _Learner:
         self.sample = min(int(np.ceil(SAMPLE * len(cases))), max(_STEPS_A_ROUND // steps, 1_000))
         self.error = np.inf
 
-    def round(self) -> Conjunctions:
+    def round(self) -> BoostedTrees:
         rows = np.sort(self.random.choice(len(self.cases), self.sample, replace=False))
         received = self.received[rows]
-        outputs = shares(received) if self.competing else received
+        outputs = softmax(received) if self.competing else received
         misses = self.targets[rows] - outputs
         self.error = float(np.abs(misses).sum(axis=1).mean())
-        slopes = outputs * (1 - outputs) if self.competing else np.full_like(outputs, 0.25)
-        tree = self._grown(rows, np.hstack([misses if self.competing else misses / 4, slopes]))
-        self.received += tree.input(self.cases)
+        hessians = outputs * (1 - outputs) if self.competing else np.full_like(outputs, 0.25)
+        tree = self._grown(rows, np.hstack([misses if self.competing else misses / 4, hessians]))
+        self.received += tree.outputs(self.cases)
         return tree
 
-    def _grown(self, rows: I64, errors: F64) -> Conjunctions:
+    def _grown(self, rows: I64, errors: F64) -> BoostedTrees:
         most, answers = 2 ** (LONGEST + 1), len(self.bias)
         nodes, tests = np.empty((most, 5), np.int32), np.empty((most, 3))
         strength = np.empty((most, answers))
-        count = _conjunctions.grow(
+        count = _boosting.grow(
             self.columns.take(rows, axis=1),
             self.numeric,
             self.usable,
@@ -170,7 +170,7 @@ class _Learner:
         )
         column, child, level = nodes[:count, :3].T.copy()
         low, high, gain = tests[:count].T.copy()
-        return Conjunctions(
+        return BoostedTrees(
             roots=np.zeros(1, np.int32),
             depths=level[-1:],
             column=column,

@@ -1,0 +1,184 @@
+"""Tables of cases as numbers: which columns are measurements, values or names."""
+
+import difflib
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from semory.cases.case_memory import CaseSettings
+from semory.cases.columns import Column
+from semory.cases.stored_cases import StoredCases
+from semory.core.arrays import F64, Mask
+from semory.core.errors import InputError, listing, notice, suggestion
+from semory.core.text import number_text
+from semory.files.spelling import commonest_spellings, near_pairs
+from semory.tables.cells import not_given, parse_numbers
+from semory.tables.headers import folded
+from semory.tables.numbering import compacted_frame
+from semory.tables.table import Table, as_table
+
+MOST_NUMBERED_ANSWERS = 30
+"""A column to predict that has more distinct numbers than this is a measurement."""
+
+_MOSTLY = 0.9
+_FEW_NUMBERS = 10
+_MOST_COMPARED = 2_000
+
+
+def stored_cases(source: Any, settings: CaseSettings) -> StoredCases:
+    """The cases in a table, a frame or rows."""
+    table = as_table(source, [settings.predict])
+    predict, coded = table.column(settings.predict), set(map(table.column, settings.categorical))
+    left_out = {predict, *map(table.column, settings.ignore)}
+    table = _answered(table, predict)
+    used = sorted((name for name in table.columns if name not in left_out), key=folded)
+    if not used:
+        raise InputError(f"{table.source} has no column to predict {predict!r} from.")
+    naming = tuple(name for name in table.columns if name != predict and _names_cases(table, name))
+    columns = tuple(_column(table, name, name in {*coded, *naming}) for name in used)
+    table, target, outcomes = _target(table, _column(table, predict, predict in coded))
+    _mention_doubts(table.source, [target, *(c for c in columns if c.name not in naming)])
+    cells = _encoded(table, columns)
+    order = np.lexsort([*cells.T, outcomes])
+    names = f"{table.unit} " + pl.Series(table.lines).cast(pl.String)
+    names = table.cells[naming[0]].fill_null(names) if naming else names
+    return StoredCases(columns, cells[order], target, outcomes[order], names[order], naming)
+
+
+def new_cases(source: Any, stored: StoredCases, settings: CaseSettings) -> F64:
+    """new cases x stored columns. A misspelt column is an error; any other extra one, a notice."""
+    names = [column.name for column in stored.columns]
+    single = isinstance(source, Mapping) and all(np.ndim(value) == 0 for value in source.values())
+    if single and not source:
+        raise InputError(f"Give a value for at least one of {listing(names)}.")
+    table = as_table([source] if single else source, names, keep_empty=True, compact=True)
+    known = set(map(folded, (*names, stored.target.name, *settings.ignore, *stored.naming)))
+    extra = [name for name in table.columns if folded(name) not in known]
+    absent = [folded(name) for name in names if not table.find(name)]
+    for name in extra:
+        misspelt = difflib.get_close_matches(folded(name), absent, 1, 0.8)
+        if single or len(absent) == len(names) or misspelt:
+            raise InputError(f"The stored cases have no column {name!r}.{suggestion(name, names)}")
+    if extra:
+        notice(f"{table.source}: did not use {listing(extra)}, which the stored cases lack.")
+    return _encoded(table, stored.columns, stored.naming)
+
+
+def _column(table: Table, name: str, categorical: bool = False) -> Column:
+    cells = table.cells[name].drop_nulls()
+    if not categorical and _holds_numbers(cells, table.decimal_comma):
+        return Column(name, None)
+    values = cells.unique()
+    return Column(name, values.filter(~values.is_in(list(commonest_spellings(cells)))).sort())
+
+
+def _answered(table: Table, predict: str, known: Mask | None = None) -> Table:
+    """The cases that have a value to predict."""
+    known = table.cells[predict].is_not_null().to_numpy() if known is None else known
+    if not known.any():
+        raise InputError(f"{table.source} has no case with a value under {predict!r}.")
+    if not known.all():
+        places = listing(table.lines[~known].tolist())
+        notice(f"{table.source}: left out {table.unit} {places}, with no value under {predict!r}.")
+    return table.filter(known)
+
+
+def _target(table: Table, target: Column) -> tuple[Table, Column, F64]:
+    """The column to predict, in which a few recurring numbers are answers like any others."""
+    outcomes = _encoded(table, [target])[:, 0]
+    known = ~np.isnan(outcomes)
+    table, outcomes = _answered(table, target.name, known), outcomes[known]
+    numbers, places = np.unique(outcomes, return_inverse=True)
+    if target.numeric and len(numbers) <= min(MOST_NUMBERED_ANSWERS, max(len(outcomes) / 2, 2)):
+        return (
+            table,
+            Column(target.name, pl.Series(map(number_text, numbers))),
+            places.astype(float),
+        )
+    return table, target, outcomes
+
+
+def _names_cases(table: Table, name: str) -> bool:
+    """Whether a column is of names or serial numbers: nearly every case has its own."""
+    cells = table.cells[name]
+    if len(table.columns) < 3 or cells.n_unique() < max(0.95 * len(cells), 3):
+        return False
+    if folded(name) == "id":
+        return True
+    return (name == table.columns[0] or len(cells) >= 20) and not _column(table, name).numeric
+
+
+def _encoded(table: Table, columns: Sequence[Column], naming: Collection[str] = ()) -> F64:
+    """cases x columns. A cell that is empty, absent or never seen before is NaN: no evidence.
+
+    A new value is worth a notice, except in a column that is `naming` the cases.
+    """
+    cases = np.full((len(table), len(columns)), np.nan)
+    found = [(at, column, table.find(column.name)) for at, column in enumerate(columns)]
+    spellings, numbers = _numbered(table, [name for _, c, name in found if name and not c.numeric])
+    unseen: list[str] = []
+    for at, column, name in found:
+        if name and column.numeric:
+            cases[:, at] = table.numbers(name, missing=np.nan)
+        elif name:
+            used = np.flatnonzero(np.bincount(numbers[name])[: len(spellings)]).tolist()
+            places = np.full(len(spellings) + 1, np.nan)
+            places[used] = [column.places.get(spellings[each], np.nan) for each in used]
+            cases[:, at] = places.take(numbers[name])
+            new = [spellings[each] for each in used if spellings[each] not in column.places]
+            unseen += [] if column.name in naming else _unseen(column, new)
+    if unseen:
+        notice(f"Values that no stored case has are no evidence. {' '.join(unseen[:5])}")
+    return cases
+
+
+def _mention_doubts(source: str, columns: Collection[Column]) -> None:
+    """Give notices of values that look like misspellings of each other, or like gaps."""
+    pairs, gaps = [], []
+    for column in columns:
+        if column.values is not None and len(column.values) <= _MOST_COMPARED:
+            values = column.values.to_list()
+            pairs += [f"{a!r} and {b!r} under {column.name!r}" for a, b in near_pairs(values)]
+            gaps += [column.name] * ("NA" in values or "?" in values)
+    if pairs:
+        more = f"; and {len(pairs) - 5:,} more" * (len(pairs) > 5)
+        notice(f"{source}: nearly alike values stay apart: {'; '.join(pairs[:5])}{more}.")
+    if gaps:
+        notice(
+            f"{source}: NA or ? is taken as a value under {listing(gaps)}. "
+            "Where a value is missing, leave its cell empty."
+        )
+
+
+def _holds_numbers(cells: pl.Series, decimal_comma: bool) -> bool:
+    """Whether a column is of measurements. A stray word among many is then an error, later."""
+    distinct = cells.unique()
+    if not distinct.str.contains(r"\d").any():
+        return False
+    given = distinct.filter(~not_given(distinct))
+    values, unclear = parse_numbers(given, decimal_comma)
+    numbers = given.filter(~np.isnan(values) | unclear)
+    if not len(numbers) or numbers.str.contains(r"^0\d").any():
+        return False
+    mostly = len(numbers) >= max(_MOSTLY * len(given), _FEW_NUMBERS)
+    return mostly or len(numbers) == len(given)
+
+
+def _numbered(table: Table, columns: Sequence[str]) -> tuple[list[str], dict[str, np.ndarray]]:
+    """Texts in lower case, and for some columns each cell's place among them, or just past them."""
+    cells, texts = [table.cells[name] for name in columns], table.names
+    if texts is None or any(each.dtype != pl.Int32 for each in cells):
+        spelt = pl.DataFrame([table.text(name, missing=True) for name in dict.fromkeys(columns)])
+        coded, texts = compacted_frame(spelt)
+        cells = coded.get_columns()
+    full = (each.fill_null(len(texts)) if each.has_nulls() else each for each in cells)
+    return texts.str.to_lowercase().to_list(), {each.name: each.to_numpy() for each in full}
+
+
+def _unseen(column: Column, words: Sequence[str]) -> list[str]:
+    if not words or column.values is None:
+        return []
+    hint = suggestion(min(words), column.values.head(_MOST_COMPARED))
+    return [f"Under {column.name!r}: {listing(sorted(set(words)), 3)}.{hint}"]

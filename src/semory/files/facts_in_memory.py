@@ -1,0 +1,116 @@
+"""Facts as a program holds them: frames, rows, NetworkX graphs, atoms and the query notation."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import polars as pl
+
+from semory.core.errors import InputError
+from semory.core.text import tidy_name
+from semory.files.fact_tables import (
+    ANY_COLUMNS,
+    LINK,
+    RELATION_WORDS,
+    Columns,
+    fact_set_of,
+    network_of,
+)
+from semory.files.spelling import mention_case, names_in
+from semory.multichannel.network import Network
+from semory.multichannel.notation.parser import parse_facts
+from semory.multichannel.notation.syntax import Atom, Fact
+from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
+from semory.tables.cells import cell_text
+from semory.tables.headers import folded
+from semory.tables.table import Reading, Table, as_table
+
+
+def as_network(source: Any) -> Network:
+    """The work of `Network.from_facts`."""
+    network = network_of(facts_in(source))
+    mention_case(network.nodes.text, network.predicates.text)
+    return network
+
+
+def as_fact_set(source: Any) -> FactSet:
+    """The facts that an edit of a network is given."""
+    facts = fact_set_of(facts_in(source))
+    mention_case(*names_in(facts))
+    return facts
+
+
+def facts_in(source: Any, columns: Columns = ANY_COLUMNS) -> FactSet | Table:
+    """The facts in a graph, notation or rows, or the table in a frame or a mapping of columns."""
+    if isinstance(source, FactSet | Table):
+        return source
+    if isinstance(source, str | Atom | Fact):
+        source = [source]
+    if hasattr(source, "is_multigraph"):
+        return _graph_facts(source, columns)
+    tabular = isinstance(source, Mapping | pl.LazyFrame) or hasattr(source, "columns")
+    if isinstance(source, Iterable) and not tabular:
+        return _listed_facts(list(source), columns)
+    return as_table(source, columns.words, headless=columns.headless, compact=True)
+
+
+def _listed_facts(items: Sequence[Any], columns: Columns) -> FactSet:
+    rows: dict[int, Any] = {}
+    statements: list[Fact] = []
+    for place, item in enumerate(items, 1):
+        if isinstance(item, str):
+            statements += parse_facts(item)
+        elif isinstance(item, Atom | Fact):
+            statements.append(Fact(item) if isinstance(item, Atom) else item)
+        else:
+            rows[place] = item
+    facts = _row_facts(list(rows.values()), list(rows), columns) if rows else FactSet()
+    return replace(facts, statements=(*facts.statements, *statements))
+
+
+def _row_facts(rows: list[Any], places: list[int], columns: Columns) -> FactSet:
+    """In Python's own rows a fourth item that is a number, and not text, is a weight."""
+    reading = Reading("the facts", "row", columns.words, columns.headless)
+    weighted = any(_is_row(row) and len(row) == 4 and isinstance(row[3], Real) for row in rows)
+    if weighted and columns == ANY_COLUMNS and _is_row(rows[0]) and not _is_header(rows[0]):
+        rows = [(*row, 1) if _is_row(row) and len(row) == 3 else row for row in rows]
+        columns = Columns(weight="4")
+    return fact_set_of(reading.records(rows, places), columns)
+
+
+def _is_header(row: Sequence[Any]) -> bool:
+    return sum(folded(str(cell)) in ANY_COLUMNS.words for cell in row) > 1
+
+
+def _is_row(item: Any) -> bool:
+    return isinstance(item, tuple | list)
+
+
+def _graph_facts(graph: Any, columns: Columns) -> FactSet:
+    """An edge's relation is an attribute, or its key in a multigraph. Undirected is both ways."""
+    wanted = columns.ends[1:2] if columns.ends else (*RELATION_WORDS, "label")
+    edges = graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True)
+    names = {node: _node_name(node) for node in graph}
+    if len(set(names.values())) < len(names):
+        raise InputError("Two of the graph's nodes are spelt alike, such as 1 and '1'.")
+    rows, places = [], []
+    for place, (first, second, *key, data) in enumerate(edges, 1):
+        known = [data[word] for word in wanted if word in data]
+        relation = [*known, *(part for part in key if isinstance(part, str)), LINK][0]
+        rest = [data.get(columns.weight or "weight", 1), *map(data.get, columns.roles)]
+        ways = [(first, second), (second, first)][: 1 if graph.is_directed() else 2]
+        for near, far in dict.fromkeys(ways):
+            rows.append((names[near], relation, names[far], *rest))
+            places.append(place)
+    header = [*LINK_COLUMNS, "weight", *columns.roles]
+    table = Reading("the graph", "edge").records([header, *rows], [0, *places])
+    return replace(fact_set_of(table, Columns(roles=columns.roles)), nodes=tuple(names.values()))
+
+
+def _node_name(node: Any) -> str:
+    name = str(node) if isinstance(node, tuple | frozenset | bytes) else cell_text(node)
+    name = tidy_name(name or "")
+    if not name or "\0" in name:
+        raise InputError(f"The graph's node {node!r} cannot be a name.")
+    return name
