@@ -19,8 +19,9 @@ from benchmarks.graphs import facts, random_graph
 from benchmarks.harness import Row, timed
 from semory import FeatureMap, Hopfield, Network, learn, prime, read_cases
 from semory.attractor.backpropagation import Learner
-from semory.prediction import _paths, ranker
-from semory.prediction.predictor import predictor_of
+from semory.prediction.evidence._path_rules import follow
+from semory.prediction.evidence.gathering import FEATURES
+from semory.prediction.ranker.trainer import BATCH, FIRST, SECOND, Examples, Trainer
 from semory.tables.numbering import Block, HashTable
 
 LIMIT = "the machine's limit"
@@ -96,26 +97,26 @@ def _conjunctions(data):
 def _following(data, random):
     """Each node that a path reaches is a link's end, has a place, and has a group to look up."""
     network = learn(Network.from_facts(facts(data, "codex-s")))
-    predictor = predictor_of(network.learned, network)
-    links, inquiry = predictor.links, predictor.inquiries.mine
+    scorer = network.learned.scorer(network)
+    links, gatherer = scorer.links, scorer.gatherer
     groups = random.integers(len(links.kind), size=1_000)
     asked = [
-        (predictor.paths(kind)[0], subject, kind, inquiry.mark, inquiry.ends)
+        (scorer.rules(kind)[0], subject, kind, gatherer.mark, gatherer.ends)
         for subject, kind in np.c_[links.owners(groups), links.kind[groups]].tolist()
     ]
-    ours, ends = timed(lambda: sum(each[-1].bound[_paths.follow(links, *each)] for each in asked))
-    reads = links.other, inquiry.ends.place, links.first, links.kind, links.start
+    ours, ends = timed(lambda: sum(each[-1].bound[follow(links, *each)] for each in asked))
+    reads = links.other, gatherer.ends.place, links.first, links.kind, links.start
     limit = LIMIT, ends * _gathering(*reads)
     return Row("Kernel: following paths", "1,000 questions on CoDEx-S", ours, limit)
 
 
 def _ranker(random, each_product):
-    shape = 4_096, 32, ranker.FEATURES
+    shape = 4_096, 32, len(FEATURES)
     rows = random.random(shape, np.float32), np.ones(shape[:2], np.float32)
-    examples = ranker.Examples(*rows, *np.ones((3, shape[0]), np.int32))
-    trainer = ranker.Trainer(examples, 100, 1_000, random)
+    examples = Examples(*rows, *np.ones((3, shape[0]), np.int32))
+    trainer = Trainer(examples, FEATURES, 100, 1_000, random)
     ours = timed(lambda: trainer.train(50))[0] / 50
-    products = ranker.BATCH * shape[1] * ranker.FIRST * (2 * ranker.FEATURES + 3 * ranker.SECOND)
+    products = BATCH * shape[1] * FIRST * (2 * len(FEATURES) + 3 * SECOND)
     limit = LIMIT, products * each_product
     return Row("Kernel: training the ranker", "a step on 2,048 candidates", ours, limit)
 

@@ -17,7 +17,9 @@ def rows(data):
     stored, learned = semory.Network.from_facts(facts(Path(data), "fb15k-237")), []
     began = time.perf_counter()
     peak = peak_memory(lambda: learned.append(semory.learn(stored)))
-    yield Row("Learn strengths", SIZE, time.perf_counter() - began, memory=peak, must="5 min, 4 GB")
+    yield Row(
+        "Learn link prediction", SIZE, time.perf_counter() - began, memory=peak, must="5 min, 4 GB"
+    )
 
     x, (network,) = semory.Variable("x"), learned
     asked = [

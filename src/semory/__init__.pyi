@@ -37,9 +37,9 @@ from .multichannel.query.subgraph import Subgraph as Subgraph
 from .multichannel.spreading.short_term import ShortTermMemory as ShortTermMemory
 from .prediction.evaluation import Evaluation as Evaluation
 from .prediction.evaluation import evaluate as evaluate
-from .prediction.rules import Rules as Rules
-from .prediction.rules import learned_rules as learned_rules
-from .prediction.training import learn as learn
+from .prediction.learning import learn as learn
+from .prediction.rule_table import Rules as Rules
+from .prediction.rule_table import learned_rules as learned_rules
 from .studies.lesions.design import Study as Study
 from .studies.lesions.results import LesionResults as LesionResults
 from .studies.lesions.run import lesion_study as lesion_study

@@ -3,7 +3,7 @@ import pytest
 
 import semory
 from semory import Network
-from semory.prediction.calibration import Calibration, Trial
+from semory.prediction.probabilities.calibration import Calibration, HeldOutQuery
 
 
 def logistic(odds):
@@ -14,22 +14,24 @@ def terms_of(scores):
     return np.c_[scores, np.zeros((len(scores), 5)), np.ones(len(scores))]
 
 
-def test_the_chance_of_being_the_sought_answer_is_recovered():
+def test_the_chance_of_being_the_target_is_recovered():
     rng = np.random.default_rng(0)
     terms = terms_of(rng.normal(0, 2, 6000))
     hidden = rng.random(6000) < logistic(2 * terms[:, 0] - 1)
-    fitted = Calibration.fit(list(map(Trial, terms[:, None], hidden[:, None], [1] * 6000)), 1)
-    assert fitted.sought[[0, -1]] == pytest.approx([2, -1], abs=0.2)
+    fitted = Calibration.fit(
+        list(map(HeldOutQuery, terms[:, None], hidden[:, None], [1] * 6000)), 1
+    )
+    assert fitted.target[[0, -1]] == pytest.approx([2, -1], abs=0.2)
 
 
-@pytest.mark.parametrize("absent", [0.5, 2])
-def test_the_chance_of_being_true_beside_it_allows_for_facts_that_the_file_lacks(absent):
+@pytest.mark.parametrize("missing", [0.5, 2])
+def test_the_chance_of_an_extra_answer_allows_for_facts_that_the_file_lacks(missing):
     rng = np.random.default_rng(1)
     terms = terms_of(rng.normal(0, 2, 30_000))
     true = rng.random(len(terms)) < logistic(2 * terms[:, 0] - 1)
-    hidden = true & (rng.random(len(terms)) < 1 / (1 + absent))
-    trials = list(map(Trial, terms[:, None], hidden[:, None], 1 + hidden))
-    said = logistic(terms @ Calibration.fit(trials, absent).beside)
+    hidden = true & (rng.random(len(terms)) < 1 / (1 + missing))
+    queries = list(map(HeldOutQuery, terms[:, None], hidden[:, None], 1 + hidden))
+    said = logistic(terms @ Calibration.fit(queries, missing).extra)
     for low in (-2, 0, 2):
         unstored = ~hidden & (terms[:, 0] > low) & (terms[:, 0] < low + 2)
         assert said[unstored].mean() == pytest.approx(true[unstored].mean(), abs=0.03)
@@ -47,7 +49,9 @@ def clubs(kept):
     return Network.from_facts([row for row in sorted(set(rows)) if rng.random() < kept])
 
 
-def test_the_share_of_absent_facts_is_read_from_the_file_though_some_relations_have_one_answer():
-    whole, gappy = (semory.learn(clubs(kept)).learned.calibration.absent for kept in (1, 0.85))
+def test_the_share_of_missing_facts_is_read_from_the_file_though_some_relations_have_one_answer():
+    whole, gappy = (
+        semory.learn(clubs(kept)).learned.calibration.missing_per_hidden for kept in (1, 0.85)
+    )
     assert whole < 0.5
     assert gappy == pytest.approx(10 * 0.15 / 0.85, abs=0.5)

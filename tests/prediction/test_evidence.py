@@ -3,74 +3,76 @@ import itertools
 import numpy as np
 import pytest
 
-from semory.prediction import _cases, _paths
-from semory.prediction.evidence import Inquiry, greatest
-from semory.prediction.links import Links
-from semory.prediction.mining import Miner
-from semory.prediction.outlook import Outlooks, fit_profiles
-from semory.prediction.paths import count, steps_of, tree_of
+from semory.prediction.adjacency import Adjacency
+from semory.prediction.evidence.degrees import DegreeModel, fit_degree_weights
+from semory.prediction.evidence.feature_list import EVIDENCE
+from semory.prediction.evidence.gathering import FEATURES, Gatherer
+from semory.prediction.evidence.mining import Miner, with_prefixes
+from semory.prediction.evidence.path_rules import count_ends, steps_of
+from semory.prediction.evidence.top import greatest
 from tests.reference import learning as plain
 
 SEEDS = range(6)
 PATHS = [path for steps in (1, 2, 3) for path in itertools.product(range(4), repeat=steps)]
-TREE, _ = tree_of(np.array(PATHS[20:], np.int32), np.ones((64, 4), bool))
-STRENGTHS = np.random.default_rng(0).random((len(PATHS), 1), np.float32).repeat(17, 1)
+TRIE, _ = with_prefixes(np.array(PATHS[20:], np.int32), np.ones((64, 4), bool))
+CONFIDENCE = np.random.default_rng(0).random((len(PATHS), 1), np.float32).repeat(17, 1)
 
 
-def inquiry_into(graph):
-    links = Links.of(graph)
-    return Inquiry(links, Outlooks(links, fit_profiles(links, 2 * graph.relations)))
+def gatherer_for(graph):
+    links = Adjacency.of(graph)
+    return Gatherer(links, DegreeModel(links, fit_degree_weights(links, 2 * graph.relations)))
 
 
-def questions(seed):
-    """Each question in turn, on one inquiry, with the evidence by node."""
+def queries(seed):
+    """Each query in turn, on one gatherer, with the evidence by node."""
     graph, ends = plain.random_graph(seed)
-    inquiry = inquiry_into(graph)
+    gatherer = gatherer_for(graph)
     for subject, kind in itertools.product(range(graph.nodes), (0, 3)):
-        inquiry.gather(subject, kind, TREE, STRENGTHS)
-        yield inquiry, ends, subject, kind, inquiry.sheet.evidence[inquiry.sheet.row]
+        gatherer.gather(subject, kind, TRIE, CONFIDENCE)
+        yield gatherer, ends, subject, kind, gatherer.table.records[gatherer.table.row]
 
 
-def test_a_tree_holds_each_path_and_each_beginning_once():
-    assert [tuple(steps_of(TREE, path)) for path in range(len(TREE.step))] == sorted(PATHS)
+def test_a_trie_holds_each_path_and_each_prefix_once():
+    assert [tuple(steps_of(TRIE, path)) for path in range(len(TRIE.step))] == sorted(PATHS)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_paths_carry_what_the_plain_version_does(seed):
-    for inquiry, ends, subject, _, evidence in questions(seed):
+    for gatherer, ends, subject, _, evidence in queries(seed):
         reached = [plain.follow(ends, subject, path) for path in sorted(PATHS)]
-        ours, found = inquiry.ends, [{} for _ in PATHS]
-        for i, path in enumerate(ours.path[: inquiry.fired]):
+        ours, found = gatherer.ends, [{} for _ in PATHS]
+        for i, path in enumerate(ours.path[: gatherer.fired]):
             for j in range(*ours.bound[i : i + 2]):
-                found[path][ours.node[j]] = pytest.approx((ours.activation[j], ours.walks[j]))
+                found[path][ours.node[j]] = pytest.approx((ours.probability[j], ours.walks[j]))
         assert reached == found
         for node, row in enumerate(evidence):
-            strengths = [
-                s for s, nodes in zip(STRENGTHS[:, 0], reached, strict=True) if node in nodes
+            confidences = [
+                s for s, nodes in zip(CONFIDENCE[:, 0], reached, strict=True) if node in nodes
             ]
-            best = sorted([*strengths, 0, 0, 0], reverse=True)[:3]
-            assert row[: _paths.TOTAL + 1] == pytest.approx([*best, sum(strengths)], rel=1e-5)
+            best = sorted([*confidences, 0, 0, 0], reverse=True)[:3]
+            names = ["path_best", "path_second", "path_third", "path_sum"]
+            assert row[names].item() == pytest.approx([*best, sum(confidences)], rel=1e-5)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_cases_and_nearness_match_the_plain_versions(seed):
-    for _, ends, subject, kind, evidence in questions(seed):
-        second = plain.spread(ends, subject, 2)
+def test_rules_with_constants_and_the_random_walk_match_the_plain_versions(seed):
+    for _, ends, subject, kind, evidence in queries(seed):
+        second = plain.random_walk(ends, subject, 2)
         for node in set(range(len(evidence))) - ends[subject, kind]:
-            shared = list(plain.shared_fact_strengths(ends, subject, kind, node))
-            like = list(plain.like_answer_strengths(ends, subject, kind, node))
-            columns = [_cases.SHARED, _cases.SHARED_TOTAL, _cases.LIKE, _cases.LIKE_TOTAL]
+            shared = list(plain.shared_fact_confidences(ends, subject, kind, node))
+            like = list(plain.answer_fact_confidences(ends, subject, kind, node))
+            names = ["shared_fact_best", "shared_fact_sum", "answer_fact_best", "answer_fact_sum"]
             expected = [max(shared, default=0), sum(shared), max(like, default=0), sum(like)]
-            assert evidence[node, columns] == pytest.approx(expected, rel=1e-5)
-            assert evidence[node, _cases.ROUND_TWO] == pytest.approx(second[node], rel=1e-5)
+            assert evidence[node][names].item() == pytest.approx(expected, rel=1e-5)
+            assert evidence[node]["walk_2"] == pytest.approx(second[node], rel=1e-5)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_path_is_counted_right_where_it_ends_at_an_answer(seed):
     graph, ends = plain.random_graph(seed)
-    links = Links.of(graph)
+    links = Adjacency.of(graph)
     groups = np.flatnonzero(links.kind == 0).astype(np.int32)
-    counts = count(links, TREE, 0, groups, 1e9)
+    counts = count_ends(links, TRIE, 0, groups, 1e9)
     for path, steps in enumerate(sorted(PATHS)):
         subjects = links.owners(groups).tolist()
         right = [end in ends[s, 0] for s in subjects for end in plain.follow(ends, s, steps)]
@@ -81,22 +83,43 @@ def test_a_path_is_counted_right_where_it_ends_at_an_answer(seed):
 
 def test_every_mined_path_joins_some_of_the_facts():
     graph, ends = plain.random_graph(1, nodes=40, facts=150)
-    miner = Miner(graph, Links.of(graph), np.arange(4, dtype=np.int32), seed=0)
-    for kind, (tree, _) in enumerate(miner.mine(0)):
-        leaves = np.flatnonzero(tree.after == 1 + np.arange(len(tree.step)))
+    miner = Miner(graph, Adjacency.of(graph), np.arange(4, dtype=np.int32), seed=0)
+    for kind, (trie, _) in enumerate(miner.mine(0)):
+        leaves = np.flatnonzero(trie.after == 1 + np.arange(len(trie.step)))
         assert len(leaves) > 20
-        for steps in (steps_of(tree, leaf) for leaf in leaves[:: 1 + len(leaves) // 40]):
+        for steps in (steps_of(trie, leaf) for leaf in leaves[:: 1 + len(leaves) // 40]):
             assert any(
                 ends[node, kind] & plain.follow(ends, node, steps).keys() for node in range(40)
             )
 
 
-def test_profiles_are_ridge_regressions_on_the_other_kinds():
+def test_expected_degrees_are_ridge_regressions_on_the_other_kinds():
     graph, ends = plain.random_graph(2)
     sizes = np.log1p([[len(ends[node, kind]) for kind in range(4)] for node in range(graph.nodes)])
     others = sizes[:, 1:]
     fitted = others @ np.linalg.solve(others.T @ others + 10 * np.eye(3), others.T @ sizes[:, 0])
-    assert inquiry_into(graph).outlooks[0].expected == pytest.approx(fitted.clip(0), abs=1e-5)
+    assert gatherer_for(graph).degrees.of_kind(0).expected == pytest.approx(
+        fitted.clip(0), abs=1e-5
+    )
+
+
+def test_each_feature_is_in_the_column_that_has_its_name():
+    names, scales = [each.name for each in FEATURES], [each.scale for each in FEATURES]
+    for gatherer, ends, subject, kind, evidence in queries(0):
+        nodes = gatherer.shortlist(100)
+        for node, row in zip(nodes, np.expm1(gatherer.features(nodes)) * scales, strict=True):
+            expected = {each.name: evidence[node][each.name] for each in EVIDENCE if not each.odds}
+            best = evidence[node]["path_best"]
+            expected |= {"path_best": best / (1.005 - best), "is_subject": int(node == subject)}
+            expected["max_walk_2"] = evidence[nodes]["walk_2"].max()
+            for who, at, way in ("subject", subject, kind), ("candidate", node, kind ^ 1):
+                degrees = [len(ends[at, each]) for each in range(4)]
+                expected[f"{who}_degree"] = degrees[way]
+                expected[f"{who}_reverse_degree"] = degrees[way ^ 1]
+                expected[f"{who}_links"] = sum(degrees)
+                expected[f"{who}_kinds"] = np.count_nonzero(degrees)
+            found = {name: row[names.index(name)] for name in expected}
+            assert found == pytest.approx(expected, rel=1e-4, abs=1e-6)
 
 
 def test_the_greatest_come_in_order_and_ties_by_place():

@@ -37,21 +37,21 @@ def random_graph(seed, nodes=14, facts=45, relations=2):
 
 
 def follow(ends, source, steps):
-    """Each end's activation and walks. A node with one way in does not send back along it."""
+    """Each end's probability and walks. A node with one way in does not send back along it."""
     layer = {source: (1, 1, set())}
     for step in steps:
         following = defaultdict(lambda: (0, 0, set()))
-        for node, (activation, walks, came) in layer.items():
+        for node, (probability, walks, came) in layer.items():
             for end in ends[node, step]:
                 if end != source and came != {end}:
                     had, many, others = following[end]
-                    share = activation / len(ends[node, step])
+                    share = probability / len(ends[node, step])
                     following[end] = had + share, many + walks, others | {node}
         layer = following
-    return {node: (activation, walks) for node, (activation, walks, _) in layer.items()}
+    return {node: (probability, walks) for node, (probability, walks, _) in layer.items()}
 
 
-def shared_fact_strengths(ends, subject, kind, answer):
+def shared_fact_confidences(ends, subject, kind, answer):
     """For each of the subject's facts, the share of the others with it that have this answer."""
     for (node, step), fars in list(ends.items()):
         for far in fars if node == subject else ():
@@ -59,7 +59,7 @@ def shared_fact_strengths(ends, subject, kind, answer):
             yield sum(answer in ends[case, kind] for case in voters) / (len(voters) + 2)
 
 
-def like_answer_strengths(ends, subject, kind, answer):
+def answer_fact_confidences(ends, subject, kind, answer):
     """For each of a candidate's facts, the share of those with it that are known answers."""
     for (node, step), fars in list(ends.items()):
         for far in fars if node == answer else ():
@@ -67,13 +67,13 @@ def like_answer_strengths(ends, subject, kind, answer):
             yield len(members & ends[subject, kind]) / (len(members) + 3)
 
 
-def spread(ends, source, rounds):
-    """Activation after some rounds over links of every kind, none of it back to the source."""
+def random_walk(ends, source, steps):
+    """Probabilities after some steps over links of every kind, none of it back to the source."""
     state = {source: 1}
-    for _ in range(rounds):
+    for _ in range(steps):
         state, before = defaultdict(float), state
-        for node, activation in before.items():
+        for node, probability in before.items():
             links = [end for (near, _), fars in ends.items() if near == node for end in fars]
             for end in links:
-                state[end] += activation / len(links) * (end != source)
+                state[end] += probability / len(links) * (end != source)
     return state

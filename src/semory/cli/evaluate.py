@@ -20,7 +20,9 @@ def evaluate(
     format: Format = "table",
     reading: FactOptions = PLAIN,
 ) -> None:
-    """Score a network on facts that it has not seen: filtered MRR and hits, in both directions.
+    """Evaluate link prediction on unseen facts.
+
+    The scores are filtered MRR and hits, in both directions.
 
     Args:
         network: A network that 'semory learn' has saved.

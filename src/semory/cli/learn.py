@@ -15,20 +15,20 @@ def learn(
     workers: int | None = None,
     reading: FactOptions = PLAIN,
 ) -> None:
-    """Learn which paths and cases stand in for missing facts.
+    """Learn link prediction, to answer when a fact is missing.
 
     Args:
         facts: A table of subject, relation and object; RDF; facts as text; or a saved network.
-        out: Where to save the facts with their strengths. That file then serves as FACTS.
-        seed: Chooses the facts that are hidden for practice.
+        out: Where to save the facts with what was learned. That file then serves as FACTS.
+        seed: Chooses the facts that are hidden for training.
         workers: How many threads to use. The default is one for each core.
     """
     from semory.files.saved import check_place, save
-    from semory.prediction import training
+    from semory.prediction import learning
 
     check_place(out)
     network = reading.read(facts)
     with progress("Learning") as advance:
-        network = training.learn(network, seed, workers, advance)
+        network = learning.learn(network, seed, workers, advance)
     save(network, out)
     say(f"Learned from {len(network):,} facts. Saved in {out}.")

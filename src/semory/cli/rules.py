@@ -17,6 +17,6 @@ def rules(
         format: How to print the rules.
     """
     from semory.files.facts import read_facts
-    from semory.prediction.rules import learned_rules
+    from semory.prediction.rule_table import learned_rules
 
     show(learned_rules(read_facts(network), relation, top).table, format)

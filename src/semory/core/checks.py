@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from semory.core.arrays import Array
 from semory.core.errors import InputError, LimitError, suggestion
 
 
@@ -33,3 +34,9 @@ def one_of(value: object, what: str, choices: Iterable[str]) -> str:
     if value not in known:
         raise InputError(f"There is no {what} {value!r}.{suggestion(str(value), known)}")
     return str(value)
+
+
+def well_formed(array: Array, dtype: type, shape: tuple[int, ...], low: float, high: float) -> bool:
+    """Whether a loaded array has this type and shape, and every value is from `low` to `high`."""
+    fits = array.dtype == dtype and array.shape == shape
+    return fits and bool(((array >= low) & (array <= high)).all())

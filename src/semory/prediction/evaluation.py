@@ -1,30 +1,30 @@
-"""Score a network on facts that it has not seen."""
+"""Evaluate link prediction on facts that the network has not seen: filtered MRR and hits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from semory.core.arrays import F64, I32, I64
+from semory.core.arrays import F64, I32
 from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
 from semory.core.threads import each
-from semory.files.facts import read_facts
+from semory.core.upward import above
 from semory.multichannel.network import Network
-from semory.multichannel.store.graph import Graph, Triples
-from semory.prediction.predictor import predictor_of
-from semory.prediction.rules import strengths_of
-from semory.prediction.steps import Step
-from semory.prediction.training import Progress
+from semory.multichannel.notation.syntax import Atom, Variable
+from semory.multichannel.query.inferred import NOT_LEARNED, Learned
+from semory.multichannel.query.lookup import Queries, look_up
+from semory.multichannel.store.graph import Triples
 
-CANDIDATES = 1000
-"""How many candidates are ranked for each question. All other nodes tie below them."""
+_TOP = 500
+"""How many answers are asked for. The predictor ranks twice as many, and all others tie below."""
 _HITS = (1, 3, 10)
 _BINS = 10
 _JOB = 50
 _SIDES = ("object", "subject")
+_X = Variable("x")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -45,7 +45,7 @@ def evaluate(
     test: Any,
     known: Sequence[Any] = (),
     workers: int | None = None,
-    progress: Progress | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
     """Ask for each test fact's object, and for its subject, and see where the true one ranks.
 
@@ -60,17 +60,18 @@ def evaluate(
         workers: How many threads to use (default: all).
         progress: Called now and then with the steps done and the steps in all.
     """
-    strengths_of(network)
+    if network.learned is None:
+        raise InputError(NOT_LEARNED)
     facts = _two_place(test)
     if not facts.height:
         raise InputError("There are no two-place facts to test.")
     others = [_two_place(each) for each in (known if isinstance(known, list | tuple) else [known])]
     true = _numbered(network, pl.concat([facts, *others]))
-    judge = _Judge(network, true[:, (true >= 0).all(0)])
+    evaluator = _Evaluator(network, network.learned, true[:, (true >= 0).all(0)])
     subject, relation, object_ = true[:, : facts.height]
     asked = np.c_[[subject, 2 * relation, object_], [object_, 2 * relation + 1, subject]]
     _give_notices(network, facts, asked[:, : facts.height])
-    rank, first, score, right = judge.outcomes(asked, workers, progress)
+    rank, first, score, right = evaluator.outcomes(asked, workers, progress)
     ranks = pl.concat([facts.with_columns(missing=pl.lit(side)) for side in _SIDES]).with_columns(
         rank=pl.Series(rank, nan_to_null=True),
         first=network.nodes.text.gather(pl.Series(first, nan_to_null=True).cast(pl.Int32)),
@@ -82,67 +83,83 @@ def evaluate(
 
 
 def calibration_error(scores: F64, right: F64) -> float:
-    """The mean gap between score and share right, over ten equal bands of score.
+    """The mean gap between score and share right, over ten equal bins of score.
 
     >>> calibration_error(np.array([0.75, 0.75, 0.0, 0.0]), np.array([1, 0, 0, 0]))
     0.125
     """
-    bands = np.minimum(scores * _BINS, _BINS - 1).astype(int)
-    return float(abs(np.bincount(bands, scores - right)).sum() / max(len(scores), 1))
+    bins = np.minimum(scores * _BINS, _BINS - 1).astype(int)
+    return float(abs(np.bincount(bins, scores - right)).sum() / max(len(scores), 1))
 
 
-class _Judge:
-    def __init__(self, network: Network, true: I32) -> None:
-        self.network, self.predictor = network, predictor_of(strengths_of(network), network)
-        self.true = Graph.build(Triples(*true), network.graph.nodes, network.graph.relations)
+class _Evaluator:
+    """Asks a predictor as `ask` does, and ranks its answers against all the true facts."""
 
-    def outcomes(self, asked: I32, workers: int | None, progress: Progress | None) -> F64:
-        """For each column of subject, kind and answer: its rank, and the first answer's fate."""
+    def __init__(self, network: Network, learned: Learned, true: I32) -> None:
+        self.network, self.learned = network, learned
+        self.true = network.graph.with_triples(Triples(*true))
+
+    def outcomes(
+        self, asked: I32, workers: int | None, progress: Callable[[int, int], None] | None
+    ) -> F64:
+        """For each column of subject, kind and answer, the last four columns of `ranks`."""
         order = np.lexsort(asked[:2])
         order = order[(asked[:, order] >= 0).all(0)]
-        questions = np.split(order, 1 + np.flatnonzero(np.diff(asked[:2, order]).any(0)))
-        jobs = [
-            questions[at : at + _JOB] for at in range(0, len(questions) * bool(len(order)), _JOB)
-        ]
+        starts = np.flatnonzero(np.diff(asked[:2, order], prepend=-1).any(0))
+        columns, queries = np.split(order, starts[1:]), self._queries(*asked[:2, order[starts]])
         outcomes = np.full((4, asked.shape[1]), np.nan)
 
-        def job(some: list[I64]) -> None:
-            for places in some:
+        def job(begin: int) -> None:
+            for number, places in enumerate(columns[begin : begin + _JOB], begin):
                 subject, kind, _ = asked[:, places[0]].tolist()
-                outcomes[:, places] = self._outcome(subject, kind, asked[2, places])
+                outcomes[:, places] = self._outcome(
+                    queries[number], subject, kind, asked[2, places]
+                )
 
+        jobs = range(0, len(starts), _JOB)
         for done, _ in enumerate(each(job, jobs, workers), 1):
             if progress:
                 progress(done, len(jobs))
         return outcomes
 
-    def _outcome(self, subject: int, kind: int, answers: I32) -> F64:
+    def _queries(self, subjects: I32, kinds: I32) -> dict[int, Queries]:
+        """Each query `kind(subject, ?x)`, by its place."""
+        names = self.network.nodes.text.gather(subjects)
+        relations = self.network.relations.text.gather(kinds >> 1)
+        texts = [
+            str(Atom(relation, (_X, name) if backward else (name, _X)))
+            for relation, name, backward in zip(relations, names, kinds & 1, strict=True)
+        ]
+        return {
+            number: shape[place : place + 1]
+            for shape in (each.finding("x") for each in look_up(self.network, texts))
+            for place, number in enumerate(shape.numbers.tolist())
+        }
+
+    def _outcome(self, query: Queries, subject: int, kind: int, answers: I32) -> F64:
         network = self.network
-        nodes, scores = Step(self.predictor, network, kind).alone(subject, CANDIDATES)
         stored, true = network.graph.neighbours(subject, kind), self.true.neighbours(subject, kind)
+        (nodes,), scores = self.learned.likely(network, query, stored[None], _TOP)
         right = np.isin(nodes, true)
-        rivals, own = (
-            np.sort(scores[~right]),
-            dict(zip(nodes[right].tolist(), scores[right], strict=True)),
-        )
-        own |= dict.fromkeys(stored.tolist(), np.inf)
-        theirs = np.array([own.get(answer, -1) for answer in answers.tolist()])
-        below, level = rivals.searchsorted(theirs), rivals.searchsorted(theirs, "right")
-        unranked = (
-            len(network.nodes) - network.nodes.hidden - len(rivals) - len(np.union1d(stored, true))
-        )
-        ties = np.where(theirs < 0, max(unranked, 0), level - below)
+        score_of = dict(zip(nodes[right].tolist(), scores[right], strict=True))
+        score_of |= dict.fromkeys(stored.tolist(), np.inf)
+        own = np.array([score_of.get(answer, -1) for answer in answers.tolist()])
+        wrong = np.sort(scores[~right])
+        unranked = len(network.nodes) - network.nodes.hidden - len(wrong) - len(true)
+        below, not_above = wrong.searchsorted(own), wrong.searchsorted(own, "right")
+        ties = np.where(own < 0, max(unranked, 0), not_above - below)
         outcome = np.full((4, len(answers)), np.nan)
-        outcome[0] = 1 + len(rivals) - level + ties / 2
+        outcome[0] = 1 + len(wrong) - not_above + ties / 2
         if len(scores):
-            first = np.lexsort((nodes, -scores))[0]
+            best = np.flatnonzero(scores == scores.max())
+            first = best[nodes[best].argmin()]
             outcome[1:].T[:] = nodes[first], scores[first], right[first]
         return outcome
 
 
 def _two_place(source: Any) -> pl.DataFrame:
     """The distinct two-place facts of a file or of rows, in order."""
-    store = read_facts(source)
+    store = above("files.facts").read_facts(source)
     subject, relation, object_, _ = store.graph.triples()
     plain = relation >= store.relations.hidden
     if len(store) > plain.sum():

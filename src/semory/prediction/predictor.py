@@ -1,93 +1,84 @@
-"""Learned strengths at work on one network's facts, one atom at a time."""
+"""The link predictor: all that a network learns, and how queries reach it."""
 
-import functools
 import threading
-import weakref
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from semory.core.arrays import F64, I32
+from semory.core.arrays import F32, F64, I32
+from semory.core.checks import well_formed
+from semory.core.errors import InputError, listing
+from semory.multichannel.network import Network
+from semory.multichannel.query.inferred import NOT_LEARNED, Reason
+from semory.multichannel.query.lookup import Queries
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
-from semory.prediction.calibration import FOLDS
-from semory.prediction.evidence import SHORTLIST, Inquiries, Inquiry
-from semory.prediction.links import Links
-from semory.prediction.outlook import Outlooks
-from semory.prediction.ranker import mean_scores
+from semory.prediction.evidence.degrees import MOST_KINDS
+from semory.prediction.evidence.gathering import FEATURES
+from semory.prediction.evidence.path_rules import PathRules
+from semory.prediction.explaining.justification import reasons_for
+from semory.prediction.probabilities.beam_search import BeamSearch
+from semory.prediction.probabilities.calibration import Calibration
+from semory.prediction.probabilities.scorer import Scorer
+from semory.prediction.ranker.perceptron import Ranker
+from semory.prediction.vocabulary import Vocabulary
 
-if TYPE_CHECKING:
-    from semory.prediction.strengths import Strengths
-
-_PREDICTORS: "weakref.WeakKeyDictionary[Graph, dict[Strengths, Predictor]]" = (
-    weakref.WeakKeyDictionary()
-)
+_scorers: "WeakKeyDictionary[Graph, dict[LinkPredictor, Scorer]]" = WeakKeyDictionary()
 _lock = threading.Lock()
-_REMEMBERED = 4_096
 
 
-class Guess(NamedTuple):
-    """Candidates in order of number, each with its chance given that some answer is missing."""
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkPredictor:
+    """A network's `Learned`. It is inductive: it names no node, so it serves for new ones too."""
 
-    nodes: I32
-    chances: F64
+    vocabulary: Vocabulary
+    rules: PathRules
+    degree_weights: F32
+    rankers: tuple[Ranker, ...]
+    calibration: Calibration
 
+    def likely(self, store: Store, query: Queries, exact: I32, most: int | None) -> tuple[I32, F64]:
+        """The likeliest answers other than the exact ones, and their probabilities."""
+        return BeamSearch(self.scorer(store), store, query).likely(exact, most)
 
-class Predictor:
-    """Threads may share it. Its kinds are those of the vocabulary, not of the store."""
+    def reasons(self, store: Store, query: Queries, answer: I32) -> tuple[Reason, ...]:
+        """The rules and cases behind each fact that an answer needs and the network lacks."""
+        scorer = self.scorer(store)
+        missing = BeamSearch(scorer, store, query).missing_links(answer)
+        return tuple(reason for link in missing for reason in reasons_for(scorer, store, link))
 
-    def __init__(self, strengths: "Strengths", store: Store) -> None:
-        self.strengths, self.hidden = strengths, store.nodes.hidden
-        self.kinds = strengths.vocabulary.kinds_in(store)
-        self.graph = strengths.vocabulary.graph(store)
-        self.links = Links.of(self.graph)
-        self.outlooks = Outlooks(self.links, np.array(strengths.profiles, order="C"))
-        self.inquiries = Inquiries(self.links, self.outlooks)
-        self.paths = functools.cache(strengths.paths)
-        self.remembered = functools.lru_cache(_REMEMBERED)(self.guess)
+    def scorer(self, store: Store) -> Scorer:
+        """The scorer for these facts. It is made once, and lasts as long as they do."""
+        with _lock:
+            made = _scorers.setdefault(store.graph, {})
+            if self not in made:
+                parts = self.rules, self.degree_weights, self.rankers, self.calibration
+                made[self] = Scorer(store, self.vocabulary, *parts)
+            return made[self]
 
-    def kind_of(self, stored: int) -> int:
-        """The vocabulary's kind for a kind of the store."""
-        return self.spoken(int(self.kinds[stored >> 1]) ^ (stored & 1))
-
-    def spoken(self, kind: int) -> int:
-        """The kind that speaks for this one: itself, unless its relation is mutual."""
-        same = self.strengths.vocabulary.same
-        return int(same[kind]) if 0 <= kind < len(same) else kind
-
-    def sure(self, kind: int) -> float:
-        """The chance of a fact that is stored under another of its relation's names."""
-        sure = self.strengths.vocabulary.sure
-        return float(sure[kind >> 1]) if kind >> 1 < len(sure) else 1.0
-
-    def wanting(self, subjects: I32, kind: int) -> F64:
-        """The chance that each subject has an answer that is not stored."""
-        rate = self.strengths.calibration.absent / FOLDS
-        chances: F64 = -np.expm1(-rate * self.outlooks[kind].lacking[subjects].astype(float))
-        return chances
-
-    def inquire(self, subject: int, kind: int) -> Inquiry:
-        """The evidence on one question, until this thread asks another."""
-        inquiry = self.inquiries.mine
-        inquiry.gather(subject, kind, *self.paths(kind))
-        return inquiry
-
-    def guess(self, subject: int, kind: int, most: int = SHORTLIST) -> Guess:
-        """Rank up to so many candidates. Stored answers are not among them."""
-        inquiry = self.inquire(subject, kind)
-        nodes = inquiry.shortlist(most)
-        if self.hidden:  # A proposition is a candidate only where it already answers the relation.
-            nodes = nodes[(nodes >= self.hidden) | (inquiry.answering.size[nodes] > 0)]
-        scores = mean_scores(self.strengths.rankers, kind, inquiry.features(nodes))
-        chances = self.strengths.calibration.probabilities(inquiry, scores)
-        order = nodes.argsort()
-        return Guess(nodes[order], chances[order])
+    def verify_for(self, store: Store) -> None:
+        """Check every shape and number that a kernel trusts."""
+        kinds = 2 * self.vocabulary.symmetric.size
+        common = min(kinds, MOST_KINDS)
+        if not (
+            self.vocabulary.is_sound(store)
+            and self.rules.is_sound(kinds)
+            and well_formed(self.degree_weights, np.float32, (common, common, 2), -1e9, 1e9)
+            and self.rankers
+            and all(ranker.is_sound(kinds) for ranker in self.rankers)
+            and self.calibration.is_sound()
+        ):
+            raise InputError("What the network has learned is out of range or out of order.")
+        inputs = {name for ranker in self.rankers for name in ranker.features}
+        if unknown := sorted(inputs - {each.name for each in FEATURES}):
+            raise InputError(
+                f"Its ranker needs features that this version lacks: {listing(unknown)}."
+            )
 
 
-def predictor_of(strengths: "Strengths", store: Store) -> Predictor:
-    """The predictor for these facts. It lasts as long as they do."""
-    with _lock:
-        made = _PREDICTORS.setdefault(store.graph, {})
-        if strengths not in made:
-            made[strengths] = Predictor(strengths, store)
-        return made[strengths]
+def predictor_of(network: Network) -> LinkPredictor:
+    """A network's link predictor, or an error that says how to get one."""
+    if not isinstance(network.learned, LinkPredictor):
+        raise InputError(NOT_LEARNED)
+    return network.learned

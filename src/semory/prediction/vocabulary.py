@@ -1,9 +1,9 @@
 """The relations as learning sees them.
 
-Relations that always come together, such as `parent_of` and `child_of`, say one thing, and a fact
-that is missing from one is missing from the other. So they become one relation, as do both
-directions of a mutual relation. All one-place predicates become one relation too, which lets one
-predicate be inferred from others. Nested propositions are no facts, and are left out.
+Equivalent relations, such as `parent_of` and its inverse `child_of`, say one thing, and a fact that
+is missing from one is missing from the other. So they become one relation, as do both directions of
+a symmetric relation. All one-place predicates become one relation too, which lets one predicate be
+inferred from others. Nested propositions are no facts, and are left out.
 """
 
 from dataclasses import dataclass
@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from semory.core.arrays import F32, I32
+from semory.core.arrays import F32, I32, I64, Mask
+from semory.core.checks import well_formed
 from semory.multichannel.store.graph import Graph, Triples
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.names import HIDDEN, Names
@@ -22,8 +22,8 @@ from semory.multichannel.store.propositions import Relation
 
 ONE_PLACE = HIDDEN
 """Stands for every one-place predicate."""
-_ALWAYS = 0.99
-_FEWEST = 5
+_LEAST_CONFIDENCE, _LEAST_SUPPORT = 0.99, 5
+"""What it takes for two kinds to be equivalent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +33,12 @@ class Vocabulary:
     names: Names
     kinds: I32
     """For each name, the learned kind of the link at its first argument."""
-    mutual: NDArray[np.bool_]
+    symmetric: Mask
     """For each learned relation, whether it always holds both ways."""
     sizes: I32
     """For each learned relation, how many facts it had."""
-    sure: F32
-    """For each learned relation, how surely its other names, or other direction, then hold."""
+    confidence: F32
+    """For each learned relation, the confidence that its other names, or other direction, hold."""
 
     @classmethod
     def of(cls, store: Store) -> "Vocabulary":
@@ -47,40 +47,52 @@ class Vocabulary:
         )
         count = len(names)
         numbers = np.arange(count, dtype=np.int32)
-        apart = cls(names, 2 * numbers, np.zeros(count, bool), numbers, np.ones(count, np.float32))
-        graph = apart.graph(store)
-        twin, sure = _twins(graph)
-        leaders = np.unique(twin >> 1)
-        leaders = leaders[np.argsort(-graph.sizes[leaders], kind="stable")]
+        unmerged = cls(
+            names, 2 * numbers, np.zeros(count, bool), numbers, np.ones(count, np.float32)
+        )
+        graph = unmerged.graph(store)
+        lowest, confidence = _equivalents(graph)
+        kept = np.unique(lowest >> 1)
+        kept = kept[np.argsort(-graph.sizes[kept], kind="stable")]
         number = np.zeros(count, np.int32)
-        number[leaders] = np.arange(len(leaders))
-        kinds = (2 * number[twin[::2] >> 1] + (twin[::2] & 1)).astype(np.int32)
-        mutual = twin[2 * leaders] == twin[2 * leaders + 1]
-        return cls(names, kinds, mutual, graph.sizes[leaders].astype(np.int32), sure[2 * leaders])
+        number[kept] = np.arange(len(kept))
+        kinds = (2 * number[lowest[::2] >> 1] + (lowest[::2] & 1)).astype(np.int32)
+        symmetric = lowest[2 * kept] == lowest[2 * kept + 1]
+        return cls(
+            names, kinds, symmetric, graph.sizes[kept].astype(np.int32), confidence[2 * kept]
+        )
 
     @cached_property
-    def same(self) -> I32:
-        """For each kind, the one that speaks for it: itself, unless its relation is mutual."""
-        kinds = np.arange(2 * len(self.mutual), dtype=np.int32)
-        return np.where(self.mutual.repeat(2), kinds & ~1, kinds)
+    def canonical(self) -> I32:
+        """For each kind, itself, or the forward kind if its relation is symmetric."""
+        kinds = np.arange(2 * len(self.symmetric), dtype=np.int32)
+        return np.where(self.symmetric.repeat(2), kinds & ~1, kinds)
+
+    def canonical_kind(self, kind: int) -> int:
+        """As `canonical`, for a kind that may have come after learning."""
+        return int(self.canonical[kind]) if 0 <= kind < len(self.canonical) else kind
+
+    def confidence_of(self, kind: int) -> float:
+        """The probability of a fact that is stored under another of its relation's names."""
+        return float(self.confidence[kind >> 1]) if kind >> 1 < len(self.confidence) else 1.0
 
     def kinds_in(self, store: Store) -> I32:
         """The kind for each of a store's relations, or -1. Later relations take new numbers."""
         kinds = dict(zip(self.names.text, self.kinds.tolist(), strict=True)) | {"": -1}
         names = list(map(_name, store.forms))
         later = [name for name in dict.fromkeys(names) if name not in kinds]
-        kinds |= {name: 2 * number for number, name in enumerate(later, len(self.mutual))}
+        kinds |= {name: 2 * number for number, name in enumerate(later, len(self.symmetric))}
         return np.array([kinds[name] for name in names], np.int32)
 
     def graph(self, store: Store) -> Graph:
         """A store's facts, under these relations and without weights."""
         kinds = self.kinds_in(store)
-        count = max(len(self.mutual), int(kinds.max(initial=-1)) // 2 + 1)
+        count = max(len(self.symmetric), int(kinds.max(initial=-1)) // 2 + 1)
         subject, relation, object_, _ = store.graph.triples()
         kind = kinds[relation]
-        mutual = np.isin(kind >> 1, np.flatnonzero(self.mutual))
-        ahead = (kind >= 0) & ((kind & 1 == 0) | mutual)
-        behind = (kind >= 0) & ((kind & 1 == 1) | mutual)
+        symmetric = np.isin(kind >> 1, np.flatnonzero(self.symmetric))
+        ahead = (kind >= 0) & ((kind & 1 == 0) | symmetric)
+        behind = (kind >= 0) & ((kind & 1 == 1) | symmetric)
         triples = Triples(
             np.r_[subject[ahead], object_[behind]],
             np.r_[kind[ahead], kind[behind]] >> 1,
@@ -90,20 +102,18 @@ class Vocabulary:
 
     def is_sound(self, store: Store) -> bool:
         """Whether every shape and number is as it should be, and every name is the store's."""
-        arrays = self.kinds, self.mutual, self.sizes, self.sure
-        return bool(
-            [(each.dtype.str[1:], each.ndim) for each in arrays]
-            == [("i4", 1), ("b1", 1), ("i4", 1), ("f4", 1)]
-            and len(self.kinds) == len(self.names)
-            and len(self.mutual) == len(self.sizes) == len(self.sure)
-            and np.array_equal(np.unique(self.kinds >> 1), np.arange(len(self.mutual)))
+        count = self.symmetric.size
+        return (
+            well_formed(self.kinds, np.int32, (len(self.names),), 0, 2 * count - 1)
+            and well_formed(self.symmetric, np.bool_, (count,), 0, 1)
+            and well_formed(self.sizes, np.int32, (count,), 0, np.inf)
+            and well_formed(self.confidence, np.float32, (count,), 0, 1)
+            and len(np.unique(self.kinds >> 1)) == count
             and set(self.names.text) <= set(map(_name, store.forms)) - {""}
-            and (self.sizes >= 0).all()
-            and ((self.sure >= 0) & (self.sure <= 1)).all()
         )
 
 
-def together(graph: Graph) -> Any:
+def cooccurrence(graph: Graph) -> Any:
     """A sparse matrix of how many pairs of nodes each two kinds of link both join."""
     from scipy.sparse import csr_array
 
@@ -115,7 +125,7 @@ def together(graph: Graph) -> Any:
     return (joined.T @ joined).tocsr()
 
 
-def _links_of_some(graph: Graph) -> NDArray[np.int64]:
+def _links_of_some(graph: Graph) -> I64:
     """About a million links, with all or none of those between any two nodes."""
     return np.flatnonzero((graph.owner + graph.other) % (len(graph.kind) >> 20 | 1) == 0)
 
@@ -128,17 +138,19 @@ def _name(form: Relation) -> str:
     return form.name if form.use == "stated" and form.arity not in (1, 2) else ""
 
 
-def _twins(graph: Graph) -> tuple[I32, F32]:
-    """For each kind, the lowest that nearly always comes with it, and how surely they do."""
-    twin = np.arange(2 * graph.relations, dtype=np.int32)
-    sure = np.ones(len(twin), np.float32)
-    both = together(graph).tocoo()
+def _equivalents(graph: Graph) -> tuple[I32, F32]:
+    """For each kind, the lowest that is equivalent to it, and the confidence of that."""
+    lowest = np.arange(2 * graph.relations, dtype=np.int32)
+    confidence = np.ones(len(lowest), np.float32)
+    both = cooccurrence(graph).tocoo()
     sizes = both.diagonal()
     either = np.maximum(sizes[both.row], sizes[both.col])
-    close = (both.data >= np.maximum(_ALWAYS * either, _FEWEST)) & (both.row < both.col)
+    close = (both.data >= np.maximum(_LEAST_CONFIDENCE * either, _LEAST_SUPPORT)) & (
+        both.row < both.col
+    )
     shares = both.data[close] / (either[close] + 1)
     for low, high, share in sorted(zip(both.row[close], both.col[close], shares, strict=True)):
-        if low % 2 == 0 and twin[low] == low and twin[high] == high:
-            twin[high], twin[high ^ 1] = low, low if high == low + 1 else twin[low + 1]
-            sure[low] = min(sure[low], share)
-    return twin, sure
+        if low % 2 == 0 and lowest[low] == low and lowest[high] == high:
+            lowest[high], lowest[high ^ 1] = low, low if high == low + 1 else lowest[low + 1]
+            confidence[low] = min(confidence[low], share)
+    return lowest, confidence

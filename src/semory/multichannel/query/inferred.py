@@ -1,4 +1,4 @@
-"""What `ask` needs from strengths that a network has learned."""
+"""The interface through which `ask` and `evaluate` reach link prediction."""
 
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
@@ -8,10 +8,12 @@ from semory.multichannel.notation.syntax import Fact
 from semory.multichannel.query.lookup import Queries
 from semory.multichannel.store.long_term import Store
 
+NOT_LEARNED = "This network has not learned. Run: semory learn FACTS --out NETWORK"
+
 
 @dataclass(frozen=True)
 class Reason:
-    """One ground for believing a fact that is not stored."""
+    """One reason to believe a fact that is not stored."""
 
     missing: Fact
     """The fact that is inferred."""
@@ -28,22 +30,20 @@ class Reason:
 
 @runtime_checkable
 class Learned(Protocol):
-    """Learned strengths. Each method takes the facts as they now are, and one query.
+    """A link predictor. Each method takes the facts as they now are, and one query.
 
-    Adding facts can renumber nodes and relations, so the strengths may know them only by name.
+    Adding facts can renumber nodes and relations, so a predictor may know them only by name.
     """
 
-    def likely(
-        self, store: Store, question: Queries, exact: I32, most: int | None
-    ) -> tuple[I32, F64]:
+    def likely(self, store: Store, query: Queries, exact: I32, most: int | None) -> tuple[I32, F64]:
         """The likeliest answers other than the exact ones, in any order, and their probabilities.
 
-        Answers are columns, with a row for each channel of `question.find`, which may be empty.
+        Answers are columns, with a row for each channel of `query.find`, which may be empty.
         Give at least the best `most` and those tied with them, or all if `most` is None.
         """
 
-    def reasons(self, store: Store, question: Queries, answer: I32) -> tuple[Reason, ...]:
+    def reasons(self, store: Store, query: Queries, answer: I32) -> tuple[Reason, ...]:
         """Why one answer is likely, strongest first."""
 
     def verify_for(self, store: Store) -> None:
-        """Raise `InputError` unless every number in the strengths fits this store."""
+        """Raise `InputError` unless every number in the predictor fits this store."""

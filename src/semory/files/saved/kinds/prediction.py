@@ -1,19 +1,68 @@
 """The records of what link prediction has learned."""
 
-from semory.files.saved.records import Kind, Step
+import numpy as np
+
+from semory.files.saved.records import Fields, Kind, Record, Step
 
 KINDS = {
-    "multichannel.calibration": Kind("prediction.calibration:Calibration", "sought beside absent"),
+    "multichannel.calibration": Kind(
+        "prediction.probabilities.calibration:Calibration",
+        "sought=target beside=extra absent=missing_per_hidden",
+    ),
+    "multichannel.path_rules": Kind(
+        "prediction.evidence.path_rules:PathRules", "bounds step depth confidence support"
+    ),
     "multichannel.ranker": Kind(
-        "prediction.ranker:Ranker", "first first_bias second second_bias out"
+        "prediction.ranker.perceptron:Ranker",
+        "features first first_bias second second_bias out skip bias",
     ),
     "multichannel.strengths": Kind(
-        "prediction.strengths:Strengths",
-        "vocabulary bounds step depth strength support profiles rankers calibration",
+        "prediction.predictor:LinkPredictor",
+        "vocabulary rules profiles=degree_weights rankers calibration",
     ),
     "multichannel.vocabulary": Kind(
-        "prediction.vocabulary:Vocabulary", "names kinds mutual sizes sure"
+        "prediction.vocabulary:Vocabulary", "names kinds mutual=symmetric sizes sure=confidence"
     ),
 }
 
-FROM_1: Step = {}
+_FEATURES_1 = """
+    path_best path_second path_third path_sum path_best_by_walks path_sum_by_walks path_best_local
+    path_sum_local path_count one_step_best two_step_best two_step_sum long_path_sum
+    path_probability_sum nonrecursive_best path_product_sum
+    shared_fact_best shared_fact_second shared_fact_sum shared_fact_squares shared_fact_support
+    shared_fact_cautious case_votes case_votes_sharp case_cosine case_votes_jaccard case_jaccard
+    answer_fact_best answer_fact_second answer_fact_sum answer_fact_overlap co_answer_sum
+    co_answer_best direct_links walk_2 walk_3 walk_later walk_votes zero answer_fact_coverage
+    candidate_degree candidate_propensity candidate_expected candidate_missing candidate_links
+    candidate_reverse_degree candidate_kinds subject_degree subject_propensity subject_expected
+    subject_missing subject_links subject_reverse_degree subject_kinds
+    max_path_best max_path_sum max_path_best_local max_two_step_best max_shared_fact_best
+    max_shared_fact_sum max_case_votes max_answer_fact_best max_answer_fact_sum
+    max_answer_fact_overlap max_walk_2 max_walk_3 max_case_cosine is_subject
+"""
+"""The 68 inputs of every ranker in format 1, in order. The one called `zero` was always 0."""
+
+
+def _ranker_from_1(old: Fields) -> Fields:
+    """Format 1 had its layers transposed, and `out`, `skip` and `bias` in one array."""
+    names = _FEATURES_1.split()
+    zero, hidden = names.index("zero"), len(old["second"])
+    return old | {
+        "features": (*names[:zero], *names[zero + 1 :]),
+        "first": np.delete(old["first"], zero, 1).T.copy(),
+        "second": old["second"].T.copy(),
+        "out": old["out"][:, :hidden].copy(),
+        "skip": np.delete(old["out"][:, hidden:-1], zero, 1),
+        "bias": old["out"][:, -1].copy(),
+    }
+
+
+def _strengths_from_1(old: Fields) -> Fields:
+    """The path rules become a record of their own."""
+    new = dict(old)
+    rules = {name: new.pop(name) for name in ("bounds", "step", "depth", "support")}
+    rules["confidence"] = new.pop("strength")
+    return new | {"rules": Record("multichannel.path_rules", rules)}
+
+
+FROM_1: Step = {"multichannel.ranker": _ranker_from_1, "multichannel.strengths": _strengths_from_1}

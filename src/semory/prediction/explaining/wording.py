@@ -13,7 +13,7 @@ class Wording:
     """Writes each kind under the name by which it reads forwards, where it has one."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._same = vocabulary.same
+        self._canonical = vocabulary.canonical
         named = list(zip(vocabulary.kinds.tolist(), vocabulary.names.text, strict=True))[::-1]
         self._names = {kind ^ 1: (name, True) for kind, name in named}
         self._names |= {kind: (name, False) for kind, name in named}
@@ -27,10 +27,10 @@ class Wording:
         form = Relation.named(name)
         return Atom(name if form.use == "direct" else f"{form.predicate}.{form.role}", terms)
 
-    def chain(self, kinds: Sequence[int], backward: bool) -> And:
-        """The conditions for a path from ?x to ?y, or for one that runs backward from ?y."""
+    def body(self, kinds: Sequence[int], backward: bool) -> And:
+        """A rule's body for a path from ?x to ?y, or for one that runs backward from ?y."""
         if backward:
-            kinds = [int(self._same[kind ^ 1]) for kind in reversed(kinds)]
+            kinds = [int(self._canonical[kind ^ 1]) for kind in reversed(kinds)]
         stops = [X, *map(Variable, "abcde"[: len(kinds) - 1]), Y]
         return And(tuple(map(self.atom, kinds, stops, stops[1:])))
 

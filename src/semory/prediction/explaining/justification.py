@@ -1,4 +1,4 @@
-"""Why a missing fact is likely: the paths and the similar cases that support it."""
+"""Why a missing fact is likely: the rules and the similar cases that support it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,111 +10,113 @@ from semory.multichannel.notation.syntax import Atom, Fact, Term, quote
 from semory.multichannel.query.inferred import Reason
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.propositions import term_named
-from semory.prediction.paths import steps_of
-from semory.prediction.predictor import Predictor
-from semory.prediction.queries import Missing
-from semory.prediction.wording import Wording, X, Y, rule
+from semory.prediction.evidence.path_rules import steps_of
+from semory.prediction.explaining.wording import Wording, X, Y, rule
+from semory.prediction.probabilities.beam_search import MissingLink
+from semory.prediction.probabilities.scorer import Scorer
 
-MOST_PATHS = 3
-_PER_STEP = 0.8
+_MOST_PATHS = 3
+_DISCOUNT_PER_STEP = 0.8
 _MOST_CASES = 500
 _MOST_SHARED = 3
 
 
-def reasons_for(predictor: Predictor, store: Store, missing: Missing) -> list[Reason]:
+def reasons_for(scorer: Scorer, store: Store, missing: MissingLink) -> list[Reason]:
     """The strongest paths, shared facts and similar cases, strongest first."""
-    grounds = _Grounds(predictor, store, missing)
-    subject, stored, answer = missing
-    if implied := list(grounds.implied()):
+    justifier = _Justifier(scorer, store, missing)
+    subject, stored_kind, answer = missing
+    if implied := list(justifier.implied()):
         return implied
-    reasons = list(grounds.paths())
-    for node, kind, far in (subject, stored, answer), (answer, stored ^ 1, subject):
+    reasons = list(justifier.paths())
+    for node, kind, far in (subject, stored_kind, answer), (answer, stored_kind ^ 1, subject):
         if (kind & 1) < store.forms[kind >> 1].arity:  # A one-place predicate is no case itself.
-            reasons += grounds.cases(node, kind, far)
-    return sorted(reasons, key=lambda reason: -reason.strength) or [grounds.popularity()]
+            reasons += justifier.cases(node, kind, far)
+    return sorted(reasons, key=lambda reason: -reason.strength) or [justifier.popularity()]
 
 
-class _Grounds:
-    def __init__(self, predictor: Predictor, store: Store, missing: Missing) -> None:
-        self.predictor, self.store, self.links = predictor, store, predictor.links
-        self.subject, self.stored, self.answer = missing
-        self.kind = predictor.kind_of(self.stored)
+class _Justifier:
+    def __init__(self, scorer: Scorer, store: Store, missing: MissingLink) -> None:
+        self.scorer, self.store, self.links = scorer, store, scorer.links
+        self.subject, self.stored_kind, self.answer = missing
+        self.kind = scorer.kind_of(self.stored_kind)
         terms = self._term(self.subject), self._term(self.answer)
-        self.missing = Fact(self._atom(self.stored, *terms))
+        self.missing = Fact(self._atom(self.stored_kind, *terms))
 
     def implied(self) -> Iterator[Reason]:
         """The same fact, stored under a name or direction that always comes with it."""
-        if self.answer in self.predictor.graph.neighbours(self.subject, self.kind):
+        if self.answer in self.scorer.graph.neighbours(self.subject, self.kind):
             place = self._place(self.subject, self.kind, self.answer)
-            other = int(self.store.graph.kind[place]) ^ self.stored & 1
+            other = int(self.store.graph.kind[place]) ^ self.stored_kind & 1
             text = rule(self._head(), self._atom(other, X, Y))
-            sure, fact = self.predictor.sure(self.kind), self.store.fact_at(place)
-            yield Reason(self.missing, text, sure, (fact,))
+            confidence, fact = (
+                self.scorer.vocabulary.confidence_of(self.kind),
+                self.store.fact_at(place),
+            )
+            yield Reason(self.missing, text, confidence, (fact,))
 
     def paths(self) -> Iterator[Reason]:
         """The strongest paths that reach the answer, each with one walk along it."""
-        inquiry = self.predictor.inquire(self.subject, self.kind)
-        tree, strengths = self.predictor.paths(self.kind)
-        ends, wording = inquiry.ends, Wording(self.predictor.strengths.vocabulary)
-        places = 1 + np.flatnonzero(ends.node[1 : ends.bound[inquiry.fired]] == self.answer)
-        paths = ends.path[ends.bound[: inquiry.fired].searchsorted(places, "right") - 1]
-        strength = strengths[paths, 0]
+        evidence = self.scorer.evidence(self.subject, self.kind)
+        trie, confidences = self.scorer.rules(self.kind)
+        ends, wording = evidence.ends, Wording(self.scorer.vocabulary)
+        places = 1 + np.flatnonzero(ends.node[1 : ends.bound[evidence.fired]] == self.answer)
+        paths = ends.path[ends.bound[: evidence.fired].searchsorted(places, "right") - 1]
+        confidence = confidences[paths, 0]
         # A long path is often a short one with a detour, so it must be stronger to be shown.
-        order = np.argsort(-strength * _PER_STEP ** tree.depth[paths], kind="stable")
-        for best in order[: min(MOST_PATHS, np.count_nonzero(strength))]:
-            steps = steps_of(tree, paths[best])
+        order = np.argsort(-confidence * _DISCOUNT_PER_STEP ** trie.depth[paths], kind="stable")
+        for best in order[: min(_MOST_PATHS, np.count_nonzero(confidence))]:
+            steps = steps_of(trie, paths[best])
             walk = self._walk(steps)
             facts = map(self._fact, walk, steps, walk[1:])
-            text = rule(self._head(), wording.chain(steps, backward=self.stored & 1 == 1))
-            yield Reason(self.missing, text, float(strength[best]), tuple(dict.fromkeys(facts)))
+            text = rule(self._head(), wording.body(steps, backward=self.stored_kind & 1 == 1))
+            yield Reason(self.missing, text, float(confidence[best]), tuple(dict.fromkeys(facts)))
 
-    def cases(self, node: int, stored: int, far: int) -> Iterator[Reason]:
+    def cases(self, node: int, stored_kind: int, far: int) -> Iterator[Reason]:
         """From the others that have this link to `far`: the most telling fact, and the nearest."""
-        links, kind = self.links, self.predictor.kind_of(stored)
-        cases = links.members(self.predictor.outlooks[kind ^ 1].group[far])
-        mine = links.back[links.span(node)]
+        links, kind = self.links, self.scorer.kind_of(stored_kind)
+        cases = links.members(self.scorer.degrees(kind ^ 1).group[far])
+        own = links.memberships(node)
         cases = cases[cases != node]
         sample = cases[:: 1 + len(cases) // _MOST_CASES]
-        theirs = [links.back[links.span(case)] for case in sample.tolist()]
+        theirs = [links.memberships(case) for case in sample.tolist()]
         which = np.arange(len(theirs)).repeat([len(each) for each in theirs])
-        groups = np.concatenate([mine[:0], *theirs])
-        shared = np.isin(groups, mine)
+        groups = np.concatenate([own[:0], *theirs])
+        shared = np.isin(groups, own)
         if shared.any():
-            yield from self._shared_fact(node, stored, far, cases, groups[shared])
+            yield from self._shared_fact(node, stored_kind, far, cases, groups[shared])
             rarity = links.sizes(groups) ** -0.25
-            lengths = np.bincount(which, rarity) * (links.sizes(mine) ** -0.25).sum()
-            likeness = np.bincount(which, rarity * shared) / np.sqrt(lengths)
-            best = int(likeness.argmax())
+            lengths = np.bincount(which, rarity) * (links.sizes(own) ** -0.25).sum()
+            cosine = np.bincount(which, rarity * shared) / np.sqrt(lengths)
+            best = int(cosine.argmax())
             case, common = int(sample[best]), groups[shared & (which == best)]
             text = f"the case of {self._spelt(case)}, which is like {self._spelt(node)}"
             facts = self._fact(case, kind, far), *self._rarest(case, common)
-            yield Reason(self.missing, text, float(likeness[best]), facts)
+            yield Reason(self.missing, text, float(cosine[best]), facts)
 
     def popularity(self) -> Reason:
         """The last resort: how common an answer it is."""
-        sizes = self.predictor.outlooks[self.kind ^ 1].size
+        sizes = self.scorer.degrees(self.kind ^ 1).degree
         count, facts = int(sizes[self.answer]), int(sizes.sum())
         text = f"no path or case, but {count:,} of the {facts:,} such facts have this answer"
         return Reason(self.missing, text, count / max(facts, 1), ())
 
     def _shared_fact(
-        self, node: int, stored: int, far: int, cases: I32, groups: I32
+        self, node: int, stored_kind: int, far: int, cases: I32, groups: I32
     ) -> Iterator[Reason]:
         """A rule with constants, from the group in which this answer is commonest."""
-        links, answered = self.links, self.predictor.outlooks[self.predictor.kind_of(stored)].group
+        links, answered = self.links, self.scorer.degrees(self.scorer.kind_of(stored_kind)).group
         groups, counts = np.unique(groups, return_counts=True)
         groups = groups[np.argsort(-counts / np.sqrt(links.sizes(groups)), kind="stable")[:50]]
-        which, places = links.places(groups)
-        members = links.other[places]
+        which, members = links.all_members(groups)
         right = np.bincount(which, np.isin(members, cases))
         voters = np.bincount(which, (answered[members] >= 0) & (members != node))
         best = int((right / (voters + 2)).argmax())
         if right[best] >= 2:
             place = self._membership(node, groups[best])
-            fact, mine = self.store.fact_at(place), self._term(node)
-            terms = tuple(X if term == mine else term for term in fact.atom.arguments)
+            fact, own = self.store.fact_at(place), self._term(node)
+            terms = tuple(X if term == own else term for term in fact.atom.arguments)
             body = replace(fact.atom, arguments=terms)
-            text = rule(self._atom(stored, X, self._term(far)), body)
+            text = rule(self._atom(stored_kind, X, self._term(far)), body)
             text += f", true of {right[best]:.0f} in {voters[best]:.0f}"
             yield Reason(self.missing, text, float(right[best] / (voters[best] + 2)), (fact,))
 
@@ -126,10 +128,10 @@ class _Grounds:
 
     def _walk(self, steps: list[int]) -> list[int]:
         """The nodes of one walk along a path that reaches the answer, with no repeats if it can."""
-        graph, layers = self.predictor.graph, [np.array([self.subject], np.int32)]
+        graph, layers = self.scorer.graph, [np.array([self.subject], np.int32)]
         for step in steps[:-1]:
-            _, places = self.links.places(self.predictor.outlooks[step].group[layers[-1]])
-            layers.append(np.setdiff1d(self.links.other[places], layers[0]))
+            _, reached = self.links.all_members(self.scorer.degrees(step).group[layers[-1]])
+            layers.append(np.setdiff1d(reached, layers[0]))
         walk = [self.answer]
         for step, layer in zip(steps[::-1], layers[::-1], strict=True):
             choices = np.intersect1d(
@@ -147,20 +149,20 @@ class _Grounds:
 
     def _place(self, near: int, kind: int, far: int) -> int:
         """Where the store has a link that learning knows as this kind, forwards if it may be."""
-        graph, predictor = self.store.graph, self.predictor
+        graph, scorer = self.store.graph, self.scorer
         low, high = graph.start[near : near + 2]
         places = (low + np.flatnonzero(graph.other[low:high] == far)).tolist()
-        wanted = predictor.spoken(kind)
-        fits = [place for place in places if predictor.kind_of(int(graph.kind[place])) == wanted]
+        wanted = scorer.vocabulary.canonical_kind(kind)
+        fits = [place for place in places if scorer.kind_of(int(graph.kind[place])) == wanted]
         return int(min(fits, key=lambda place: graph.kind[place] & 1))
 
     def _head(self) -> Atom:
-        form = self.store.forms[self.stored >> 1]
+        form = self.store.forms[self.stored_kind >> 1]
         return Atom(form.predicate if form.arity == 2 else "is", (X, Y))
 
-    def _atom(self, stored: int, near: Term, far: Term) -> Atom:
-        form = self.store.forms[stored >> 1]
-        return Atom(form.predicate, ((far, near) if stored & 1 else (near, far))[: form.arity])
+    def _atom(self, stored_kind: int, near: Term, far: Term) -> Atom:
+        form = self.store.forms[stored_kind >> 1]
+        return Atom(form.predicate, ((far, near) if stored_kind & 1 else (near, far))[: form.arity])
 
     def _term(self, node: int) -> Term:
         return term_named(self.store.nodes[node])

@@ -7,7 +7,7 @@ import pytest
 
 import semory
 from semory import InputError, LimitError, Network
-from semory.prediction import training
+from semory.prediction import learning
 from tests.reference.learning import TOWNS, random_rows, towns
 
 
@@ -115,7 +115,7 @@ def test_a_patternless_network_claims_little(nodes, facts):
 def test_bad_settings_and_too_many_relations_are_refused(monkeypatch):
     with pytest.raises(InputError, match="seed"):
         semory.learn(towns(), seed=-1)
-    monkeypatch.setattr(training, "MOST_RELATIONS", 3)
+    monkeypatch.setattr(learning, "MOST_RELATIONS", 3)
     with pytest.raises(LimitError, match="up to 3 relations"):
         semory.learn(towns())
 
@@ -133,22 +133,26 @@ def spoilt(thing):
             )
 
 
-def test_strengths_that_are_out_of_range_are_refused():
+def test_a_predictor_that_is_out_of_range_is_refused():
     good = towns().learned
+    rules, ranker = good.rules, good.rankers[0]
     bad = [
         *spoilt(good),
         *(replace(good, vocabulary=each) for each in spoilt(good.vocabulary)),
-        *(replace(good, rankers=(each,)) for each in spoilt(good.rankers[0])),
+        *(replace(good, rules=each) for each in spoilt(rules)),
+        *(replace(good, rankers=(each,)) for each in spoilt(ranker)),
         *(replace(good, calibration=each) for each in spoilt(good.calibration)),
-        replace(good, calibration=replace(good.calibration, absent=-1.0)),
+        replace(good, calibration=replace(good.calibration, missing_per_hidden=-1.0)),
         replace(good, rankers=()),
-        replace(good, step=good.step + 99),
-        replace(good, depth=np.roll(good.depth, 1)),
+        replace(good, rankers=(replace(ranker, features=ranker.features[1:]),)),
+        replace(good, rankers=(replace(ranker, features=("walk_2", *ranker.features[1:])),)),
+        replace(good, rules=replace(rules, step=rules.step + 99)),
+        replace(good, rules=replace(rules, depth=np.roll(rules.depth, 1))),
     ]
     good.verify_for(towns())
-    for strengths in bad:
-        with pytest.raises(InputError, match="learned strengths"):
-            strengths.verify_for(towns())
+    for predictor in bad:
+        with pytest.raises(InputError, match="has learned is out of range"):
+            predictor.verify_for(towns())
 
 
 def test_named_roles_do_not_give_a_hidden_fact_away():

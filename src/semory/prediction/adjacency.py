@@ -1,23 +1,20 @@
-"""The stored links, indexed by group.
+"""A knowledge graph's links, indexed by node and then by kind.
 
 A *group* is one node's links of one kind, such as everyone born in Lisbon. Its members are the
-nodes at their far ends, and they are alike in that they share that fact.
+nodes at their far ends, so a group is also the set of nodes that share one fact.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semory.core.arrays import I32, I64
 from semory.multichannel.store.graph import Graph
 
-Marks = NDArray[np.int8]
-
 _BATCH = 500_000
 
 
-class Links(NamedTuple):
+class Adjacency(NamedTuple):
     """Node n owns groups `first[n]:first[n + 1]`, and group g links `start[g]:start[g + 1]`."""
 
     first: I32
@@ -30,24 +27,16 @@ class Links(NamedTuple):
     """For each link, the group at its far end that has the link's owner as a member."""
 
     @classmethod
-    def of(cls, graph: Graph) -> "Links":
-        opens = np.ones(len(graph.kind) + 1, bool)
-        opens[1:-1] = graph.kind[1:] != graph.kind[:-1]
-        opens[graph.start] = True
-        start = np.flatnonzero(opens)
-        group = np.cumsum(opens, dtype=np.int32) - np.int32(1)
+    def of(cls, graph: Graph) -> "Adjacency":
+        opens = graph.group_starts()
+        start, group = np.flatnonzero(opens), np.cumsum(opens, dtype=np.int32) - np.int32(1)
         back = np.empty(len(graph.kind), np.int32)
         for begin in range(0, len(back), _BATCH):
             some = slice(begin, begin + _BATCH)
             returns = graph.locate(graph.other[some], graph.kind[some] ^ 1, graph.owner[some])
             back[some] = group[returns.clip(0)]
-        return cls(
-            group[graph.start],
-            graph.kind[start[:-1]],
-            start.astype(np.int32),
-            np.require(graph.other, requirements=["C", "W"]),
-            back,
-        )
+        other = np.require(graph.other, requirements=["C", "W"])
+        return cls(group[graph.start], graph.kind[start[:-1]], start.astype(np.int32), other, back)
 
     @property
     def nodes(self) -> int:
@@ -57,6 +46,10 @@ class Links(NamedTuple):
         """A group's members, in order. Group -1 has none."""
         return self.other[self.start[group] : self.start[group + 1] if group >= 0 else 0]
 
+    def memberships(self, node: int) -> I32:
+        """The groups that a node is a member of: one for each of its links."""
+        return self.back[self.start[self.first[node]] : self.start[self.first[node + 1]]]
+
     def owners(self, groups: I32 | I64) -> I32:
         """The node that owns each group."""
         return (np.searchsorted(self.first, groups, "right") - 1).astype(np.int32)
@@ -65,14 +58,10 @@ class Links(NamedTuple):
         """How many members each group has. Group -1 has none."""
         return np.where(groups >= 0, self.start[groups + 1] - self.start[groups], np.int32(0))
 
-    def places(self, groups: I32) -> tuple[I64, I64]:
-        """Every link of some groups: which of the groups it is in, and its place."""
+    def all_members(self, groups: I32) -> tuple[I64, I32]:
+        """The members of some groups: which of the groups each is in, and its node."""
         sizes = self.sizes(groups)
-        return np.arange(len(groups)).repeat(sizes), ranges(self.start[groups], sizes)
-
-    def span(self, node: int) -> slice:
-        """Where all of a node's links lie."""
-        return slice(self.start[self.first[node]], self.start[self.first[node + 1]])
+        return np.arange(len(groups)).repeat(sizes), self.other[ranges(self.start[groups], sizes)]
 
 
 def ranges(starts: I32 | I64, sizes: I32 | I64) -> I64:

@@ -1,9 +1,9 @@
-"""Probabilities for whole queries, in which any link may be a missing fact.
+"""Probabilities for whole queries, in which any link may be a missing fact: a beam search.
 
-Channels are bound one at a time, from the query's names towards its answer. A binding's chance is
-the product of its links' chances. When a channel is no longer needed, the bindings that differ
-only there merge as independent causes, 1 - prod(1 - p). So do the alternatives of an `or`, and a
-`not` has the chance 1 - p. Only the likeliest bindings are kept.
+Channels (the query's variables) are bound one at a time, from its names towards its answer. A
+binding's probability is the product of its atoms'. When a channel is no longer needed, the bindings
+that differ only there merge by noisy-or, 1 - prod(1 - p). So do the alternatives of an `or`, and a
+`not` has the probability 1 - p. Only the likeliest bindings are kept.
 """
 
 from collections.abc import Iterator
@@ -28,100 +28,103 @@ from semory.multichannel.query.pattern import (
     positive_links,
 )
 from semory.multichannel.store.long_term import Store
-from semory.prediction.evidence import SHORTLIST
-from semory.prediction.predictor import Predictor
-from semory.prediction.steps import MOST_ROWS, Step
+from semory.prediction.evidence.gathering import SHORTLIST
+from semory.prediction.probabilities.atoms import MOST_ROWS, AtomScorer
+from semory.prediction.probabilities.scorer import Scorer
 
-_DOUBT = 0.005
+_SMOOTHING = 0.005
 """Added to the missing answers that a query should have, so a hopeless one claims little."""
-_TRUSTED = 0.7
-"""A query's likeliest answer is true less often than its chance says: it was picked for a high
+_SHRINKAGE = 0.7
+"""A query's likeliest answer is true less often than its probability says: it was picked for a high
 estimate, and its causes are not independent. Fitted on validation queries of four public graphs."""
-_WORK = 10_000_000
+_BUDGET = 10_000_000
 _ROWS_IN_A_STEP = 30_000
 
 
-class Missing(NamedTuple):
+class MissingLink(NamedTuple):
     """A link that an answer needs, from the end at which it was inferred."""
 
     subject: int
-    stored: int
-    """Its kind in the store."""
+    stored_kind: int
     answer: int
 
 
 class _Rows(NamedTuple):
-    """Bindings with their chances. In a nested search, `QUERY` names the outer row."""
+    """Bindings with their probabilities. In a nested search, `QUERY` names the outer row."""
 
     nodes: Bindings
-    chance: F64
-    heed: F64
+    probability: F64
+    outer_priority: F64
     """How much each outer row matters."""
 
     @property
-    def worth(self) -> F64:
-        return self.chance * self.heed[self.nodes[QUERY]]
+    def priority(self) -> F64:
+        return self.probability * self.outer_priority[self.nodes[QUERY]]
 
     def take(self, which: I64 | I32) -> "_Rows":
         return _Rows(
-            take(self.nodes, which.astype(np.int64, copy=False)), self.chance[which], self.heed
+            take(self.nodes, which.astype(np.int64, copy=False)),
+            self.probability[which],
+            self.outer_priority,
         )
 
 
-class Estimator:
+class BeamSearch:
     """Works on one query."""
 
-    def __init__(self, predictor: Predictor, store: Store, question: Queries) -> None:
-        self.predictor, self.store, self.question = predictor, store, question
-        self.parts, self.find = question.pattern.parts, question.find
-        self.fixed = {
-            channel: int(question.source(channel)[0]) for channel in question.pattern.constants
-        }
+    def __init__(self, scorer: Scorer, store: Store, query: Queries) -> None:
+        self.scorer, self.store, self.query = scorer, store, query
+        self.parts, self.find = query.pattern.parts, query.find
+        self.fixed = {channel: int(query.source(channel)[0]) for channel in query.pattern.constants}
         self.chosen: dict[int, int] = {}
-        self.work = _WORK
+        self.budget = _BUDGET
 
     def likely(self, exact: I32, most: int | None) -> tuple[I32, F64]:
-        """The answers that are not exact, and each one's chance given that there is one."""
+        """The answers that are not exact, and each one's probability given that there is one."""
         if found := self._one_link(most):
             return found
         rows = self._solve(_start(), self.parts, frozenset(self.find))
         if not self.find:
-            return np.zeros((0, 1), np.int32), rows.chance.sum(keepdims=True)
+            return np.zeros((0, 1), np.int32), rows.probability.sum(keepdims=True)
         answers = {channel: rows.nodes[channel] for channel in (QUERY, *self.find)}
         known = {QUERY: np.zeros(exact.shape[1], np.int32)} | dict(
             zip(self.find, exact, strict=True)
         )
         rows = rows.take(without(answers, known))
-        return np.array([rows.nodes[channel] for channel in self.find]), _given_one(rows.chance)
+        return np.array([rows.nodes[channel] for channel in self.find]), _given_one(
+            rows.probability
+        )
 
-    def missing(self, answer: I32) -> Iterator[Missing]:
+    def missing_links(self, answer: I32) -> Iterator[MissingLink]:
         """The links that are not stored, in the likeliest binding that gives an answer."""
         self.chosen = dict(zip(self.find, answer.tolist(), strict=True))
         parts = self._likeliest(self.parts)
         links = list(positive_links(parts))
         rows = self._solve(_start(), parts, channels_of(links).union(self.find))
-        best = take(rows.nodes, np.argsort(-rows.chance, kind="stable")[:1])
+        best = take(rows.nodes, np.argsort(-rows.probability, kind="stable")[:1])
         for link in links if size(best) else ():
             near, far = self._ends(best, link)
-            step, ends = self._step(link, near), (self._at(best, near), self._at(best, far))
-            if step.inferred and not step.holds(*ends)[0]:
-                yield Missing(int(ends[0][0]), step.stored, int(ends[1][0]))
+            atom, ends = self._atom(link, near), (self._at(best, near), self._at(best, far))
+            if atom.predictable and not atom.is_stored(*ends)[0]:
+                yield MissingLink(int(ends[0][0]), atom.stored_kind, int(ends[1][0]))
 
     def _one_link(self, most: int | None) -> tuple[I32, F64] | None:
         link = self.parts[0]
         if len(self.parts) > 1 or not isinstance(link, Link) or not self.fixed:
             return None
         near, far = self._ends({}, link)
-        step = self._step(link, near)
-        if not step.inferred or (far not in self.fixed and not self.find):
+        atom = self._atom(link, near)
+        if not atom.predictable or (far not in self.fixed and not self.find):
             return None
         wanted = (
             self.store.graph.nodes if most is None or not self.find else max(2 * most, SHORTLIST)
         )
-        nodes, chances = step.alone(self.fixed[near], wanted)
+        nodes, probabilities = atom.answers(self.fixed[near], wanted)
         if self.find:
-            return nodes[None], chances
-        return np.zeros((0, 1), np.int32), chances[nodes == self.fixed[far]].sum(keepdims=True)
+            return nodes[None], probabilities
+        return np.zeros((0, 1), np.int32), probabilities[nodes == self.fixed[far]].sum(
+            keepdims=True
+        )
 
     def _likeliest(self, parts: Parts) -> Parts:
         """The same parts, with each `or` replaced by its likeliest alternative."""
@@ -130,21 +133,25 @@ class Estimator:
                 choices = [parts[:place] + each + parts[place + 1 :] for each in part.alternatives]
                 keep = frozenset(self.find)
                 return self._likeliest(
-                    max(choices, key=lambda each: self._solve(_start(), each, keep).chance.sum())
+                    max(
+                        choices,
+                        key=lambda each: self._solve(_start(), each, keep).probability.sum(),
+                    )
                 )
         return parts
 
     def _solve(self, rows: _Rows, parts: Parts, keep: Channels) -> _Rows:
-        """Extend bindings until every part has had its say, and keep only some channels."""
+        """Extend bindings until every part is scored, and keep only some channels."""
         while parts:
             self._spend(rows)
             bound = self.fixed.keys() | rows.nodes.keys()
             needs = {part: self._needs(part, parts, keep) - bound for part in parts}
             if ready := [part for part in parts if not needs[part]]:
-                chance = np.prod([self._chance(rows, part) for part in ready], 0)
+                probability = np.prod([self._probability(rows, part) for part in ready], 0)
                 parts = tuple(part for part in parts if needs[part])
                 rows = _merged(
-                    rows._replace(chance=rows.chance * chance), keep | channels_of(parts)
+                    rows._replace(probability=rows.probability * probability),
+                    keep | channels_of(parts),
                 )
             else:
                 rows = self._bind(rows, self._next(needs, bound), parts)
@@ -172,7 +179,7 @@ class Estimator:
     def _bind(self, rows: _Rows, channel: int, parts: Parts) -> _Rows:
         """Each binding with each node that any part proposes for a channel."""
         if channel in self.chosen:
-            nodes = np.full(len(rows.chance), self.chosen[channel], np.int32)
+            nodes = np.full(len(rows.probability), self.chosen[channel], np.int32)
             return rows._replace(nodes=rows.nodes | {channel: nodes})
         proposals = list(self._proposals(rows, channel, parts)) or [
             self._anywhere(rows, channel, parts)
@@ -187,7 +194,9 @@ class Estimator:
             if isinstance(part, Link) and channel in part.channels:
                 near, _ = self._ends(rows.nodes, part)
                 if near in self.fixed or near in rows.nodes:
-                    yield from self._step(part, near).ends(self._at(rows.nodes, near), rows.worth)
+                    yield from self._atom(part, near).ends(
+                        self._at(rows.nodes, near), rows.priority
+                    )
             elif isinstance(part, Either):
                 for alternative in part.alternatives:
                     if channel in bound_by(alternative):
@@ -200,23 +209,26 @@ class Estimator:
     def _anywhere(self, rows: _Rows, channel: int, parts: Parts) -> tuple[I64, I32]:
         """With no bound channel to start from, each node at which one of the links may begin."""
         links = [link for link in positive_links(parts) if channel in link.channels]
-        nodes = np.unique(np.concatenate([self._step(link, channel).starts() for link in links]))
-        best = np.argsort(-rows.worth, kind="stable")[: 1 + MOST_ROWS // (1 + len(nodes))]
+        nodes = np.unique(np.concatenate([self._atom(link, channel).starts() for link in links]))
+        best = np.argsort(-rows.priority, kind="stable")[: 1 + MOST_ROWS // (1 + len(nodes))]
         return best.repeat(len(nodes)), np.tile(nodes, len(best))
 
-    def _chance(self, rows: _Rows, part: Part) -> F64:
+    def _probability(self, rows: _Rows, part: Part) -> F64:
         if isinstance(part, Link):
             near, far = self._ends(rows.nodes, part)
-            return self._step(part, near).chances(
-                self._at(rows.nodes, near), self._at(rows.nodes, far), rows.worth
+            return self._atom(part, near).probabilities(
+                self._at(rows.nodes, near), self._at(rows.nodes, far), rows.priority
             )
         cases, which = distinct(rows.nodes, [each for each in rows.nodes if each in part.channels])
-        worth = np.zeros(size(cases))
-        np.maximum.at(worth, which, rows.worth)
-        start, fails = _nested(_Rows(cases, worth, np.ones(len(rows.heed)))), np.ones(size(cases))
+        priority = np.zeros(size(cases))
+        np.maximum.at(priority, which, rows.priority)
+        start, fails = (
+            _nested(_Rows(cases, priority, np.ones(len(rows.outer_priority)))),
+            np.ones(size(cases)),
+        )
         for alternative in part.alternatives if isinstance(part, Either) else [part.parts]:
             found = self._solve(start, alternative, frozenset())
-            fails[found.nodes[QUERY]] *= 1 - found.chance
+            fails[found.nodes[QUERY]] *= 1 - found.probability
         return fails[which] if isinstance(part, Absent) else 1 - fails[which]
 
     def _ends(self, nodes: Bindings, link: Link) -> tuple[int, int]:
@@ -228,10 +240,10 @@ class Estimator:
         )
         return near, far
 
-    def _step(self, link: Link, near: int) -> Step:
-        relation = int(self.question.values[link.relation, 0])
-        return Step(
-            self.predictor, self.store, 2 * relation + (near != link.first) if relation >= 0 else -1
+    def _atom(self, link: Link, near: int) -> AtomScorer:
+        relation = int(self.query.values[link.relation, 0])
+        return AtomScorer(
+            self.scorer, self.store, 2 * relation + (near != link.first) if relation >= 0 else -1
         )
 
     def _at(self, nodes: Bindings, channel: int) -> I32:
@@ -243,15 +255,15 @@ class Estimator:
 
     def _spend(self, rows: _Rows) -> None:
         check_stop()
-        self.work -= _ROWS_IN_A_STEP + len(rows.chance)
-        if self.work < 0:
+        self.budget -= _ROWS_IN_A_STEP + len(rows.probability)
+        if self.budget < 0:
             raise LimitError("This query is too large to infer answers for. Try --rule exact.")
 
 
-def _given_one(chances: F64) -> F64:
-    """Answers' chances, given that one is missing. Each is that one, or else true beside it."""
-    sought: F64 = chances / (chances.sum() + _DOUBT)
-    return sought + (1 - sought) * _TRUSTED * chances
+def _given_one(probabilities: F64) -> F64:
+    """Answers' probabilities, given that one is missing. Each is that one, or else an extra one."""
+    target: F64 = probabilities / (probabilities.sum() + _SMOOTHING)
+    return target + (1 - target) * _SHRINKAGE * probabilities
 
 
 def _start() -> _Rows:
@@ -260,8 +272,10 @@ def _start() -> _Rows:
 
 def _nested(rows: _Rows) -> _Rows:
     """The start of a search within each of some rows."""
-    count = len(rows.chance)
-    return _Rows(rows.nodes | {QUERY: np.arange(count, dtype=np.int32)}, np.ones(count), rows.worth)
+    count = len(rows.probability)
+    return _Rows(
+        rows.nodes | {QUERY: np.arange(count, dtype=np.int32)}, np.ones(count), rows.priority
+    )
 
 
 def _merged(rows: _Rows, needed: Channels) -> _Rows:
@@ -270,8 +284,8 @@ def _merged(rows: _Rows, needed: Channels) -> _Rows:
     if len(channels) + 1 < len(rows.nodes):
         nodes, which = distinct(rows.nodes, channels)
         with np.errstate(divide="ignore"):
-            fails = np.bincount(which, np.log1p(-rows.chance), size(nodes))
-        rows = _Rows(nodes, -np.expm1(fails) + 0.0, rows.heed)
-    if len(rows.chance) > MOST_ROWS // 4:
-        return rows.take(np.argsort(-rows.worth, kind="stable")[: MOST_ROWS // 4])
+            fails = np.bincount(which, np.log1p(-rows.probability), size(nodes))
+        rows = _Rows(nodes, -np.expm1(fails) + 0.0, rows.outer_priority)
+    if len(rows.probability) > MOST_ROWS // 4:
+        return rows.take(np.argsort(-rows.priority, kind="stable")[: MOST_ROWS // 4])
     return rows

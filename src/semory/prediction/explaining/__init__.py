@@ -1,0 +1,1 @@
+"""Why a missing fact is likely, in the user's own names."""

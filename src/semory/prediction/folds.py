@@ -1,0 +1,131 @@
+"""Training queries: hide a tenth of the facts, and gather the evidence for them from the rest."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semory.core.arrays import I32, I64, U64, Mask
+from semory.core.streams import stream
+from semory.core.threads import check_stop
+from semory.multichannel.store.graph import Graph
+from semory.prediction.adjacency import Adjacency
+from semory.prediction.evidence.degrees import DegreeModel, fit_degree_weights
+from semory.prediction.evidence.gathering import FEATURES, SHORTLIST, Gatherer
+from semory.prediction.evidence.path_rules import PARTS, PathCounts
+from semory.prediction.probabilities.calibration import FOLDS, HeldOutQuery
+from semory.prediction.ranker.perceptron import Ranker, ensemble_scores
+from semory.prediction.ranker.trainer import Examples
+
+ROWS = 32
+"""How many candidates stand for a training query."""
+_MOST_ANSWERS = 8
+_CANDIDATES = 1000
+_QUERIES_IN_A_JOB = 100
+_WHOLE_PAIR_ONE_IN = 5
+"""What is known of two nodes often goes missing all at once, so some pairs lose every fact."""
+
+
+class Splitter:
+    """Splits facts into folds. A fact's two links share one, as do a symmetric fact's four."""
+
+    def __init__(self, graph: Graph, canonical: I32, predictable: Mask, seed: int) -> None:
+        owner, other = graph.owner, graph.other
+        kind = canonical[graph.kind ^ (owner > other)]
+        kind[owner == other] &= ~1
+        pairs = np.minimum(owner, other).astype(np.int64) << 32 | np.maximum(owner, other)
+        self.pairs, self.kinds = _hashed(pairs.view(np.uint64)), 1 + kind.astype(np.uint64)
+        self.predictable, self.seed = predictable[graph.kind >> 1], seed
+
+    def folds(self, split: int) -> NDArray[np.int8]:
+        """Each link's fold, or -1 for the link of a proposition node, which is never hidden.
+
+        Split 0 is for calibration, whose estimate of what is missing takes facts to go one by one.
+        """
+        salt = stream(self.seed, "folds", split).integers(1 << 63, dtype=np.uint64)
+        pairs = _hashed(self.pairs + salt)
+        apart = (pairs % np.uint64(_WHOLE_PAIR_ONE_IN) > 0) | (split == 0)
+        folds = _hashed(_hashed(pairs + self.kinds * apart)) % np.uint64(FOLDS)
+        return np.where(self.predictable, folds.astype(np.int8), np.int8(-1))
+
+
+class Fold:
+    """A graph with some links hidden. Each group of hidden links is a query with its answers."""
+
+    def __init__(
+        self, graph: Graph, hidden: Mask, counts: Sequence[PathCounts], canonical: I32
+    ) -> None:
+        rest = graph.keeping(~hidden)
+        links, self.counts = Adjacency.of(rest), counts
+        # A node with no other fact would not be in the network at all, so nobody could ask for it.
+        present = np.diff(rest.start) > 0
+        hidden = hidden & present[graph.owner] & present[graph.other]
+        self.hidden = Adjacency.of(graph.keeping(hidden & (canonical[graph.kind] == graph.kind)))
+        degrees = DegreeModel(links, fit_degree_weights(links, 2 * graph.relations))
+        self.gatherer = Gatherer(links, degrees)
+
+    def jobs(self, most: int, random: np.random.Generator) -> list[I64]:
+        """Up to so many queries, in short runs that share their rules."""
+        groups = random.permutation(len(self.hidden.kind))[:most]
+        groups = groups[np.lexsort((self.hidden.owners(groups) % PARTS, self.hidden.kind[groups]))]
+        starts = range(0, len(groups), _QUERIES_IN_A_JOB)
+        return [groups[begin : begin + _QUERIES_IN_A_JOB] for begin in starts]
+
+    def examples(self, groups: I64, random: np.random.Generator) -> Examples:
+        """For each query, its hidden answers and a stratified sample of its wrong candidates."""
+        features = np.zeros((len(groups), ROWS, len(FEATURES)), np.float32)
+        negatives = np.zeros((len(groups), ROWS), np.float32)
+        answers = np.zeros(len(groups), np.int32)
+        for i, (_, candidates, hidden) in enumerate(self._gathered(groups, _CANDIDATES)):
+            right, wrong = candidates[hidden], candidates[~hidden]
+            if len(right) > _MOST_ANSWERS:
+                right = random.permutation(right)[:_MOST_ANSWERS]
+            starts, widths = _strata(len(wrong), ROWS - len(right))
+            rows = np.concatenate([right, wrong[starts + (widths * random.random()).astype(int)]])
+            features[i, : len(rows)] = self.gatherer.features(rows)
+            answers[i], negatives[i, len(right) : len(rows)] = len(right), widths
+        kinds, sizes = self.hidden.kind[groups], self.hidden.sizes(groups)
+        return Examples(features, negatives, kinds, answers, sizes).take(answers > 0)
+
+    def scored(self, groups: I64, rankers: Sequence[Ranker]) -> list[HeldOutQuery]:
+        """Each query with the scores that some rankers give its candidates."""
+        queries, sizes = [], self.hidden.sizes(groups).tolist()
+        for i, (kind, candidates, hidden) in enumerate(self._gathered(groups, SHORTLIST)):
+            scores = ensemble_scores(rankers, kind, self.gatherer.features(candidates))
+            queries.append(HeldOutQuery.of(self.gatherer, scores, hidden, sizes[i]))
+        return queries
+
+    def _gathered(self, groups: I64, most: int) -> Iterator[tuple[int, I32, Mask]]:
+        """Gather each query's evidence in turn. Yield its kind, its shortlist, and which is hidden.
+
+        The rules' confidences owe nothing to the answers of the query's own subject.
+        """
+        gatherer, mark = self.gatherer, self.gatherer.mark
+        confidence = functools.lru_cache(1)(lambda kind, part: self.counts[kind].confidence(part))
+        queries = np.c_[groups, self.hidden.owners(groups), self.hidden.kind[groups]]
+        for group, subject, kind in queries.tolist():
+            check_stop()
+            gatherer.gather(
+                subject, kind, self.counts[kind].paths, confidence(kind, subject % PARTS)
+            )
+            candidates, answers = gatherer.shortlist(most), self.hidden.members(group)
+            mark[answers] = 1  # As `np.isin`, in a tenth of its time.
+            hidden = mark[candidates] > 0
+            mark[answers] = 0
+            yield kind, candidates, hidden
+
+
+def _hashed(keys: U64) -> U64:
+    """Keys whose every bit depends on all of the old ones."""
+    keys = (keys ^ keys >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+    return keys ^ keys >> np.uint64(29)
+
+
+@functools.lru_cache(maxsize=16_384)
+def _strata(candidates: int, rows: int) -> tuple[I64, I64]:
+    """Cut a shortlist into runs that widen towards its end. One candidate stands for each run."""
+    rows = min(rows, candidates)
+    widening = ((candidates - rows) * np.linspace(0, 1, rows + 1) ** 4).astype(int)
+    bounds = np.arange(rows + 1) + widening
+    return bounds[:-1], np.diff(bounds)

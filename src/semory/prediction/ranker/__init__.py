@@ -1,0 +1,1 @@
+"""The neural network that scores candidates from their features, and its training."""

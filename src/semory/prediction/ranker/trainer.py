@@ -1,0 +1,185 @@
+"""Train a ranker by back-propagation, on queries whose answers were hidden.
+
+With z the scores, the loss of a query is the mean over its hidden answers of
+
+    log(1 + sum over wrong candidates of exp(z_wrong - z_answer))
+
+plus a little logistic loss, which gives the scores a level as well as an order. The ranker's arrays
+by kind are trained as a shared array plus each kind's own offset, `kind_NAME`.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semory.core.adam import adam
+from semory.core.arrays import F32, I32, I64, Array, Mask
+from semory.prediction.evidence.feature_list import Feature
+from semory.prediction.ranker.perceptron import Ranker
+
+FIRST, SECOND = 64, 32
+"""The sizes of the hidden layers."""
+BATCH = 64
+_LEARNING_RATE = 0.008
+_WARM_UP_STEPS = 50
+_RELATIVE_RATE = {"skip": 0.1, "kind_skip": 0.2, "kind_out": 0.3}
+_DECAY = {"first": 0.03, "second": 0.03, "kind_first_bias": 0.3, "kind_out": 0.3, "kind_skip": 0.3}
+_LOGISTIC_WEIGHT = 0.1
+_NOISE = 0.12
+"""Added to the features in training. Without it, the ranker comes to know a small graph's nodes by
+their features, and learns that the very facts that the file lacks are false."""
+
+
+class Examples(NamedTuple):
+    """Training queries. Each has rows of candidates: hidden answers, and then sampled negatives."""
+
+    features: F32
+    negatives: F32
+    """How many wrong candidates each row stands for: 0 for an answer, or for an unused row."""
+    kind: I32
+    answers: I32
+    """How many rows are answers."""
+    hidden: I32
+    """How many answers were hidden."""
+
+    def take(self, which: Mask | slice) -> "Examples":
+        columns: list[Any] = [column[which] for column in self]
+        return Examples(*columns)
+
+
+class Trainer:
+    """Adam with weight decay, at a rate that warms up and then falls to 0 over `steps`."""
+
+    def __init__(
+        self,
+        examples: Examples,
+        features: Sequence[Feature],
+        kinds: int,
+        steps: int,
+        random: np.random.Generator,
+    ) -> None:
+        self.examples, self.names, self.done = examples, tuple(each.name for each in features), 0
+        self.batches = _batches(examples.hidden, steps, random)
+        sample = examples.features[:: 1 + len(examples.kind) // 2000].reshape(-1, len(features))
+        sample = sample if len(sample) else np.zeros((1, len(features)), np.float32)
+        self.centre, self.scale = sample.mean(0), 1 / (sample.std(0) + np.float32(0.3))
+        priors = np.array([each.prior for each in features], np.float32) / self.scale
+        self.weights = _initial_weights(priors, kinds + 1, random)
+        self.moments = {name: np.zeros((2, w.size), np.float32) for name, w in self.weights.items()}
+        rows = 8 * BATCH * examples.features.shape[1]  # Drawn once: each step takes another slice.
+        self.noise = _NOISE * random.standard_normal((rows, len(features)), np.float32)
+
+    def train(self, steps: int) -> None:
+        """Take up to so many more steps."""
+        for batch in self.batches[self.done : self.done + steps]:
+            self.done += 1
+            schedule = min(self.done / _WARM_UP_STEPS, 1 - (self.done - 1) / len(self.batches))
+            for name, gradient in self.gradients(batch).items():
+                self._update(name, gradient, _LEARNING_RATE * schedule)
+
+    def ranker(self) -> Ranker:
+        """The ranker so far, with the standardising of its inputs folded in."""
+        w = self.weights
+        first, skip = w["first"] * self.scale[:, None], (w["skip"] + w["kind_skip"]) * self.scale
+        return Ranker(
+            self.names,
+            first,
+            w["first_bias"] + w["kind_first_bias"] - self.centre @ first,
+            w["second"].copy(),
+            w["second_bias"].copy(),
+            w["out"] + w["kind_out"],
+            skip,
+            w["bias"] - skip @ self.centre,
+        )
+
+    def gradients(self, batch: I64) -> dict[str, F32]:
+        """The gradient of the loss on some examples, for each array of weights."""
+        w, kind, x = self.weights, self.examples.kind[batch], self._inputs(batch)
+        queries, rows, inputs = x.shape
+        h1 = (x.reshape(-1, inputs) @ w["first"]).reshape(queries, rows, FIRST)
+        h1 += (w["first_bias"] + w["kind_first_bias"][kind])[:, None]
+        h1 = np.maximum(h1, 0, out=h1).reshape(-1, FIRST)
+        h2 = np.maximum(h1 @ w["second"] + w["second_bias"], 0).reshape(queries, rows, SECOND)
+        out, skip = w["out"] + w["kind_out"][kind], w["skip"] + w["kind_skip"][kind]
+        scores = (h2 @ out[..., None] + x @ skip[..., None])[..., 0] + w["bias"]
+
+        d_scores = self._loss_gradient(batch, scores)
+        d_h2 = (d_scores[..., None] * out[:, None] * (h2 > 0)).reshape(-1, SECOND)
+        d_h1 = d_h2 @ w["second"].T
+        d_h1 *= h1 > 0
+        gradients = {
+            "first": x.reshape(-1, inputs).T @ d_h1,
+            "second": h1.T @ d_h2,
+            "second_bias": np.ones(queries * rows, np.float32) @ d_h2,
+            "bias": d_scores.sum().reshape(1),
+        }
+        by_query = {
+            "first_bias": np.ones(rows, np.float32) @ d_h1.reshape(queries, rows, FIRST),
+            "out": (d_scores[:, None] @ h2)[:, 0],
+            "skip": (d_scores[:, None] @ x)[:, 0],
+        }
+        kinds = np.unique(kind)
+        one_hot = (kinds[:, None] == kind).astype(np.float32)
+        for name, gradient in by_query.items():
+            by_kind = np.zeros_like(w[f"kind_{name}"])
+            by_kind[kinds] = one_hot @ gradient
+            gradients[name], gradients[f"kind_{name}"] = gradient.sum(0), by_kind
+        return gradients
+
+    def _inputs(self, batch: I64) -> F32:
+        """The examples' features, with noise, standardised."""
+        x = self.examples.features[batch]
+        rows = x.shape[0] * x.shape[1]
+        shift = 1009 * self.done % (len(self.noise) - rows)
+        x += self.noise[shift : shift + rows].reshape(x.shape)
+        x -= self.centre
+        x *= self.scale
+        return x
+
+    def _loss_gradient(self, batch: I64, scores: F32) -> F32:
+        """The gradient of the loss with respect to the scores."""
+        _, negatives, _, answers, hidden = self.examples
+        negatives, answers = negatives[batch], answers[batch, None]
+        target = ((np.arange(scores.shape[1]) < answers) / answers).astype(np.float32)
+        odds = np.exp(scores.clip(-30, 30))
+        wrong = (odds * negatives).sum(1, keepdims=True)
+        weight = target / (odds + wrong)
+        softmax = odds * negatives * weight.sum(1, keepdims=True) - weight * wrong
+        logistic = (negatives * odds / hidden[batch, None] - target) / (1 + odds)
+        return np.array((softmax + _LOGISTIC_WEIGHT * logistic) / len(batch), np.float32)
+
+    def _update(self, name: str, gradient: F32, rate: float) -> None:
+        weights, (mean, square) = self.weights[name].reshape(-1), self.moments[name]
+        weights *= 1 - rate * _DECAY.get(name, 0)
+        rate *= _RELATIVE_RATE.get(name, 1) * (1 - 0.99**self.done) ** 0.5
+        adam(weights, gradient.ravel(), mean, square, np.float32(rate))
+        if name.startswith("kind_"):  # All kinds share one step size, so a rare kind moves little.
+            square.fill(square.mean())
+
+
+def _initial_weights(priors: F32, kinds: int, random: np.random.Generator) -> dict[str, F32]:
+    """Weights with which the score is the features' priors, through the skip connection."""
+    inputs = len(priors)
+    weights: dict[str, Array] = {
+        "first": random.normal(0, inputs**-0.5, (inputs, FIRST)),
+        "first_bias": np.zeros(FIRST),
+        "second": random.normal(0, (2 / FIRST) ** 0.5, (FIRST, SECOND)),
+        "second_bias": np.zeros(SECOND),
+        "out": np.zeros(SECOND),
+        "skip": priors,
+        "bias": np.array([-4]),
+        "kind_first_bias": np.zeros((kinds, FIRST)),
+        "kind_out": np.zeros((kinds, SECOND)),
+        "kind_skip": np.zeros((kinds, inputs)),
+    }
+    return {name: each.astype(np.float32) for name, each in weights.items()}
+
+
+def _batches(hidden: I32, steps: int, random: np.random.Generator) -> I64:
+    """Examples in random order, each about as often as the root of its hidden answers."""
+    if not steps:
+        return np.zeros((0, BATCH), np.int64)
+    ends = np.cumsum(np.sqrt(hidden))
+    drawn = np.searchsorted(ends, np.linspace(0, ends[-1], steps * BATCH, endpoint=False))
+    return random.permutation(drawn).reshape(steps, BATCH)
