@@ -12,7 +12,7 @@ from scipy import sparse
 from benchmarks import graphs
 from benchmarks.harness import Row, peak_memory, timed
 from semory.files.links import read_links
-from semory.multichannel import Network
+from semory.multichannel.network import Network
 
 CYCLES, BATCH = 10, 256
 # A batch that is larger than these allow is timed in part, and its time is scaled up.

@@ -12,7 +12,7 @@ from semory.core.errors import InputError, Notice
 from semory.files.case_tables import MOST_NUMBERED_ANSWERS
 from semory.files.cases import infer, read_cases
 from semory.files.saved import load, save
-from semory.multichannel import Network
+from semory.multichannel.network import Network
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ANIMALS = pl.read_csv(EXAMPLES / "animals.csv")

@@ -12,7 +12,7 @@ import pytest
 from semory.core.errors import InputError, LimitError, Notice
 from semory.files.facts import read_facts
 from semory.files.saved import save
-from semory.multichannel import Network
+from semory.multichannel.network import Network
 from semory.tables import content, numbering
 
 ROWS = [("bob", "loves", "tony"), ("tony", "loves", "maria")]

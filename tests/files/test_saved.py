@@ -14,7 +14,7 @@ import pytest
 
 from semory.core.errors import InputError
 from semory.files.saved import archive, load, records, save, schema, upgrades
-from semory.multichannel import Network
+from semory.multichannel.network import Network
 
 FACTS = "is(null, NA), is(nan, 007) = 0.5, thinks(bob, dog(rex)), met(al, bo, place=park)"
 SEEDS = range(300)

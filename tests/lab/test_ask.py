@@ -7,7 +7,7 @@ import pytest
 import semory
 from semory.lab import ask
 from semory.lab.example_facts import MOST_LISTED, examples
-from semory.lab.subgraph import MOST_ARROWS, subgraph
+from semory.lab.svg_graph import MOST_ARROWS, drawing_of
 from semory.studies.replication.examples import MOCCASIN, snakes
 
 ANSWERS = r'<b title="(.*?)">'
@@ -123,7 +123,7 @@ def test_users_text_stays_text(client, view, upload, found):
 def test_a_subgraph_keeps_its_nodes_apart_and_counts_what_it_leaves_out():
     links = [("a", "r", f"b{i}") for i in range(MOST_ARROWS)] + [("b0", "r", "b1"), ("c", "r", "c")]
     facts = tuple(semory.Fact(semory.atom(r, tail, head)) for tail, r, head in reversed(links))
-    graph = subgraph(semory.Explanation("a", facts, ()), ["a"])
+    graph = drawing_of(semory.Explanation("a", facts, ()), ["a"])
     assert (len(graph.arrows), graph.left_out, graph.places["a"]) == (MOST_ARROWS, 2, 0)
     for one, other in itertools.combinations(graph.places.values(), 2):
         gap = (one - other) / 2

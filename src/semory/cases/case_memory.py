@@ -15,10 +15,10 @@ from semory.cases.stored_cases import StoredCases
 from semory.core.arrays import F64
 from semory.core.checks import one_of, whole
 from semory.core.errors import InputError, listing, notice
-from semory.core.ranking import first_of_tie
 from semory.core.result import Result
 from semory.core.text import number_text
 from semory.core.threads import each, worker_count
+from semory.core.ties import first_of_tie
 from semory.core.upward import above
 from semory.multichannel.spreading.propagation import check_cycles
 

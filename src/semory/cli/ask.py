@@ -27,7 +27,7 @@ def ask(
     format: Format = "table",
     reading: FactOptions = PLAIN,
 ) -> None:
-    """Ask a question of your facts.
+    """Query a knowledge graph.
 
     Args:
         facts: A table of subject, relation and object; RDF; facts as text; or a saved network.
@@ -35,7 +35,7 @@ def ask(
         queries: A file with one query on each line.
         find: The answer variable, without its '?'. Give several as x,y.
         rule: graded lists exact answers and then near misses; exact lists only the former;
-            spread ranks by the paper's activation alone.
+            spread ranks by spreading activation alone, as the paper does.
         cycles: How long activation spreads.
         top: How many answers to list. 0 lists all.
         explain: Give the facts behind each answer, and the conditions that it fails.

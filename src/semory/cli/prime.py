@@ -78,7 +78,7 @@ class Design:
 
 @Parameter(name="*", group="Reading links")
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class LinkOptions:
     """How to read a table of links.
 
     Args:
@@ -93,7 +93,7 @@ class Reading:
     merge_case: bool = False
 
 
-_SPREADING, _DESIGN, _READING = Spreading(), Design(), Reading()
+_SPREADING, _DESIGN, _READING = Spreading(), Design(), LinkOptions()
 
 
 def prime(
@@ -114,7 +114,7 @@ def prime(
     format: Format = "table",
     spreading: Spreading = _SPREADING,
     design: Design = _DESIGN,
-    reading: Reading = _READING,
+    reading: LinkOptions = _READING,
 ) -> None:
     """Spread activation through a word network.
 

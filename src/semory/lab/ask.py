@@ -11,7 +11,7 @@ from flask import Blueprint, render_template, request
 import semory
 from semory.lab.example_facts import Facts, examples, offered
 from semory.lab.fields import notices, whole
-from semory.lab.subgraph import subgraph
+from semory.lab.svg_graph import drawing_of
 from semory.lab.uploads import Uploads
 
 MOST_ANSWERS = 10
@@ -96,7 +96,7 @@ def _shown(answers: semory.Answers) -> dict[str, Any]:
     chosen = min(whole("answer", 0, 0, MOST_ANSWERS), len(rows) - 1)
     row, why = rows[chosen], answers.explanations[chosen]
     ends = [name for column, name in row.items() if column.startswith("?")] or [row["answer"]]
-    graph = subgraph(why, ends)
+    graph = drawing_of(why, ends)
     now = activation.filter(pl.col("node").is_in(list(graph.places)), cycle=step)
     levels = dict(now.group_by("node").agg(pl.max("activation")).iter_rows())
     return shown | {"chosen": chosen, "why": why, "ends": ends, "graph": graph, "levels": levels}

@@ -1,5 +1,4 @@
-"""The multichannel network (Rushton): activation spreads over facts on separate channels."""
+"""The multichannel network (Rushton): spreading activation over a knowledge graph.
 
-from semory.multichannel.network import Network
-
-__all__ = ["Network"]
+Imports run from `network` through `query`, `spreading` and `store` to `notation`.
+"""

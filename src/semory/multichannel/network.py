@@ -8,8 +8,8 @@ from semory.core.checks import proportion
 from semory.core.upward import above
 from semory.multichannel.notation.syntax import Fact, Formula
 from semory.multichannel.query.activation import Activation, Given, activate
-from semory.multichannel.query.answering import AskSettings, Rule
 from semory.multichannel.query.answers import Answers, answer
+from semory.multichannel.query.batch import AskMethod, AskSettings
 from semory.multichannel.query.inferred import Learned
 from semory.multichannel.query.lookup import Find, look_up
 from semory.multichannel.spreading.short_term import ShortTermMemory, propagate
@@ -19,7 +19,7 @@ from semory.multichannel.store.long_term import Store
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network(Store):
-    """Facts in long-term memory. A network never changes, so threads may share it.
+    """A knowledge graph in long-term memory. A network never changes, so threads may share it.
 
     >>> network = Network.from_facts([("tony", "loves", "maria"), ("bob", "loves", "tony")])
     >>> network.ask("loves(tony, ?who)").table["answer"].to_list()
@@ -38,7 +38,7 @@ class Network(Store):
         self,
         query: str | Formula,
         find: Find = None,
-        rule: Rule = "graded",
+        rule: AskMethod = "graded",
         cycles: int = 10,
         top: int = 10,
     ) -> Answers:
@@ -48,7 +48,7 @@ class Network(Store):
             query: Text in the query notation, or a formula built with `semory.atom`.
             find: The answer variable, or several. A query with one variable needs none.
             rule: `graded` lists exact answers and then near misses, `exact` only the former, and
-                `spread` ranks by the paper's activation alone.
+                `spread` ranks by spreading activation alone, as the paper does.
             cycles: How long activation spreads.
             top: How many answers to list. 0 lists all.
         """
@@ -58,7 +58,7 @@ class Network(Store):
         self,
         queries: Iterable[str | Formula],
         find: Find = None,
-        rule: Rule = "graded",
+        rule: AskMethod = "graded",
         cycles: int = 10,
         top: int = 10,
         workers: int | None = None,
@@ -74,15 +74,15 @@ class Network(Store):
         cycles: int = 10,
         every_cycle: bool = True,
     ) -> Activation:
-        """Run the paper's rule, and read every channel at every cycle, or at the last alone.
+        """Spread activation for a query, and read every channel at every cycle or the last.
 
         `given` adds sources of any strength on variables' channels: `{"it": {"deer": 0.9}}`.
         """
-        (question,) = look_up(self, [str(query)])
-        return activate(self, question, given or {}, cycles, every_cycle)
+        (asked,) = look_up(self, [str(query)])
+        return activate(self, asked, given or {}, cycles, every_cycle)
 
     def propagate(self, memory: ShortTermMemory, cycles: int = 10) -> ShortTermMemory:
-        """Run the paper's rule from a short-term memory, whose active features are the sources."""
+        """Spread activation from a short-term memory, whose active features are the sources."""
         return propagate(self, memory, cycles)
 
     def facts(self) -> list[Fact]:

@@ -84,7 +84,7 @@ def _numbered_at_once(blocks: Sequence[Block]) -> tuple[pl.DataFrame, pl.Series]
 
 
 def _stand_ins(slots: I64, check: U64, winners: I32) -> I32:
-    """For each cell, the one that stands for its text. One text wins each slot; others try again."""
+    """The cell that stands for each cell's text. One text wins each slot, and others try again."""
     winners[slots] = np.arange(len(slots), dtype=np.int32)
     stand_ins: I32 = winners[slots]
     if len(lost := np.flatnonzero(check[stand_ins] != check)):

@@ -31,48 +31,48 @@ class Activation(Result):
 
     def plot(self, top: int = 6) -> "Figure":
         """Draw activation by cycle: a panel for each channel, with its `top` most active nodes."""
-        figure: Figure = above("report.answers").activation_figure(self.table, top)
+        figure: Figure = above("report.asking").activation_figure(self.table, top)
         return figure
 
 
-def stimulus_of(questions: Queries) -> Stimulus:
+def stimulus_of(queries: Queries) -> Stimulus:
     """What queries stimulate: their relations, and their constants as sources. `not` is silent."""
-    pattern, links = questions.pattern, questions.pattern.links
+    pattern, links = queries.pattern, queries.pattern.links
     sources = sorted(channels_of(links).intersection(pattern.constants))
     return Stimulus(
         pattern.channels,
         np.array([(link.first, link.second) for link in links], np.int32).reshape(-1, 2),
-        questions.values[[link.relation for link in links]],
+        queries.values[[link.relation for link in links]],
         np.array(sources, np.int32),
-        questions.values[[pattern.constants[channel][0] for channel in sources]],
+        queries.values[[pattern.constants[channel][0] for channel in sources]],
         np.ones(len(sources)),
     )
 
 
 def activate(
-    store: Store, question: Queries, given: Given, cycles: int, every_cycle: bool
+    store: Store, query: Queries, given: Given, cycles: int, every_cycle: bool
 ) -> Activation:
-    """Run the paper's rule for one query."""
+    """Spread activation for one query."""
     check_cycles(cycles)
-    stimulus = stimulus_of(question)
+    stimulus = stimulus_of(query)
     for variable, amounts in given.items():
-        stimulus = stimulus.with_sources(store.nodes, _channel(question, variable), amounts)
+        stimulus = stimulus.with_sources(store.nodes, _channel(query, variable), amounts)
     if every_cycle:
         channels = history(store.graph, stimulus, cycles)
     else:
         channels = [spread(store.graph, stimulus, cycles, c) for c in range(stimulus.channels)]
     tables = [
         _table(store, name, reached, cycles)
-        for name, reached in zip(channel_names(store, question), channels, strict=True)
+        for name, reached in zip(channel_names(store, query), channels, strict=True)
     ]
     return Activation(table=pl.concat(tables), settings={"cycles": cycles})
 
 
-def channel_names(store: Store, question: Queries) -> list[str]:
+def channel_names(store: Store, query: Queries) -> list[str]:
     """A distinct name for each channel of one query."""
-    pattern = question.pattern
+    pattern = query.pattern
     known = {channel: f"?{name}" for name, channel in pattern.variables.items()}
-    known |= {channel: store.nodes[question.source(channel)[0]] for channel in pattern.constants}
+    known |= {channel: store.nodes[query.source(channel)[0]] for channel in pattern.constants}
     names: list[str] = []
     for channel in range(pattern.channels):
         name = stem = known.get(channel, "(unnamed)")
@@ -82,8 +82,8 @@ def channel_names(store: Store, question: Queries) -> list[str]:
     return names
 
 
-def _channel(question: Queries, variable: str) -> int:
-    variables, name = question.pattern.variables, variable.removeprefix("?")
+def _channel(query: Queries, variable: str) -> int:
+    variables, name = query.pattern.variables, variable.removeprefix("?")
     if name not in variables:
         raise QueryError(f"The query has no variable ?{name}.{suggestion(name, variables)}")
     return variables[name]

@@ -15,7 +15,7 @@ from semory.core.threads import each, worker_count
 from semory.core.upward import above
 from semory.multichannel.notation.syntax import quote
 from semory.multichannel.query.activation import Activation, activate
-from semory.multichannel.query.answering import Answering, AskSettings, Ranked
+from semory.multichannel.query.batch import AskSettings, Batch, Ranked
 from semory.multichannel.query.bindings import QUERY
 from semory.multichannel.query.conditions import met
 from semory.multichannel.query.explanation import Explainer, Explanation
@@ -62,26 +62,26 @@ class Answers(Result):
         return self.table.hstack(lists.select(pl.all().list.join("; ")) if joined else lists)
 
     def activation(self, query: int = 1) -> Activation:
-        """What the paper's rule does with one query, on each channel and at each cycle."""
-        question, _, _ = self._answered(query)
-        return activate(self._store, question, {}, self.settings.cycles, every_cycle=True)
+        """How activation spreads for one query, on each channel and at each cycle."""
+        asked, _, _ = self._answered(query)
+        return activate(self._store, asked, {}, self.settings.cycles, every_cycle=True)
 
     def plot(self, top: int = 5) -> "Figure":
         """Draw the first answers, and the facts that join them to the query's names."""
         count = min(top, self.table.height)
         shown = self.table.head(count), list(self._explained(count))
-        figure: Figure = above("report.answers").support_figure(*shown)
+        figure: Figure = above("report.asking").support_figure(*shown)
         return figure
 
     def _explained(self, count: int) -> Iterator[Explanation]:
         learned = self._learned if self.settings.rule == "graded" else None
         for (query,), rows in self.table.head(count).group_by("query", maintain_order=True):
-            question, batch, first = self._answered(query)
+            asked, batch, first = self._answered(query)
             text = self.queries[query - 1]
-            explainer = Explainer(self._store, learned, question, text, self.settings.cycles)
+            explainer = Explainer(self._store, learned, asked, text, self.settings.cycles)
             for place, name in enumerate(rows["answer"], first):
-                nodes = {c: int(batch.answers.rows[c][place]) for c in question.find}
-                yield explainer.explain(name, nodes, int(batch.answers.tallies[place]))
+                nodes = {c: int(batch.answers.rows[c][place]) for c in asked.find}
+                yield explainer.explain(name, nodes, int(batch.answers.met_sets[place]))
 
     def _answered(self, query: int) -> tuple[Queries, Ranked, int]:
         """One query, its batch, and the place of its first answer there."""
@@ -89,14 +89,14 @@ class Answers(Result):
             raise InputError(f"query must be from 1 to {len(self.queries)}, not {query}.")
         batch, column = self._places[query - 1]
         first = int(batch.answers.rows[QUERY].searchsorted(np.int32(column)))
-        return batch.questions[column : column + 1], batch, first
+        return batch.queries[column : column + 1], batch, first
 
     @functools.cached_property
     def _places(self) -> dict[int, tuple[Ranked, int]]:
         return {
             number: (batch, column)
             for batch in self._batches
-            for column, number in enumerate(batch.questions.numbers.tolist())
+            for column, number in enumerate(batch.queries.numbers.tolist())
         }
 
 
@@ -110,14 +110,14 @@ def answer(
 ) -> Answers:
     """Answer queries, with those of one shape in batches."""
 
-    def run(questions: Queries) -> list[Ranked]:
+    def run(queries: Queries) -> list[Ranked]:
         try:
-            return [Answering(store, learned, questions, settings).run()]
+            return [Batch(store, learned, queries, settings).run()]
         except LimitError as error:
-            half = len(questions) // 2
+            half = len(queries) // 2
             if half:
-                return run(questions[:half]) + run(questions[half:])
-            where = f"Query {questions.numbers[0] + 1}: " * (len(texts) > 1)
+                return run(queries[:half]) + run(queries[half:])
+            where = f"Query {queries.numbers[0] + 1}: " * (len(texts) > 1)
             raise LimitError(f"{where}{error}") from None
 
     most = _batch_size(store, settings, len(texts), workers)
@@ -168,7 +168,7 @@ def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
     def joined(columns: Iterable[Array], kind: type) -> Array:
         return np.concatenate([np.empty(0, kind), *columns], dtype=kind)
 
-    query = joined((b.questions.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)
+    query = joined((b.queries.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)
     order = query.argsort(kind="stable")
     texts = [_texts(store, batch) for batch in batches] or [{"answer": pl.Series(dtype=pl.String)}]
     names = {
@@ -180,7 +180,7 @@ def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
         "rank": joined((batch.ranks for batch in batches), np.int32)[order],
         "answer": names.pop("answer"),
         "exact": joined((batch.exact for batch in batches), bool)[order],
-        "met": joined((met(batch.answers.tallies) for batch in batches), np.int32)[order],
+        "met": joined((met(batch.answers.met_sets) for batch in batches), np.int32)[order],
         "score": joined((batch.answers.scores for batch in batches), float)[order],
     }
     return pl.DataFrame([pl.Series(label, column) for label, column in (columns | names).items()])
@@ -188,12 +188,12 @@ def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
 
 def _texts(store: Store, batch: Ranked) -> dict[str, pl.Series]:
     """The column `answer` and, if there are several answer variables, a column for each."""
-    find, rows = batch.questions.find, batch.answers.rows
+    find, rows = batch.queries.find, batch.answers.rows
     if not find:
         return {"answer": pl.Series(["no", "yes"])[batch.exact.astype(np.int32)]}
     if len(find) == 1:
         return {"answer": store.shown(rows[find[0]])}
-    labels = {channel: f"?{name}" for name, channel in batch.questions.pattern.variables.items()}
+    labels = {channel: f"?{name}" for name, channel in batch.queries.pattern.variables.items()}
     nodes = {labels[channel]: store.shown(rows[channel]) for channel in find}
     spelt = (_spelt(nodes[labels[channel]], rows[channel] < store.nodes.hidden) for channel in find)
     return {"answer": functools.reduce(lambda left, right: left + ", " + right, spelt), **nodes}

@@ -4,8 +4,8 @@ An answer's `met` is the size of the largest set of conditions that one binding 
 links the answer to a constant through its positive atoms. An `or` counts once. A `not` counts only
 where the set's other conditions bind the variables that it shares.
 
-A set is held as a *tally*: its size in the high bits, and a bit for each member. Tallies add, and
-the greatest is the largest set.
+A set is held as one number: its size in the high bits, and a bit for each member. So disjoint sets
+add, and the greatest number is the largest set.
 """
 
 import functools
@@ -37,7 +37,7 @@ _MOST_SETS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Way:
+class _Alternative:
     """One alternative of a condition."""
 
     parts: Parts
@@ -48,27 +48,28 @@ class _Way:
 
 @dataclass(frozen=True, eq=False)
 class _Condition:
-    tally: int
-    ways: tuple[_Way, ...]
+    as_set: int
+    ways: tuple[_Alternative, ...]
     channels: Channels
 
 
 @functools.lru_cache(maxsize=1024)
-def full_tally(pattern: Pattern) -> int:
-    """The tally of an exact answer."""
-    return sum(condition.tally for condition in _conditions(pattern))
+def full_set(pattern: Pattern) -> int:
+    """The set that an exact answer meets."""
+    return sum(condition.as_set for condition in _conditions(pattern))
 
 
-def met(tallies: I64) -> I64:
-    return tallies >> MOST_CONDITIONS
+def met(met_sets: I64) -> I64:
+    """How many conditions each set holds."""
+    return met_sets >> MOST_CONDITIONS
 
 
-def tallies(joins: Joins, rows: Bindings) -> I64:
+def largest_sets(joins: Joins, rows: Bindings) -> I64:
     """The largest set that each answer meets."""
-    find = joins.questions.find
+    find = joins.queries.find
     if len(find) > 1:
-        return _row_tallies(joins, rows)
-    conditions = _conditions(joins.questions.pattern)
+        return _largest_sets_of_rows(joins, rows)
+    conditions = _conditions(joins.queries.pattern)
     largest, linked = _best(joins, rows, conditions, frozenset(find))
     exact = met(largest) == len(conditions)
     return np.where(exact, largest, np.maximum(linked, 0)) if find else largest
@@ -90,7 +91,7 @@ def levels(joins: Joins, rows: Bindings) -> Iterator[tuple[Bindings, I64]]:
 
     The rows extend the given ones. A row may come again at a lower level.
     """
-    pattern, find = joins.questions.pattern, joins.questions.find
+    pattern, find = joins.queries.pattern, joins.queries.find
     conditions, tried = _conditions(pattern), 0
     for count in range(len(conditions) - 1, 0, -1):
         found, marks = [], []
@@ -102,7 +103,7 @@ def levels(joins: Joins, rows: Bindings) -> Iterator[tuple[Bindings, I64]]:
                     )
                 if _is_whole(ways, joins.sources) and _links(list(ways), pattern, find):
                     found.append(joins.solve(rows, tuple(p for w in ways for p in w.parts), find))
-                    marks.append(np.full(size(found[-1]), sum(each.tally for each in chosen)))
+                    marks.append(np.full(size(found[-1]), sum(each.as_set for each in chosen)))
         if found:
             level, which = distinct(stacked(found), find)
             best = np.zeros(size(level), np.int64)
@@ -110,10 +111,10 @@ def levels(joins: Joins, rows: Bindings) -> Iterator[tuple[Bindings, I64]]:
             yield level, best
 
 
-def _row_tallies(joins: Joins, rows: Bindings) -> I64:
+def _largest_sets_of_rows(joins: Joins, rows: Bindings) -> I64:
     best = np.zeros(size(rows), np.int64)
     for level, marks in levels(joins, rows):
-        everything, which = distinct(stacked([rows, level]), joins.questions.find)
+        everything, which = distinct(stacked([rows, level]), joins.queries.find)
         by_row = np.zeros(size(everything), np.int64)
         by_row[which[size(rows) :]] = marks
         best = np.maximum(best, by_row[which[: size(rows)]])
@@ -150,9 +151,9 @@ def _best_of_group(
         more = joins.solve(numbered, way.parts, [_PARENT, *later & way.binds.union(rows)])
         attached = way.binds if way.binds & near else frozenset()
         with_it, linking = _best(joins, more, rest, near | attached - joins.sources)
-        np.maximum.at(largest, more[_PARENT], with_it + first.tally)
+        np.maximum.at(largest, more[_PARENT], with_it + first.as_set)
         linking = with_it if attached & joins.sources else linking
-        np.maximum.at(linked, more[_PARENT], linking + first.tally)
+        np.maximum.at(linked, more[_PARENT], linking + first.as_set)
     if rest:
         short = np.flatnonzero(met(linked) < len(rest))
         without_it, linking = _best(joins, take(rows, short), rest, near)
@@ -169,12 +170,12 @@ def _delay(condition: _Condition, bound: Channels, near: Channels) -> tuple[bool
     return waiting, any(apart) + all(apart), not condition.channels & bound
 
 
-def _is_whole(ways: tuple[_Way, ...], sources: Channels) -> bool:
+def _is_whole(ways: tuple[_Alternative, ...], sources: Channels) -> bool:
     bound = sources.union(*(way.binds for way in ways))
     return all(way.needs <= bound for way in ways)
 
 
-def _links(ways: list[_Way], pattern: Pattern, find: tuple[int, ...]) -> bool:
+def _links(ways: list[_Alternative], pattern: Pattern, find: tuple[int, ...]) -> bool:
     """Whether some ways tie every answer variable to a constant."""
     links = list(positive_links(part for way in ways for part in way.parts))
     reached = frozenset(pattern.constants)
@@ -185,15 +186,15 @@ def _links(ways: list[_Way], pattern: Pattern, find: tuple[int, ...]) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _conditions(pattern: Pattern) -> tuple[_Condition, ...]:
-    def way(parts: Parts) -> _Way:
+    def way(parts: Parts) -> _Alternative:
         own = channels_of(positive_links(parts))
-        return _Way(parts, bound_by(parts), channels_of(parts) - own)
+        return _Alternative(parts, bound_by(parts), channels_of(parts) - own)
 
-    def ways(parts: Parts) -> tuple[_Way, ...]:
+    def ways(parts: Parts) -> tuple[_Alternative, ...]:
         either = parts[0]
         return tuple(map(way, either.alternatives if isinstance(either, Either) else [parts]))
 
-    # Among sets of one size, the one with the earlier conditions has the greater tally.
+    # Among sets of one size, the one with the earlier conditions is the greater number.
     return tuple(
         _Condition(ONE + bit(place), ways(parts), channels_of(parts))
         for place, parts in enumerate(pattern.conditions)
@@ -201,5 +202,5 @@ def _conditions(pattern: Pattern) -> tuple[_Condition, ...]:
 
 
 def bit(place: int) -> int:
-    """The bit of a tally that stands for the condition at some place in the query."""
+    """The bit of a set that stands for the condition at some place in the query."""
     return ONE >> place + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -54,18 +55,17 @@ class Explainer:
     """Explains the answers to one query."""
 
     def __init__(
-        self, store: Store, learned: Learned | None, question: Queries, text: str, cycles: int
+        self, store: Store, learned: Learned | None, query: Queries, text: str, cycles: int
     ) -> None:
-        self.store, self.learned, self.question, self.cycles = store, learned, question, cycles
+        self.store, self.learned, self.query, self.cycles = store, learned, query, cycles
         self.written = [str(condition) for condition in conjuncts(parse_query(text))]
-        self._arrivals: dict[tuple[int, int], int] | None = None
 
-    def explain(self, name: str, answer: dict[int, int], tally: int) -> Explanation:
-        pattern, joins = self.question.pattern, Joins(self.store.graph, self.question)
+    def explain(self, name: str, answer: dict[int, int], met_set: int) -> Explanation:
+        pattern, joins = self.query.pattern, Joins(self.store.graph, self.query)
         row = joins.start() | {
             channel: np.array([node], np.int32) for channel, node in answer.items()
         }
-        failed = [place for place in range(len(self.written)) if not tally & bit(place)]
+        failed = [place for place in range(len(self.written)) if not met_set & bit(place)]
         held = tuple(
             part
             for place, parts in enumerate(pattern.conditions)
@@ -83,14 +83,14 @@ class Explainer:
         ]
         inferred = self.learned if failed else None
         nodes = np.array(list(answer.values()), np.int32)
-        unlinked = len(answer) == 1 and not inferred and not met(np.array(tally))
+        unlinked = len(answer) == 1 and not inferred and not met(np.array(met_set))
         return Explanation(
             name,
             self._facts(joins, supports),
             tuple(self.written[place] for place in failed),
             self._facts(joins, blocking),
             self._route(*next(iter(answer.items()))) if unlinked else (),
-            inferred.reasons(self.store, self.question, nodes) if inferred else (),
+            inferred.reasons(self.store, self.query, nodes) if inferred else (),
         )
 
     def _bindings(
@@ -118,7 +118,7 @@ class Explainer:
                 yield binding
 
     def _facts(self, joins: Joins, bindings: list[tuple[Bindings, Parts]]) -> tuple[Fact, ...]:
-        outermost = self.question.pattern.atoms
+        outermost = self.query.pattern.atoms
         places = (
             joins.places(row, part)[0]
             for row, parts in bindings
@@ -129,7 +129,7 @@ class Explainer:
 
     def _route(self, channel: int, node: int) -> tuple[Fact, ...]:
         """Walk back from a node, always to a candidate that activation reached sooner."""
-        arrivals, graph, places = self._arrival_times(), self.store.graph, []
+        arrivals, graph, places = self._arrivals, self.store.graph, []
         while arrivals.get((channel, node)):
             _, channel, kind, sooner = min(
                 (arrivals[far, other], far, kind, other)
@@ -142,24 +142,20 @@ class Explainer:
         return tuple(dict.fromkeys(map(self.store.fact_at, reversed(places))))
 
     def _ways_out(self, channel: int) -> Iterator[tuple[int, int]]:
-        for link in self.question.pattern.links:
-            kind = 2 * int(self.question.values[link.relation, 0])
+        for link in self.query.pattern.links:
+            kind = 2 * int(self.query.values[link.relation, 0])
             if link.first == channel:
                 yield link.second, kind
             if link.second == channel:
                 yield link.first, kind + 1
 
-    def _arrival_times(self) -> dict[tuple[int, int], int]:
-        if self._arrivals is None:
-            stimulus, self._arrivals = stimulus_of(self.question), {}
-            for channel, reached in enumerate(history(self.store.graph, stimulus, self.cycles)):
-                nodes, first = np.unique(reached.nodes, return_index=True)
-                cycles = reached.bounds.searchsorted(first, "right")
-                self._arrivals.update(
-                    zip(((channel, n) for n in nodes.tolist()), cycles.tolist(), strict=True)
-                )
-            sources = zip(
-                stimulus.source_channels.tolist(), stimulus.source_nodes[:, 0].tolist(), strict=True
-            )
-            self._arrivals.update(dict.fromkeys(sources, 0))
-        return self._arrivals
+    @cached_property
+    def _arrivals(self) -> dict[tuple[int, int], int]:
+        """The cycle in which activation first reached each pair of a channel and a node."""
+        stimulus, arrivals = stimulus_of(self.query), dict[tuple[int, int], int]()
+        for channel, reached in enumerate(history(self.store.graph, stimulus, self.cycles)):
+            nodes, first = np.unique(reached.nodes, return_index=True)
+            cycles = reached.bounds.searchsorted(first, "right").tolist()
+            arrivals |= {(channel, n): c for n, c in zip(nodes.tolist(), cycles, strict=True)}
+        channels, sources = stimulus.source_channels.tolist(), stimulus.source_nodes[:, 0].tolist()
+        return arrivals | dict.fromkeys(zip(channels, sources, strict=True), 0)

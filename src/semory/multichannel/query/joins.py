@@ -50,15 +50,15 @@ def components(parts: tuple[T, ...], bound: Channels) -> tuple[tuple[T, ...], ..
 class Joins:
     """Solves parts of some queries, within one budget of work."""
 
-    def __init__(self, graph: Graph, questions: Queries) -> None:
-        self.graph, self.questions = graph, questions
-        self.sources = frozenset(questions.pattern.constants)
+    def __init__(self, graph: Graph, queries: Queries) -> None:
+        self.graph, self.queries = graph, queries
+        self.sources = frozenset(queries.pattern.constants)
         self._most = MOST_ROWS + len(graph.other)
         self._budget = _STEPS_AT_LIMIT * self._most
 
     def start(self) -> Bindings:
         """One row for each query, with nothing bound."""
-        return {QUERY: np.arange(len(self.questions), dtype=np.int32)}
+        return {QUERY: np.arange(len(self.queries), dtype=np.int32)}
 
     def bound(self, rows: Bindings) -> Channels:
         return self.sources.union(rows)
@@ -136,7 +136,7 @@ class Joins:
     def _entry(self, parts: Parts) -> tuple[int, Link]:
         """Where to begin when nothing is bound: at an answer variable if there is one."""
         ends = [(end, part) for part in parts if isinstance(part, Link) for end in part.channels]
-        return min(ends, key=lambda pair: (pair[0] not in self.questions.find, pair[0]))
+        return min(ends, key=lambda pair: (pair[0] not in self.queries.find, pair[0]))
 
     def _neighbours(
         self, rows: Bindings, channel: int, links: tuple[Link, ...], only_one: bool
@@ -160,10 +160,10 @@ class Joins:
         return np.arange(size(rows)).repeat(counts), np.concatenate(members)
 
     def _nodes(self, rows: Bindings, channel: int) -> I32:
-        return rows[channel] if channel in rows else self.questions.source(channel)[rows[QUERY]]
+        return rows[channel] if channel in rows else self.queries.source(channel)[rows[QUERY]]
 
     def _kinds(self, rows: Bindings, link: Link, towards: int) -> I32:
-        kinds: I32 = 2 * self.questions.values[link.relation] + (towards != link.second)
+        kinds: I32 = 2 * self.queries.values[link.relation] + (towards != link.second)
         return kinds[rows[QUERY]]
 
     def _spend(self, rows: int, searches: int = 0) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.core.arrays import F64, I32, I64
-from semory.core.ranking import first_of_tie
+from semory.core.ties import first_of_tie
 from semory.multichannel.query import _ranking
 from semory.multichannel.query.bindings import QUERY, Bindings, keys, size, stacked, take
 from semory.multichannel.spreading.stimulus import Reached
@@ -16,16 +16,16 @@ class Scored(NamedTuple):
     """Answers, with the conditions that each meets and its score."""
 
     rows: Bindings
-    tallies: I64
+    met_sets: I64
     scores: F64
 
     def take(self, which: I64) -> "Scored":
-        return Scored(take(self.rows, which), self.tallies[which], self.scores[which])
+        return Scored(take(self.rows, which), self.met_sets[which], self.scores[which])
 
 
 def together(tables: Sequence[Scored]) -> Scored:
-    rows, tallies, scores = zip(*tables, strict=True)
-    return Scored(stacked(rows), np.concatenate(tallies), np.concatenate(scores))
+    rows, met_sets, scores = zip(*tables, strict=True)
+    return Scored(stacked(rows), np.concatenate(met_sets), np.concatenate(scores))
 
 
 def bounds_of(rows: Bindings, queries: int) -> I64:

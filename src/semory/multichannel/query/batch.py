@@ -1,8 +1,8 @@
-"""The three rules, each of which answers a batch of queries of one shape.
+"""Answer a batch of queries of one shape, by the method that the option `rule` names.
 
 exact    just the true answers
 graded   the true answers, then near misses by conditions met, then by activation
-spread   the paper's rule: whatever activation reaches, by activation
+spread   whatever spreading activation reaches, by activation alone, as in the paper
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from semory.core.arrays import F64, I32, I64, Mask
-from semory.core.errors import InputError, LimitError, QueryError, notice, suggestion
+from semory.core.checks import one_of, whole
+from semory.core.errors import LimitError, QueryError, notice
 from semory.multichannel.query import conditions
 from semory.multichannel.query.activation import stimulus_of
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
@@ -31,7 +32,7 @@ from semory.multichannel.spreading.propagation import check_cycles, spread
 from semory.multichannel.spreading.stimulus import Reached
 from semory.multichannel.store.long_term import Store
 
-Rule = Literal["graded", "exact", "spread"]
+AskMethod = Literal["graded", "exact", "spread"]
 
 _ALL = 1 << 40
 
@@ -40,24 +41,20 @@ _ALL = 1 << 40
 class AskSettings:
     """How queries are answered. `top=0` lists every answer."""
 
-    rule: Rule = "graded"
+    rule: AskMethod = "graded"
     cycles: int = 10
     top: int = 10
 
     def __post_init__(self) -> None:
-        if self.rule not in get_args(Rule):
-            raise InputError(
-                f"Unknown rule {self.rule!r}.{suggestion(str(self.rule), get_args(Rule))}"
-            )
-        if not isinstance(self.top, int | np.integer) or self.top < 0:
-            raise InputError(f"top must be a whole number from 0 (all) up, not {self.top!r}.")
+        one_of(self.rule, "rule", get_args(AskMethod))
+        whole(self.top, "top", 0)
         check_cycles(self.cycles)
 
 
 class Ranked(NamedTuple):
     """The answers to some queries, in order."""
 
-    questions: Queries
+    queries: Queries
     answers: Scored
     ranks: I32
     unlisted: int = 0
@@ -65,51 +62,45 @@ class Ranked(NamedTuple):
 
     @property
     def exact(self) -> Mask:
-        exact: Mask = self.answers.tallies == conditions.full_tally(self.questions.pattern)
+        exact: Mask = self.answers.met_sets == conditions.full_set(self.queries.pattern)
         return exact
 
 
-class Answering:
+class Batch:
     """The work of answering one batch."""
 
     def __init__(
-        self, store: Store, learned: Learned | None, questions: Queries, settings: AskSettings
+        self, store: Store, learned: Learned | None, queries: Queries, settings: AskSettings
     ) -> None:
-        self.store, self.learned, self.questions, self.settings = (
-            store,
-            learned,
-            questions,
-            settings,
-        )
-        self.joins = Joins(store.graph, questions)
-        self.pattern, self.find = questions.pattern, questions.find
+        self.store, self.learned = store, learned
+        self.queries, self.settings = queries, settings
+        self.joins = Joins(store.graph, queries)
+        self.pattern, self.find = queries.pattern, queries.find
         self.top = min(settings.top or _ALL, _ALL)
-        self.full = conditions.full_tally(self.pattern)
+        self.full = conditions.full_set(self.pattern)
 
     def run(self) -> Ranked:
-        rule = self.settings.rule
-        if rule == "spread" and self.find:
+        method = self.settings.rule
+        if method == "spread" and self.find:
             answers = self._spread()
-            return Ranked(
-                self.questions, *ranked(answers, np.zeros_like(answers.tallies), self.top)
-            )
+            return Ranked(self.queries, *ranked(answers, np.zeros_like(answers.met_sets), self.top))
         exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
-        bounds = bounds_of(exact, len(self.questions))
-        lacking = self.top - np.diff(bounds)
+        bounds = bounds_of(exact, len(self.queries))
+        lacking = self.top - np.diff(bounds)  # How many more answers each query has room for.
         unlisted = int(-np.minimum(lacking, 0).sum())
-        if rule == "exact" and self.find:
+        if method == "exact" and self.find:
             first = self._first(exact, bounds)
-            return Ranked(self.questions, first, np.ones(len(first.scores), np.int32), unlisted)
-        if self.learned and rule == "graded":
+            return Ranked(self.queries, first, np.ones(len(first.scores), np.int32), unlisted)
+        if self.learned and method == "graded":
             answers = together(
                 [self._first(exact, bounds), self._likely(self.learned, exact, lacking)]
             )
-            grades = (answers.tallies == self.full).astype(np.int64)
+            grades = (answers.met_sets == self.full).astype(np.int64)
         else:
-            graded = [self._yes_or_no, self._graded, self._graded_rows][min(len(self.find), 2)]
-            answers = graded(exact, lacking)
-            grades = conditions.met(answers.tallies)
-        return Ranked(self.questions, *ranked(answers, grades, self.top), unlisted)
+            graded = self._graded_rows if len(self.find) > 1 else self._graded
+            answers = graded(exact, lacking) if self.find else self._yes_or_no(exact)
+            grades = conditions.met(answers.met_sets)
+        return Ranked(self.queries, *ranked(answers, grades, self.top), unlisted)
 
     def _exact(self, rows: Bindings, scores: F64 | None = None) -> Scored:
         count = size(rows)
@@ -119,13 +110,13 @@ class Answering:
         within = np.arange(size(exact)) - bounds[exact[QUERY]]
         return self._exact(take(exact, (within < self.top).nonzero()[0]))
 
-    def _yes_or_no(self, exact: Bindings, lacking: I64) -> Scored:
+    def _yes_or_no(self, exact: Bindings) -> Scored:
         false = take(self.joins.start(), without(self.joins.start(), exact))
-        no = Scored(false, conditions.tallies(self.joins, false), np.zeros(size(false)))
+        no = Scored(false, conditions.largest_sets(self.joins, false), np.zeros(size(false)))
         return together([self._exact(exact), no])
 
-    def _reach(self, channel: int) -> Reached:
-        stimulus = stimulus_of(self.questions)
+    def _activation(self, channel: int) -> Reached:
+        stimulus = stimulus_of(self.queries)
         return spread(self.store.graph, stimulus, self.settings.cycles, channel)
 
     def _rows_at(self, reached: Reached, places: I64) -> Bindings:
@@ -135,21 +126,22 @@ class Answering:
     def _spread(self) -> Scored:
         if not self.pattern.constants:
             raise QueryError("The rule 'spread' needs a name in the query, as a source.")
-        everyone = np.full(len(self.questions), self.top)
+        everyone = np.full(len(self.queries), self.top)
         if len(self.find) > 1:
             exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
             return self._graded_rows(exact, np.full_like(everyone, _ALL))
-        reached = self._reach(self.find[0])
+        reached = self._activation(self.find[0])
         places = leaders(reached.bounds, reached.activation, everyone)
         rows = self._rows_at(reached, places)
         if conditions.ceiling(self.pattern, self.find[0]):
-            tallies = conditions.tallies(self.joins, rows)
+            met_sets = conditions.largest_sets(self.joins, rows)
         else:
-            tallies = self.joins.satisfied(rows, self.pattern.parts) * self.full
-        return Scored(rows, tallies, reached.activation[places])
+            met_sets = self.joins.satisfied(rows, self.pattern.parts) * self.full
+        return Scored(rows, met_sets, reached.activation[places])
 
     def _graded(self, exact: Bindings, lacking: I64) -> Scored:
-        reached = self._reach(self.find[0])
+        """With one answer variable: the most active exact answers, and then near misses."""
+        reached = self._activation(self.find[0])
         places = places_in(reached, exact, self.find[0], self.store.graph.nodes)
         answers = self._exact(exact, activation_at(reached, places))
         wanted = np.full_like(lacking, self.top)
@@ -160,7 +152,7 @@ class Answering:
         try:
             return together([answers, self._near_misses(reached, lacking)])
         except LimitError as error:
-            self._leave_out(error)
+            self._drop_near_misses(error)
             return answers
 
     def _near_misses(self, reached: Reached, lacking: I64) -> Scored:
@@ -170,19 +162,21 @@ class Answering:
         def judged(wanted: I64) -> Scored:
             places = leaders(reached.bounds, reached.activation, wanted)
             rows = self._rows_at(reached, places)
-            tallies = conditions.tallies(self.joins, rows) if ceiling else np.zeros_like(places)
-            return Scored(rows, tallies, reached.activation[places])
+            met_sets = (
+                conditions.largest_sets(self.joins, rows) if ceiling else np.zeros_like(places)
+            )
+            return Scored(rows, met_sets, reached.activation[places])
 
         misses = judged(lacking)
         query = misses.rows[QUERY]
         beatable = np.bincount(
-            query[conditions.met(misses.tallies) < ceiling], minlength=len(lacking)
+            query[conditions.met(misses.met_sets) < ceiling], minlength=len(lacking)
         )
         again = (beatable > 0) & (np.diff(reached.bounds) > lacking)
         if not again.any():
             return misses
         rest = judged(again * _ALL)
-        merit = conditions.met(rest.tallies) * (rest.scores.max() + 1) + rest.scores
+        merit = conditions.met(rest.met_sets) * (rest.scores.max() + 1) + rest.scores
         rest = rest.take(leaders(bounds_of(rest.rows, len(lacking)), merit, lacking))
         return together([misses.take(np.flatnonzero(~again[query])), rest])
 
@@ -190,47 +184,45 @@ class Answering:
         """With several answer variables, a row's score is the mean of its nodes' activations."""
         answers = self._exact(exact)
         try:
-            for level, tallies in (
-                conditions.levels(self.joins, self.joins.start()) if lacking.max() > 0 else ()
-            ):
-                fresh = Scored(level, tallies, np.zeros(size(level))).take(
-                    without(level, answers.rows)
-                )
+            levels = conditions.levels(self.joins, self.joins.start())
+            for level, met_sets in levels if lacking.max() > 0 else ():
+                scored = Scored(level, met_sets, np.zeros(size(level)))
+                fresh = scored.take(without(level, answers.rows))
                 answers = together([answers, fresh])
                 lacking = lacking - np.bincount(fresh.rows[QUERY], minlength=len(lacking))
                 if lacking.max() <= 0:
                     break
         except LimitError as error:
-            self._leave_out(error)
+            self._drop_near_misses(error)
         total = np.zeros(size(answers.rows))
         for channel in self.find:
-            reached, (nodes, which) = self._reach(channel), distinct(answers.rows, [channel])
+            reached, (nodes, which) = self._activation(channel), distinct(answers.rows, [channel])
             places = places_in(reached, nodes, channel, self.store.graph.nodes)
             total += activation_at(reached, places)[which]
         return answers._replace(scores=total / len(self.find))
 
     def _likely(self, learned: Learned, exact: Bindings, lacking: I64) -> Scored:
+        """The answers that link prediction finds likeliest, in place of near misses."""
         bounds = bounds_of(exact, len(lacking))
         found = [self._exact(take(exact, bounds[:0]))]
         for query in np.flatnonzero(lacking > 0 if self.find else np.diff(bounds) == 0):
             known = [exact[channel][bounds[query] : bounds[query + 1]] for channel in self.find]
             nodes, scores = learned.likely(
                 self.store,
-                self.questions[query : query + 1],
+                self.queries[query : query + 1],
                 np.array(known, np.int32).reshape(len(known), bounds[query + 1] - bounds[query]),
                 int(lacking[query]) if self.settings.top else None,
             )
-            rows = {QUERY: np.full(len(scores), query, np.int32)} | dict(
-                zip(self.find, nodes, strict=True)
-            )
+            rows = {QUERY: np.full(len(scores), query, np.int32)}
+            rows.update(zip(self.find, nodes, strict=True))
             found.append(Scored(rows, np.zeros(len(scores), np.int64), scores))
         likely = together(found)
         likely = likely.take(leaders(bounds_of(likely.rows, len(lacking)), likely.scores, lacking))
         if len(self.find) == 1 and not conditions.ceiling(self.pattern, self.find[0]):
             return likely
-        return likely._replace(tallies=conditions.tallies(self.joins, likely.rows))
+        return likely._replace(met_sets=conditions.largest_sets(self.joins, likely.rows))
 
-    def _leave_out(self, error: LimitError) -> None:
-        if len(self.questions) > 1:
+    def _drop_near_misses(self, error: LimitError) -> None:
+        if len(self.queries) > 1:
             raise error  # The batch is halved and tried again.
         notice("Some near misses are left out, as there are too many to rank. No exact answer is.")

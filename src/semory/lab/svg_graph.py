@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
     most_letters: int = _MOST_LETTERS
 
 
-def subgraph(why: semory.Explanation, answers: list[str]) -> Drawing:
+def drawing_of(why: semory.Explanation, answers: list[str]) -> Drawing:
     """The answer at the right, and each other node as many columns away as it is links away."""
     graph = semory.Subgraph.of([why], answers, MOST_ARROWS)
     columns = graph.columns
