@@ -24,6 +24,9 @@ def rows(data):
         warnings.simplefilter("ignore", Notice)
         for name in ("wn18rr", "fb15k-237", "nell-betae"):
             yield _loading(Path(data, "graphs", name, "train.tsv"), name)[0]
+        fresh = (_fresh(Path(data, "graphs", "fb15k-237", "train.tsv")) for _ in range(5))
+        seconds, peak = min(fresh)
+        yield Row("Load facts, whole process", "272,115 (fb15k-237)", seconds, memory=peak)
         for name, names, weighted in [
             ("weighted", 300_000, True),
             ("few names twice", 10**9, False),
@@ -38,7 +41,7 @@ def rows(data):
         seconds, again = timed(lambda: load(path), repeats=2)
         assert np.array_equal(again.graph.other, network.graph.other)
         assert again.nodes.text.equals(network.nodes.text)
-        yield Row("Reopen a network", size, seconds, memory=_peak(path), must="2 s")
+        yield Row("Reopen a network", size, seconds, memory=_fresh(path)[1], must="2 s")
 
 
 def _loading(path, name, header=False):
@@ -54,12 +57,12 @@ def _loading(path, name, header=False):
     theirs, database = timed(duck)
     assert len(database.sql("select distinct #1, #2, #3 from facts")) == len(network)
     size, must = f"{len(network):,} ({name})", "half DuckDB's speed"
-    return Row("Load facts", size, ours, ("DuckDB", theirs), None, _peak(path), must), network
+    return Row("Load facts", size, ours, ("DuckDB", theirs), None, _fresh(path)[1], must), network
 
 
-def _peak(path):
-    """The most megabytes that a fresh process holds while it reads the file."""
-    return process("import sys, semory; semory.read_facts(sys.argv[1])", path)[1]
+def _fresh(path):
+    """The seconds and peak megabytes of a fresh process that reads the file."""
+    return process("import sys, semory; semory.read_facts(sys.argv[1])", path)
 
 
 def _random_facts(path, count, names, weighted=False):

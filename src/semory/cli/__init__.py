@@ -13,7 +13,7 @@ from semory.core.errors import Notice, SemoryError
 
 COMMANDS = {
     "replicate": "Run both papers' experiments, and compare them with the published figures.",
-    "ask": "Ask a question of your facts.",
+    "ask": "Query a knowledge graph.",
     "infer": "Predict one column of a table of cases from the others.",
     "learn": "Learn link prediction, to answer when a fact is missing.",
     "evaluate": "Evaluate link prediction on unseen facts.",

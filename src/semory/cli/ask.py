@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from semory.cli._facts import PLAIN, FactOptions
+from semory.cli._fact_options import PLAIN, FactOptions
 from semory.cli._terminal import Format, aligned, draw, plain, say, show
 from semory.core.errors import InputError
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from semory.cli._facts import PLAIN, FactOptions
+from semory.cli._fact_options import PLAIN, FactOptions
 from semory.cli._terminal import Format, progress, show
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from semory.cli._facts import PLAIN, FactOptions
+from semory.cli._fact_options import PLAIN, FactOptions
 from semory.cli._terminal import progress, say
 
 

@@ -22,7 +22,7 @@ from semory.multichannel.query.joins import Joins, components
 from semory.multichannel.query.pattern import (
     MOST_CONDITIONS,
     Channels,
-    Either,
+    Disjunction,
     Parts,
     Pattern,
     bound_by,
@@ -192,7 +192,7 @@ def _conditions(pattern: Pattern) -> tuple[_Condition, ...]:
 
     def ways(parts: Parts) -> tuple[_Alternative, ...]:
         either = parts[0]
-        return tuple(map(way, either.alternatives if isinstance(either, Either) else [parts]))
+        return tuple(map(way, either.alternatives if isinstance(either, Disjunction) else [parts]))
 
     # Among sets of one size, the one with the earlier conditions is the greater number.
     return tuple(

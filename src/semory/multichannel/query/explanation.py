@@ -14,7 +14,7 @@ from semory.multichannel.query.conditions import bit, met
 from semory.multichannel.query.inferred import Learned, Reason
 from semory.multichannel.query.joins import Joins
 from semory.multichannel.query.lookup import Queries
-from semory.multichannel.query.pattern import Absent, Either, Link, Parts, channels_of
+from semory.multichannel.query.pattern import Disjunction, Link, Negation, Parts, channels_of
 from semory.multichannel.spreading.propagation import history
 from semory.multichannel.store.long_term import Store
 
@@ -78,7 +78,7 @@ class Explainer:
             binding
             for place in failed
             for part in pattern.conditions[place]
-            if isinstance(part, Absent) and part.channels <= joins.bound(rows)
+            if isinstance(part, Negation) and part.channels <= joins.bound(rows)
             for binding in self._bindings(joins, rows, part.parts, 1)
         ]
         inferred = self.learned if failed else None
@@ -99,7 +99,7 @@ class Explainer:
         """Up to `most` whole bindings that extend a row, each with the alternatives it took."""
         if not joins.satisfied(row, parts)[0]:
             return
-        either = next((part for part in parts if isinstance(part, Either)), None)
+        either = next((part for part in parts if isinstance(part, Disjunction)), None)
         unbound = channels_of(part for part in parts if isinstance(part, Link)) - joins.bound(row)
         if either:
             place = parts.index(either)

@@ -16,7 +16,14 @@ from semory.core.errors import LimitError
 from semory.core.threads import check_stop
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, stacked, take
 from semory.multichannel.query.lookup import Queries
-from semory.multichannel.query.pattern import Absent, Channels, Either, Link, Parts, channels_of
+from semory.multichannel.query.pattern import (
+    Channels,
+    Disjunction,
+    Link,
+    Negation,
+    Parts,
+    channels_of,
+)
 from semory.multichannel.store import search
 from semory.multichannel.store.graph import Graph
 
@@ -106,7 +113,7 @@ class Joins:
         if isinstance(part, Link) and channels <= self.bound(rows):
             return self.places(rows, part) >= 0
         rows, which = distinct(rows, channels.intersection(rows))
-        if isinstance(part, Absent) and len(group) == 1:
+        if isinstance(part, Negation) and len(group) == 1:
             return ~self.satisfied(rows, part.parts)[which]
         mask = np.zeros(size(rows), bool)
         for parents, more, rest in self._steps(rows, group, frozenset()):
@@ -118,7 +125,7 @@ class Joins:
     ) -> Iterator[tuple[I64, Bindings, Parts]]:
         """Longer rows, the row that each came from, and the parts that are left to hold."""
         channel, links = _next_channel(parts, self.sources, frozenset(rows))
-        either = next((part for part in parts if isinstance(part, Either)), None)
+        either = next((part for part in parts if isinstance(part, Disjunction)), None)
         if links:
             rest = tuple(part for part in parts if part not in links)
             only_one = channel not in needed and channel not in channels_of(rest)

@@ -44,7 +44,7 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class Absent:
+class Negation:
     """`not`: no binding of the channels that are its own makes all of its parts hold."""
 
     parts: "Parts"
@@ -53,7 +53,7 @@ class Absent:
 
 
 @dataclass(frozen=True, eq=False)
-class Either:
+class Disjunction:
     """`or`: all the parts of some alternative hold."""
 
     alternatives: "tuple[Parts, ...]"
@@ -63,7 +63,7 @@ class Either:
         return channels_of(itertools.chain(*self.alternatives))
 
 
-Part = Link | Absent | Either
+Part = Link | Negation | Disjunction
 Parts = tuple[Part, ...]
 
 
@@ -103,7 +103,7 @@ def positive_links(parts: Iterable[Part]) -> Iterator[Link]:
     for part in parts:
         if isinstance(part, Link):
             yield part
-        elif isinstance(part, Either):
+        elif isinstance(part, Disjunction):
             yield from positive_links(itertools.chain(*part.alternatives))
 
 
@@ -113,7 +113,7 @@ def bound_by(parts: Iterable[Part]) -> Channels:
     for part in parts:
         if isinstance(part, Link):
             bound |= part.channels
-        elif isinstance(part, Either):
+        elif isinstance(part, Disjunction):
             bound |= frozenset.intersection(*map(bound_by, part.alternatives))
     return bound
 
@@ -164,10 +164,10 @@ class _Builder:
         if isinstance(formula, And):
             return tuple(part for each in formula.parts for part in self._parts(each, scope))
         if isinstance(formula, Or):
-            return (Either(tuple(self._parts(each, scope) for each in formula.parts)),)
+            return (Disjunction(tuple(self._parts(each, scope) for each in formula.parts)),)
         if isinstance(formula, Not):
             parts = self._parts(formula.part, self._scope(formula.part, scope))
-            return (Absent(parts, channels_of(parts) & frozenset(scope.values())),)
+            return (Negation(parts, channels_of(parts) & frozenset(scope.values())),)
         assert isinstance(formula, Atom)
         links = self._atom(formula, scope)
         self.atoms |= dict.fromkeys(links, links[0])
@@ -212,10 +212,10 @@ class _Builder:
     def _check(self, parts: Parts, bound: Channels) -> None:
         bound |= bound_by(parts)
         for part in parts:
-            if isinstance(part, Either):
+            if isinstance(part, Disjunction):
                 for alternative in part.alternatives:
                     self._check(alternative, bound)
-            elif isinstance(part, Absent):
+            elif isinstance(part, Negation):
                 if loose := part.channels - bound:
                     name = self.labels[min(loose)]
                     raise QueryError(f"?{name} is in a 'not', but only some alternatives bind it.")

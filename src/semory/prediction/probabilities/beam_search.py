@@ -17,10 +17,10 @@ from semory.core.threads import check_stop
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
 from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import (
-    Absent,
     Channels,
-    Either,
+    Disjunction,
     Link,
+    Negation,
     Part,
     Parts,
     bound_by,
@@ -129,7 +129,7 @@ class BeamSearch:
     def _likeliest(self, parts: Parts) -> Parts:
         """The same parts, with each `or` replaced by its likeliest alternative."""
         for place, part in enumerate(parts):
-            if isinstance(part, Either):
+            if isinstance(part, Disjunction):
                 choices = [parts[:place] + each + parts[place + 1 :] for each in part.alternatives]
                 keep = frozenset(self.find)
                 return self._likeliest(
@@ -159,7 +159,7 @@ class BeamSearch:
 
     def _needs(self, part: Part, parts: Parts, keep: Channels) -> Channels:
         """The channels that must be bound before a part is judged: not an `or`'s private ones."""
-        if isinstance(part, Either):
+        if isinstance(part, Disjunction):
             return part.channels & (
                 keep | channels_of(other for other in parts if other is not part)
             )
@@ -167,7 +167,7 @@ class BeamSearch:
 
     def _next(self, needs: dict[Part, Channels], bound: set[int]) -> int:
         """A channel beside a bound one if there is any, and as far from the answer as may be."""
-        positive = [part for part in needs if not isinstance(part, Absent)]
+        positive = [part for part in needs if not isinstance(part, Negation)]
         open_ = frozenset().union(*(needs[part] for part in positive))
         beside = open_ & channels_of(part for part in positive if part.channels & bound)
         nearer, left = frozenset(self.find), beside or open_
@@ -197,11 +197,11 @@ class BeamSearch:
                     yield from self._atom(part, near).ends(
                         self._at(rows.nodes, near), rows.priority
                     )
-            elif isinstance(part, Either):
+            elif isinstance(part, Disjunction):
                 for alternative in part.alternatives:
                     if channel in bound_by(alternative):
                         positive = tuple(
-                            each for each in alternative if not isinstance(each, Absent)
+                            each for each in alternative if not isinstance(each, Negation)
                         )
                         found = self._solve(_nested(rows), positive, frozenset([channel])).nodes
                         yield found[QUERY].astype(np.int64), found[channel]
@@ -226,10 +226,10 @@ class BeamSearch:
             _nested(_Rows(cases, priority, np.ones(len(rows.outer_priority)))),
             np.ones(size(cases)),
         )
-        for alternative in part.alternatives if isinstance(part, Either) else [part.parts]:
+        for alternative in part.alternatives if isinstance(part, Disjunction) else [part.parts]:
             found = self._solve(start, alternative, frozenset())
             fails[found.nodes[QUERY]] *= 1 - found.probability
-        return fails[which] if isinstance(part, Absent) else 1 - fails[which]
+        return fails[which] if isinstance(part, Negation) else 1 - fails[which]
 
     def _ends(self, nodes: Bindings, link: Link) -> tuple[int, int]:
         """A link's channels, with the one that was bound sooner first."""
