@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from semory.attractor.lesions import SITES
+from semory.attractor.settings import Settings
 from semory.core.errors import Notice
 from semory.studies.lesions.run import lesion_study
 from semory.tables.sources import read_table
@@ -35,7 +35,7 @@ def main(data):
             tasks="listing",
         )
         print(domain, results.model)
-        for site in SITES:
+        for site in Settings().sites:
             trials = results.trials.filter(site=site).join(
                 _typicality(ratings), ["concept", "category"]
             )

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from semory.attractor.lesions import SITES, Lesion
+from semory.attractor.lesions import Lesion
 from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
@@ -23,6 +23,7 @@ from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulations
 from semory.studies.patients.fitting import fit
 
+SITES = Settings().sites
 NETWORKS, EACH = 200, 15
 FIT_SEEDS = (0, 11, 12, 13)
 BOOSTERS = ({}, {"max_depth": 3}, {"max_depth": 3, "max_iter": 300, "min_samples_leaf": 50})

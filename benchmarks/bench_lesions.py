@@ -38,6 +38,10 @@ def _study(folder):
     peer = "scikit-learn and hopfieldkit", glued
     yield Row("Naming study", SIZE, two, peer, must="15 s, 20x")
     yield Row("Naming study, two cores", SIZE, two, ("one core", one), must="1.7x")
+    design = DESIGN | {"tasks": "naming", "damages": _own_cut}
+    seconds, own = timed(lambda: semory.lesion_study(**design), 2, 6)
+    assert abs(own.table.filter(measure="exemplar")["mean"].mean() - ours) < 0.01
+    yield Row("Naming study, a user's damage", SIZE, seconds, peer)
     options = ["--severity", ",".join(map(str, SEVERITIES)), "--repeats", "100"]
     seconds, peak = command("lesion", *options, "--out", folder / "study")
     yield Row("`semory lesion`, every task", SIZE, seconds, memory=peak, must="15 s")
@@ -45,6 +49,10 @@ def _study(folder):
     yield Row("`semory replicate`", "", seconds, memory=peak, must="20 s")
     whole = semory.lesion_study()
     yield Row("Write a study's report", "6 figures", timed(lambda: page(whole), 2)[0])
+
+
+def _own_cut(weights, severity, rng):
+    return weights * (rng.random(weights.shape) >= severity)
 
 
 def _glued(model):

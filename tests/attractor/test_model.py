@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from semory.attractor.backpropagation import Learner
+from semory.attractor.damage import DAMAGES
 from semory.attractor.hierarchy import Hierarchy
-from semory.attractor.lesions import DAMAGES, SITES, Lesion
+from semory.attractor.lesions import Lesion
 from semory.attractor.material import Material
 from semory.attractor.settings import Settings
 from semory.attractor.training import train
@@ -13,6 +14,7 @@ from semory.core.errors import InputError, Notice, TrainingError
 from semory.files.picture_folders import read_folder
 from semory.files.saved import load, save
 
+SITES = Settings().sites
 WORDS = Material.words(Hierarchy.regular((4, 7)))
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 import semory
-from semory.attractor.lesions import DAMAGES, SITES
+from semory.attractor.damage import DAMAGES
 from semory.attractor.scoring import KINDS
+from semory.attractor.settings import Settings
 from semory.lab import damage
 
 RESPONSE = r'id="response">(.*?)<'
@@ -13,7 +14,8 @@ def chips(state):
 
 
 def test_the_page_offers_what_the_model_has():
-    assert (tuple(damage.SITES), tuple(damage.DAMAGES)) == (SITES, DAMAGES)
+    assert tuple(damage.SITE_LABELS) == damage.model().sites
+    assert list(damage.DAMAGES) == list(DAMAGES)
     assert tuple(damage.KINDS) == KINDS
 
 
@@ -34,7 +36,7 @@ def test_a_deer_called_an_animal_still_breathes_and_has_lost_its_antlers(view, f
     assert found(r'"verdict"><i class="(\w+)', page) == ["superordinate"]
 
 
-@pytest.mark.parametrize("site", SITES)
+@pytest.mark.parametrize("site", Settings().sites)
 @pytest.mark.parametrize("kind", DAMAGES)
 def test_the_page_shows_what_python_gives(view, found, site, kind):
     hurt = damage.model().lesion(site, 0.55, kind, 3, progressive=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semory.attractor.validation import read_only
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, suggestion
@@ -66,7 +67,7 @@ class Hierarchy:
         """Levels by concepts: each concept's place in `nodes`, then its category's, and so on."""
         places = {node: place for place, node in enumerate(self.nodes)}
         tiers = enumerate((self.concepts, *self.levels))
-        return np.array([[places[level, name] for name in tier] for level, tier in tiers])
+        return read_only(np.array([[places[level, n] for n in tier] for level, tier in tiers]))
 
     def tier(self, level: int) -> slice:
         """The places in `nodes` of one level."""

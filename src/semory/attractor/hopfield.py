@@ -3,22 +3,22 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
 from semory.attractor import _kernels, storage
-from semory.attractor.counts import in_counts
-from semory.attractor.lesions import Lesion, damaged_memory
+from semory.attractor.counts import Counts, in_counts
+from semory.attractor.lesions import Lesion, Site
 from semory.attractor.validation import expect, finite, freeze, signs
 from semory.core.arrays import Array
-from semory.core.checks import one_of, whole
+from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
 from semory.core.streams import stream
 from semory.core.threads import check_stop, each, serial_products, worker_count
+from semory.core.user_functions import Function, name_of, name_or_function
 
 MOST_UNITS = 16_000
 MOST_PATTERNS = 16_000
@@ -63,33 +63,34 @@ class Hopfield:
     def store(
         cls,
         patterns: ArrayLike,
-        rule: str = "diederich-opper",
+        rule: str | Function = "diederich-opper",
         margin: float = 1.0,
         names: Sequence[str] | None = None,
     ) -> "Hopfield":
         """Store rows of -1 and +1.
 
-        `rule` is diederich-opper, symmetric, krauth-mezard, pseudo-inverse or hebb. The first three
-        go on until every aligned field reaches `margin`. A pattern left unstable is an error, but
-        under Hebb's rule a notice. Messages call the patterns by `names`, or count them from 0.
+        `rule` is diederich-opper, symmetric, krauth-mezard, pseudo-inverse or hebb, or a function
+        of the patterns that returns `weights`. The first three go on until every aligned field
+        reaches `margin`. A pattern left unstable is an error, but under Hebb's rule or a function
+        a notice. Messages call the patterns by `names`, or count them from 0.
         """
         rows = signs(patterns, "patterns")
         whole(len(rows), "The number of patterns", most=MOST_PATTERNS)
         whole(rows.shape[1], "The number of units", 3, MOST_UNITS)
         if not 0 <= margin <= 100:
             raise InputError(f"margin must be from 0 to 100, not {margin}.")
-        labels: Sequence[object] = range(len(rows)) if names is None else names
-        if len(labels) != len(rows):
-            raise InputError(f"There are {len(labels):,} names for {len(rows):,} patterns.")
-        learn = storage.RULES[one_of(rule, "storage rule", storage.RULES)]
-        memory = cls(*learn(rows, margin, labels), rows.astype(np.int8))
-        if rule in ("hebb", "pseudo-inverse") and not memory.stable.all():
-            failing = list(compress(labels, ~memory.stable))
-            if rule != "hebb":
-                raise storage.too_many(rows, failing)
+        if names is not None and len(names) != len(rows):
+            raise InputError(f"There are {len(names):,} names for {len(rows):,} patterns.")
+        rule = name_or_function(rule, "storage rule", storage.RULES)
+        memory = cls(*storage.store(rule, rows, margin, names), rows.astype(np.int8))
+        if rule not in storage.ITERATIVE and not memory.stable.all():
+            failing = np.flatnonzero(~memory.stable).tolist()
+            if rule == "pseudo-inverse":
+                raise storage.too_many(rows, failing, names)
+            which = "Hebb's rule" if rule == "hebb" else f"The rule {name_of(rule)}"
             notice(
-                f"Hebb's rule leaves {memory.stable.sum():,} of {len(rows):,} patterns stable. "
-                f"Patterns {listing(failing)} are not."
+                f"{which} leaves {memory.stable.sum():,} of {len(rows):,} patterns stable. "
+                f"Patterns {listing(storage.called(failing, names))} are not."
             )
         return memory
 
@@ -109,7 +110,7 @@ class Hopfield:
     @property
     def weights(self) -> Array:
         """`weights[i, j]` runs from unit j to unit i."""
-        return np.asarray(self.counts.T.astype(float) * self.step)
+        return np.asarray(Counts(self.counts, self.step))
 
     @functools.cached_property
     def stable(self) -> Array:
@@ -146,11 +147,11 @@ class Hopfield:
         table = pl.DataFrame({"sweeps": np.where(used < 0, most, used), "settled": used >= 0})
         return Recall(table=table, states=states.reshape(np.shape(cues)), seed=seed)
 
-    def lesion(self, severity: float, damage: str = "cut", seed: int = 0) -> "Hopfield":
+    def lesion(self, severity: float, damage: str | Function = "cut", seed: int = 0) -> "Hopfield":
         """A damaged copy. `Lesion` describes the kinds of damage."""
-        lesion = Lesion("memory", severity, damage)
-        counts, steps = damaged_memory(self.counts, lesion, seed, range(1))
-        return replace(self, counts=counts[0], step=self.step * float(steps[0]))
+        site = Site("memory", self.counts, self.step, recurrent=True)
+        counts, steps = site.damaged(Lesion(site.name, severity, damage), seed, range(1))
+        return replace(self, counts=counts[0], step=float(steps[0]))
 
     @functools.cached_property
     def _compact(self) -> Array | None:

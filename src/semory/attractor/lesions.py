@@ -1,19 +1,18 @@
-"""Lesions: where they fall, and what they do to the weights (sections 4.1 and 4.2)."""
+"""Lesions: where damage falls, how severely, and with what random numbers in each repeat."""
 
-import functools
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semory.attractor.counts import finest_step
+from semory.attractor.damage import DAMAGES, built_in, levels, words_drawn, words_for
+from semory.attractor.validation import read_only, returned_weights
 from semory.core.arrays import Array
 from semory.core.checks import one_of, proportion
 from semory.core.streams import stream
-
-SITES = ("input-hidden", "hidden-semantic", "memory")
-DAMAGES = ("cut", "symmetric-cut", "remove", "noise", "shrink")
-
-_LEVELS = 2**16
+from semory.core.threads import check_stop
+from semory.core.user_functions import Function, call, name_of, name_or_function
 
 
 @dataclass(frozen=True)
@@ -21,101 +20,123 @@ class Lesion:
     """Damage of one kind and severity.
 
     Attributes:
-        site: input-hidden, hidden-semantic or memory, or several joined by `+`.
+        site: One of the model's `sites`, or several joined by `+`.
         severity: A proportion from 0 to 1.
         damage: `cut` takes each directed connection with that probability, `symmetric-cut` both
             directions together, and `remove` each of the site's sending units. `noise` adds
             Gaussian noise whose standard deviation is `severity / (1 - severity)` of the weights'
-            own. `shrink` takes a random share of each weight, `severity` on average.
+            own. `shrink` takes a random share of each weight, `severity` on average. Or give a
+            function of `(weights, severity, rng)` that returns the damaged weights.
         progressive: Whether each severity adds to the damage of the milder ones of the same seed.
     """
 
     site: str
     severity: float
-    damage: str = "cut"
+    damage: str | Function = "cut"
     progressive: bool = False
 
     def __post_init__(self) -> None:
-        named = {one_of(part.strip(), "site", SITES) for part in str(self.site).split("+")}
-        object.__setattr__(self, "site", "+".join(site for site in SITES if site in named))
         object.__setattr__(self, "severity", proportion(self.severity, "severity"))
-        one_of(self.damage, "kind of damage", DAMAGES)
+        object.__setattr__(self, "damage", name_or_function(self.damage, "kind of damage", DAMAGES))
 
     @property
     def sites(self) -> list[str]:
         """The damaged sites."""
-        return self.site.split("+")
+        return [site.strip() for site in str(self.site).split("+")]
 
     @property
     def severs(self) -> bool:
-        """Whether connections are lost, and not just changed."""
+        """Whether connections can be lost, and not just changed."""
         return self.damage not in ("noise", "shrink")
+
+    def among(self, sites: Sequence[str]) -> "Lesion":
+        """The same lesion, with its sites checked against a model's and put in their order."""
+        named = {one_of(site, "site", sites) for site in self.sites}
+        ordered = "+".join(site for site in sites if site in named)
+        return self if ordered == self.site else replace(self, site=ordered)
 
     def words(self, purpose: str, seed: int, repeats: range, count: int) -> Array:
         """`count` random 64-bit words for each repeat, the same however the repeats are split."""
-        stage = "progressive" if self.progressive else self.severity
-        source = stream(seed, "lesion", self.damage, stage, purpose).bit_generator
-        assert isinstance(source, np.random.PCG64)
-        source.advance(repeats.start * count)
-        return source.random_raw((len(repeats), count))
+        rng = _generator(self, seed, purpose, skip=repeats.start * count)
+        return rng.bit_generator.random_raw((len(repeats), count))
 
     def draws(self, purpose: str, seed: int, repeats: range, rows: int, columns: int) -> Array:
         """A matrix of uniform 16-bit numbers for each repeat."""
-        words = self.words(purpose, seed, repeats, -(-rows * columns // 4))
-        return words.view(np.uint16)[:, : rows * columns].reshape(-1, rows, columns)
+        rng = _generator(self, seed, purpose, skip=repeats.start * words_for((rows, columns)))
+        return levels((rows, columns), rng, (len(repeats),))
 
 
-def spared(shape: tuple[int, ...], site: str, lesion: Lesion, seed: int, repeats: range) -> Array:
-    """Which connections of a site are left by each repeat of a cut or a removal."""
-    senders, receivers = shape
-    lost = round(lesion.severity * _LEVELS)
-    if lesion.damage != "remove":
-        left = lesion.draws(site, seed, repeats, senders, receivers) >= lost
-        if lesion.damage == "cut" or site != "memory":
-            return left
-        return np.asarray(np.triu(left) | np.triu(left).swapaxes(1, 2))
-    alive = lesion.draws(site, seed, repeats, senders, 1) >= lost
-    if site == "memory":
-        return np.asarray(alive & alive.swapaxes(1, 2))
-    return np.broadcast_to(alive, (len(repeats), *shape))
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A set of connections that a lesion can damage."""
+
+    name: str
+    values: Array
+    """Senders by receivers: a layer's weights, or a memory's counts."""
+    step: float = 1
+    """The weight for which a value of 1 stands."""
+    recurrent: bool = False
+    """Whether the senders are the receivers, as in the memory."""
+    spared: Array | None = None
+    """The connections that earlier lesions have left. No damage brings the others back."""
+
+    @property
+    def weights(self) -> Array:
+        return np.asarray(self.values.astype(float) * self.step)
+
+    def damaged(self, lesion: Lesion, seed: int, repeats: range) -> tuple[Array, Array]:
+        """The `values` and the `step` after each repeat of a lesion."""
+        steps = np.full(len(repeats), self.step)
+        if callable(lesion.damage):
+            after = np.array([self._users(lesion.damage, lesion, seed, each) for each in repeats])
+        else:
+            after = self._built_in(self.values, lesion, seed, repeats)
+            if lesion.severs:  # Whole counts are still whole, and what was lost is still 0.
+                return after, steps
+        if self.spared is not None:
+            after *= self.spared
+        if self.recurrent:
+            np.einsum("rii->ri", after)[:] = 0
+            finer = finest_step(after)
+            after, steps = np.rint(after / finer), steps * finer.ravel()
+        return after.astype(np.float32, copy=False), steps
+
+    def spared_by(self, lesion: Lesion, seed: int, repeat: int, after: Array) -> Array | None:
+        """The connections that remain once a repeat of a lesion has left the values `after`."""
+        if not lesion.severs:
+            return self.spared
+        if callable(lesion.damage):
+            left = (after != 0) | (self.values == 0)
+        else:
+            every = np.ones(self.values.shape, bool)
+            left = self._built_in(every, lesion, seed, range(repeat, repeat + 1))[0]
+        return np.asarray(left if self.spared is None else left & self.spared)
+
+    def _built_in(self, values: Array, lesion: Lesion, seed: int, repeats: range) -> Array:
+        """Built-in damage works alike on any scale, so it can take counts for weights."""
+        name = str(lesion.damage)
+        rng = _generator(
+            lesion, seed, self.name, skip=repeats.start * words_drawn(name, values.shape)
+        )
+        return np.asarray(
+            built_in(name, self.recurrent)(values, lesion.severity, rng, (len(repeats),))
+        )
+
+    def _users(self, damage: Function, lesion: Lesion, seed: int, repeat: int) -> Array:
+        """A user's function may draw any amount, so each repeat has a stream of its own."""
+        check_stop()
+        rng = _generator(lesion, seed, self.name, repeat)
+        after = call(damage, weights=read_only(self.weights), severity=lesion.severity, rng=rng)
+        where = f" for {self.name} at severity {lesion.severity:g}"
+        return returned_weights(damage, after, self.values.shape, where) / self.step
 
 
-def damaged(
-    weights: Array, site: str, lesion: Lesion, seed: int, repeats: range, left: Array | None = None
-) -> Array:
-    """A site's weights, senders by receivers, after each repeat of a lesion.
-
-    `left` marks the connections that earlier lesions spared. Noise does not bring the others back.
-    """
-    if lesion.severs:
-        return np.asarray(weights * spared(weights.shape, site, lesion, seed, repeats))
-    draws = lesion.draws(site, seed, repeats, *weights.shape)
-    # At severity 1 nothing is to be left of the weights, and the ratio must stay finite.
-    ratio = lesion.severity / max(1 - lesion.severity, 1e-7)
-    if lesion.damage == "shrink":
-        # A uniform number to this power has the mean 1 - severity. One factor for all the weights
-        # would do nothing to a memory whose units see only the signs of their fields.
-        shares = np.round(((np.arange(_LEVELS) + 0.5) / _LEVELS) ** ratio, 7)
-        return np.asarray(weights * shares.astype(np.float32)[draws])
-    spread = np.float32(ratio * np.sqrt(np.mean(np.square(weights), dtype=float)))
-    noisy: Array = weights + (spread * _normal_quantiles())[draws]
-    return noisy if left is None else noisy * left
-
-
-def damaged_memory(
-    counts: Array, lesion: Lesion, seed: int, repeats: range, left: Array | None = None
-) -> tuple[Array, Array]:
-    """A memory's counts after each repeat of a lesion, and each new count's size in old counts."""
-    after = damaged(counts, "memory", lesion, seed, repeats, left)
-    if lesion.severs:
-        return after, np.ones(len(repeats))
-    np.einsum("rii->ri", after)[:] = 0
-    steps = finest_step(after)
-    return np.rint(after / steps), steps.ravel()
-
-
-@functools.cache
-def _normal_quantiles() -> Array:
-    from scipy.special import ndtri
-
-    return np.asarray(ndtri((np.arange(_LEVELS) + 0.5) / _LEVELS), np.float32)
+def _generator(
+    lesion: Lesion, seed: int, *purpose: str | int, skip: int = 0
+) -> np.random.Generator:
+    """A lesion's random stream for some purpose, past its first `skip` 64-bit words."""
+    stage = "progressive" if lesion.progressive else lesion.severity
+    rng = stream(seed, "lesion", name_of(lesion.damage), stage, *purpose)
+    assert isinstance(rng.bit_generator, np.random.PCG64)
+    rng.bit_generator.advance(skip)
+    return rng

@@ -9,14 +9,15 @@ import polars as pl
 from semory.attractor.hopfield import MOST_UNITS, Hopfield
 from semory.attractor.storage import RULES
 from semory.core.arrays import Array
-from semory.core.checks import one_of, whole
+from semory.core.checks import whole
 from semory.core.errors import Notice, TrainingError
 from semory.core.result import Result
 from semory.core.streams import stream
+from semory.core.user_functions import Function, name_of, name_or_function
 
 
 def capacity(
-    rules: Sequence[str] | str = "diederich-opper",
+    rules: Sequence[str | Function] | str | Function = "diederich-opper",
     units: int = 100,
     networks: int = 3,
     seed: int = 0,
@@ -27,8 +28,8 @@ def capacity(
     that would take too long has failed, so near their limit the iterative rules come out low.
     """
     rows, units = [], whole(units, "units", 3, MOST_UNITS // 3)
-    for rule in [rules] if isinstance(rules, str) else rules:
-        one_of(rule, "storage rule", RULES)
+    for given in [rules] if isinstance(rules, str) or callable(rules) else rules:
+        rule = name_or_function(given, "storage rule", RULES)
         for network in range(whole(networks, "networks")):
             draws = stream(seed, "capacity", network).random((3 * units, units))
             held, failed = 0, len(draws)
@@ -36,8 +37,9 @@ def capacity(
                 count = (held + failed) // 2
                 stored = _holds(np.where(draws[:count] < 0.5, 1, -1), rule)
                 held, failed = (count, failed) if stored else (held, count)
-            rows.append({"rule": rule, "network": network, "patterns": held, "load": held / units})
-    return Result(table=pl.DataFrame(rows), settings={"units": units}, seed=seed)
+            rows.append((name_of(rule), network, held, held / units))
+    table = pl.DataFrame(rows, ["rule", "network", "patterns", "load"], orient="row")
+    return Result(table=table, settings={"units": units}, seed=seed)
 
 
 def basin_sizes(memory: Hopfield, cues: int = 20, seed: int = 0) -> Result:
@@ -60,7 +62,7 @@ def basin_sizes(memory: Hopfield, cues: int = 20, seed: int = 0) -> Result:
     return Result(table=table, settings={"cues": cues}, seed=seed)
 
 
-def _holds(patterns: Array, rule: str) -> bool:
+def _holds(patterns: Array, rule: str | Function) -> bool:
     with warnings.catch_warnings(action="ignore", category=Notice):
         try:
             return bool(Hopfield.store(patterns, rule).stable.all())

@@ -10,7 +10,7 @@ import numpy as np
 from semory.attractor import storage
 from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import SWEEPS, Hopfield, settle
-from semory.attractor.lesions import Lesion, damaged, damaged_memory, spared
+from semory.attractor.lesions import Lesion, Site
 from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
 from semory.attractor.perception import GRID, Perception
@@ -18,12 +18,12 @@ from semory.attractor.scoring import Criteria
 from semory.attractor.settings import Settings
 from semory.attractor.validation import expect, freeze
 from semory.core.arrays import Array
-from semory.core.checks import whole
+from semory.core.checks import one_of, whole
 from semory.core.errors import InputError
 from semory.core.streams import stream
 from semory.core.threads import serial_products
+from semory.core.user_functions import Function, name_of
 
-_LAYERS = {"input-hidden": "input_hidden", "hidden-semantic": "hidden_semantic"}
 _VALUES_AT_ONCE = 1_500_000
 
 
@@ -53,7 +53,7 @@ class Trials(NamedTuple):
     closeness: Array
     """To each of the hierarchy's nodes, on a last axis, in units."""
     named: Array
-    """The node that was named, or -1."""
+    """The node that was named, or -1. The nodes are the concepts, then the groups."""
     category: Array
     """The node of the category that met its criterion, or -1."""
 
@@ -81,16 +81,25 @@ class AttractorModel:
         """The names of the concepts."""
         return self.semantics.hierarchy.concepts
 
+    @property
+    def sites(self) -> tuple[str, ...]:
+        """The sets of connections that a lesion can damage."""
+        return tuple(self._sites)
+
     @functools.cached_property
     def criteria(self) -> Criteria:
         """The response criteria that suit the model's patterns."""
         return Criteria.of(self.semantics)
 
+    def weights(self, site: str) -> Array:
+        """A site's weights as a damage function gets them: senders by receivers."""
+        return self._sites[one_of(site, "site", self.sites)].weights
+
     def lesion(
         self,
         site: str,
         severity: float,
-        damage: str = "cut",
+        damage: str | Function = "cut",
         seed: int = 0,
         progressive: bool = False,
     ) -> "AttractorModel":
@@ -101,17 +110,19 @@ class AttractorModel:
 
     def lesioned(self, lesion: Lesion, seed: int, repeat: int) -> "AttractorModel":
         """The model as it is in one repeat of `trials`."""
-        one, masks = range(repeat, repeat + 1), dict(self.spared)
-        layers = {name: stack[0] for name, stack in self._layers(lesion, seed, one).items()}
-        memory = self.memory
-        if "memory" in lesion.sites:
-            counts, steps = damaged_memory(memory.counts, lesion, seed, one, masks.get("memory"))
-            memory = replace(memory, counts=counts[0], step=memory.step * float(steps[0]))
-        for site in lesion.sites if lesion.severs else ():
-            left = spared(self._weights(site).shape, site, lesion, seed, one)[0]
-            masks[site] = left & masks.get(site, True)
-        pathway, lesions = replace(self.pathway, **layers), (*self.lesions, lesion)
-        return replace(self, pathway=pathway, memory=memory, lesions=lesions, spared=masks)
+        lesion, spared = lesion.among(self.sites), dict(self.spared)
+        pathway, memory = self.pathway, self.memory
+        for name in lesion.sites:
+            site = self._sites[name]
+            (values,), (step,) = site.damaged(lesion, seed, range(repeat, repeat + 1))
+            if (left := site.spared_by(lesion, seed, repeat, values)) is not None:
+                spared[name] = left
+            if name in pathway.sites:
+                pathway = replace(pathway, **{pathway.sites[name]: values})
+            else:
+                memory = replace(memory, counts=values, step=float(step))
+        lesions = *self.lesions, lesion
+        return replace(self, pathway=pathway, memory=memory, lesions=lesions, spared=spared)
 
     def relearn(self, concepts: Iterable[str], epochs: int = 50) -> "AttractorModel":
         """A copy retrained on some concepts' items, at the sites that have been damaged.
@@ -125,7 +136,7 @@ class AttractorModel:
         sites = {site for lesion in self.lesions for site in lesion.sites}
         pathway, memory, epochs = self.pathway, self.memory, whole(epochs, "epochs", 0, 100_000)
         with serial_products():
-            if sites & set(_LAYERS):
+            if sites & pathway.sites.keys():
                 targets = patterns[self.items.concepts[rows]]
                 pathway = pathway.retrained(self.items.inputs[rows], targets, epochs, self.spared)
             if "memory" in sites:
@@ -143,16 +154,23 @@ class AttractorModel:
         seed: int = 0,
         inputs: Array | None = None,
         sweeps: int = SWEEPS,
+        purpose: str = "order",
     ) -> Trials:
         """Show the items, or other inputs to the pathway, under each repeat of a lesion.
 
-        A repeat's result depends on its number, and not on which others are run with it.
+        A repeat's result depends on its number, and not on which others are run with it. Trials
+        of another `purpose` update the units in other orders, under the same damage.
         """
         shown = self.items.inputs if inputs is None else inputs
-        lesion = lesion or Lesion("memory", 0)
+        lesion = (lesion or Lesion("memory", 0)).among(self.sites)
+        layers = {
+            layer: self._sites[site].damaged(lesion, seed, repeats)[0]
+            for site, layer in self.pathway.sites.items()
+            if site in lesion.sites
+        }
         with serial_products():
-            cues = replace(self.pathway, **self._layers(lesion, seed, repeats)).start_states(shown)
-            return self.trials_from(cues, lesion, repeats, seed, sweeps)
+            cues = replace(self.pathway, **layers).start_states(shown)
+            return self.trials_from(cues, lesion, repeats, seed, sweeps, purpose)
 
     def trials_from(
         self,
@@ -164,15 +182,15 @@ class AttractorModel:
         purpose: str = "order",
     ) -> Trials:
         """Like `trials`, but from the memory's start states, without the pathway."""
-        counts = self.memory.counts
-        if "memory" in lesion.sites and lesion.severity:
-            counts = damaged_memory(counts, lesion, seed, repeats, self.spared.get("memory"))[0]
-        keys = lesion.words(f"{purpose} {lesion.site}", seed, repeats, cues.shape[-2])
+        lesion, counts = lesion.among(self.sites), self.memory.counts
+        if "memory" in lesion.sites and (lesion.severity or callable(lesion.damage)):
+            counts = self._sites["memory"].damaged(lesion, seed, repeats)[0]
+        seeds = lesion.words(f"{purpose} {lesion.site}", seed, repeats, cues.shape[-2])
         with serial_products():
-            states, used = settle(counts, cues, keys, sweeps)
+            states, used = settle(counts, cues, seeds, sweeps)
             closeness = self.criteria.closeness(states)
-        named, category = (each.reshape(keys.shape) for each in self.criteria.respond(closeness))
-        return Trials(states, used >= 0, closeness.reshape(*keys.shape, -1), named, category)
+        named, category = (each.reshape(seeds.shape) for each in self.criteria.respond(closeness))
+        return Trials(states, used >= 0, closeness.reshape(*seeds.shape, -1), named, category)
 
     def kinds(self, trials: Trials) -> Array:
         """For trials of the model's items, each response's place in `KINDS`."""
@@ -186,8 +204,8 @@ class AttractorModel:
 
     def blocks(self, repeats: int) -> Iterator[range]:
         """The repeats in runs that take little time and memory."""
-        layers = self.pathway.input_hidden.size + self.pathway.hidden_semantic.size
-        each = layers + self.memory.counts.size + 2 * len(self.items) * self.memory.units
+        weights = sum(site.values.size for site in self._sites.values())
+        each = weights + 2 * len(self.items) * self.memory.units
         size = max(1, 2 * _VALUES_AT_ONCE // each)
         return (range(start, min(start + size, repeats)) for start in range(0, repeats, size))
 
@@ -204,22 +222,23 @@ class AttractorModel:
         elif self.perception:
             expect(self.perception.centre, "The scaling", np.float32, width)
         for site, mask in self.spared.items():
-            expect(mask, "A lesion", np.bool_, *self._weights(site).shape)
+            expect(mask, "A lesion", np.bool_, *self._sites[site].values.shape)
         if set(self.items.concepts.tolist()) != set(range(len(self.concepts))):
             raise InputError("The model's items do not match its concepts.")
 
-    def _weights(self, site: str) -> Array:
-        return getattr(self.pathway, _LAYERS[site]) if site in _LAYERS else self.memory.counts
-
-    def _layers(self, lesion: Lesion, seed: int, repeats: range) -> dict[str, Array]:
-        return {
-            layer: damaged(self._weights(site), site, lesion, seed, repeats, self.spared.get(site))
-            for site, layer in _LAYERS.items()
-            if site in lesion.sites
+    @functools.cached_property
+    def _sites(self) -> dict[str, Site]:
+        pathway, memory, spared = self.pathway, self.memory, self.spared.get
+        layers = {
+            site: Site(site, getattr(pathway, layer), spared=spared(site))
+            for site, layer in pathway.sites.items()
+        }
+        return layers | {
+            "memory": Site("memory", memory.counts, memory.step, True, spared("memory"))
         }
 
     def __repr__(self) -> str:
         parts = [f"{len(self.concepts):,} concepts", f"{len(self.items):,} items", self.pathway]
         parts += [f"{name} accuracy {value:.1%}" for name, value in self.accuracy.items()]
-        parts += [f"{each.site} {each.damage} {each.severity:g}" for each in self.lesions]
+        parts += [f"{each.site} {name_of(each.damage)} {each.severity:g}" for each in self.lesions]
         return f"AttractorModel({', '.join(map(str, parts))})"

@@ -10,7 +10,7 @@ import numpy as np
 
 from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.hopfield import MOST_UNITS
-from semory.attractor.validation import expect, freeze, signs
+from semory.attractor.validation import expect, freeze, read_only, signs
 from semory.core.arrays import Array
 from semory.core.checks import one_of, proportion, whole
 from semory.core.errors import InputError, listing
@@ -91,7 +91,7 @@ class Semantics:
     @functools.cached_property
     def exemplar_bits(self) -> Array:
         """Where each pattern differs from its class vector. The rest are its category bits."""
-        return np.asarray(self.patterns != self.vectors[self.hierarchy.lineage[1]])
+        return read_only(self.patterns != self.vectors[self.hierarchy.lineage[1]])
 
     def verify(self) -> None:
         """Check loaded patterns."""

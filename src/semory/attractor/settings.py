@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from semory.attractor.hopfield import MOST_UNITS
-from semory.attractor.pathway import MOST_HIDDEN
+from semory.attractor.pathway import MOST_HIDDEN, Pathway
 from semory.attractor.storage import RULES
 from semory.core.checks import one_of, proportion, whole
 from semory.core.errors import InputError
+from semory.core.user_functions import Function, name_or_function
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Settings:
         units: The number of semantic units. For norms, the least number.
         m: The share of bits in which a generated pattern differs from its class vector.
         flips: Whether that share is `fixed`, or each bit flips at `random` with probability m.
-        rule: diederich-opper, symmetric, krauth-mezard, pseudo-inverse or hebb.
+        rule: diederich-opper, symmetric, krauth-mezard, pseudo-inverse or hebb, or a function
+            of the patterns that returns the memory's weights.
         margin: The aligned field that the first three rules must reach.
         method: Whether the pathway learns each `attractor` itself, or only to reach its `basin`.
     """
@@ -34,14 +36,19 @@ class Settings:
     units: int | None = None
     m: float = 0.1
     flips: str = "fixed"
-    rule: str = "diederich-opper"
+    rule: str | Function = "diederich-opper"
     margin: float = 1.0
     method: str = "attractor"
+
+    @property
+    def sites(self) -> tuple[str, ...]:
+        """The sites that a model of these settings will have."""
+        return *Pathway.sites, "memory"
 
     def __post_init__(self) -> None:
         one_of(self.learn, "choice of what to learn", ("all", "one"))
         one_of(self.flips, "way to flip", ("fixed", "random"))
-        one_of(self.rule, "storage rule", RULES)
+        object.__setattr__(self, "rule", name_or_function(self.rule, "storage rule", RULES))
         one_of(self.method, "training method", ("attractor", "basin"))
         object.__setattr__(self, "m", proportion(self.m, "m"))
         sizes = {"map_side": (2, 64), "hidden": (1, MOST_HIDDEN), "units": (3, MOST_UNITS)}

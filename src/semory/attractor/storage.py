@@ -1,37 +1,42 @@
-"""Storage rules: from patterns to a Hopfield memory's weights (section 3.3)."""
+"""Storage rules: from patterns to a Hopfield memory's weights (section 3.3).
+
+A rule is a function of the patterns that returns the weights. The built-in ones return them as
+`Counts`, and may also be given a margin, and the names by which errors are to call the patterns.
+"""
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import compress
+from collections.abc import Sequence
 
 import numpy as np
 
 from semory.attractor import _kernels
-from semory.attractor.counts import exact, in_counts
+from semory.attractor.counts import Counts, exact, in_counts, in_own_steps
+from semory.attractor.validation import read_only, returned_weights
 from semory.core.arrays import Array
 from semory.core.errors import TrainingError, listing
 from semory.core.threads import check_stop, serial_products
+from semory.core.user_functions import Function, call
 
 # Multiply-adds that one unit's weights may take before its patterns count as too many.
 _PATIENCE = 1_000_000_000
 _SYMMETRIC_EPOCHS = 20_000
 _KRAUTH_MEZARD_STEPS = 10
 
-Rule = Callable[[Array, float, Sequence[object]], tuple[Array, float]]
+Names = Sequence[object] | None
 
 
-def diederich_opper(patterns: Array, margin: float, names: Sequence[object]) -> tuple[Array, float]:
+def diederich_opper(patterns: Array, margin: float = 1, names: Names = None) -> Counts:
     """Add `s_i s_j / (N - 1)` to unit i's incoming weights while `s_i h_i < margin`."""
     return _perceptrons(patterns, margin, names, weakest_first=False)
 
 
-def krauth_mezard(patterns: Array, margin: float, names: Sequence[object]) -> tuple[Array, float]:
+def krauth_mezard(patterns: Array, margin: float = 1, names: Names = None) -> Counts:
     """Take small steps, each for the unit's weakest pattern, towards the widest margin."""
     counts, step = _perceptrons(patterns, margin * _KRAUTH_MEZARD_STEPS, names, weakest_first=True)
-    return counts, step / _KRAUTH_MEZARD_STEPS
+    return Counts(counts, step / _KRAUTH_MEZARD_STEPS)
 
 
-def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[Array, float]:
+def symmetric(patterns: Array, margin: float = 1, names: Names = None) -> Counts:
     """Diederich and Opper's rule, with each step added to both `w_ij` and `w_ji`."""
     diederich_opper(patterns, margin, names)  # What it cannot store, it refuses far sooner.
     bits = patterns.astype(float)
@@ -48,7 +53,7 @@ def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[
                 embedding[turn, weak] += pattern[weak]
                 crossed[:, turn] += bits[:, weak] @ pattern[weak]
                 own += 2 * weak
-                failing.append(names[turn])
+                failing.append(turn)
                 faults += int(weak.sum())
         if not failing:
             half = embedding.T @ bits
@@ -56,10 +61,10 @@ def symmetric(patterns: Array, margin: float, names: Sequence[object]) -> tuple[
         fewest, stalled = (faults, 0) if faults < 0.9 * fewest else (fewest, stalled + 1)
         if stalled > 50 and stalled * count * max(bits.size, 40_000) > 2 * _PATIENCE:
             break
-    raise too_many(patterns, failing)
+    raise too_many(patterns, failing, names)
 
 
-def pseudo_inverse(patterns: Array, _: float, names: Sequence[object]) -> tuple[Array, float]:
+def pseudo_inverse(patterns: Array, margin: float = 1, names: Names = None) -> Counts:
     """The projection onto the patterns' span, without self-connections."""
     bits = patterns.astype(float)
     with serial_products():
@@ -67,23 +72,33 @@ def pseudo_inverse(patterns: Array, _: float, names: Sequence[object]) -> tuple[
         return in_counts(np.round(bits.T @ inverse @ bits, 9))
 
 
-def hebb(patterns: Array, _: float, __: Sequence[object]) -> tuple[Array, float]:
+def hebb(patterns: Array, margin: float = 1, names: Names = None) -> Counts:
     """`w_ij = sum_p s_i s_j / N`, in one pass."""
     return exact(patterns.T @ patterns, 1 / patterns.shape[1])
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, Function] = {
     "diederich-opper": diederich_opper,
     "symmetric": symmetric,
     "krauth-mezard": krauth_mezard,
     "pseudo-inverse": pseudo_inverse,
     "hebb": hebb,
 }
+ITERATIVE = ("diederich-opper", "symmetric", "krauth-mezard")
+"""The rules that go on until every pattern is stable."""
+
+
+def store(rule: str | Function, patterns: Array, margin: float, names: Names) -> Counts:
+    """The weights that a built-in rule, or a user's, gives to some patterns."""
+    if isinstance(rule, str):
+        return Counts(*RULES[rule](patterns, margin, names))
+    weights = call(rule, patterns=read_only(patterns.astype(float)))
+    return in_own_steps(returned_weights(rule, weights, (patterns.shape[1],) * 2).T)
 
 
 def relearn(
     counts: Array, step: float, patterns: Array, margin: float, epochs: int, spared: Array | None
-) -> tuple[Array, float]:
+) -> Counts:
     """Go on with Diederich and Opper's rule in a damaged memory, on the connections that remain."""
     units = len(counts)
     usable = ~np.eye(units, dtype=bool) & (True if spared is None else spared)
@@ -94,7 +109,7 @@ def relearn(
             weak = pattern * (incoming @ pattern) < goal_for(margin, units)
             incoming[weak] += np.outer(pattern[weak], pattern) * usable.T[weak]
     counts, size = in_counts(incoming.T)
-    return counts, size / (units - 1)
+    return Counts(counts, size / (units - 1))
 
 
 def goal_for(margin: float, units: int) -> int:
@@ -102,18 +117,21 @@ def goal_for(margin: float, units: int) -> int:
     return max(1, math.ceil(round(margin * (units - 1), 9)))
 
 
-def too_many(patterns: Array, failing: Sequence[object]) -> TrainingError:
+def too_many(patterns: Array, failing: list[int], names: Names) -> TrainingError:
     """The error for patterns that a rule could not make stable."""
     count, units = patterns.shape
     return TrainingError(
-        f"These {count:,} patterns cannot all be stored on {units:,} units: "
-        f"patterns {listing(failing)} stay unstable. Use more units or fewer patterns."
+        f"These {count:,} patterns cannot all be stored on {units:,} units: patterns "
+        f"{listing(called(failing, names))} stay unstable. Use more units or fewer patterns."
     )
 
 
-def _perceptrons(
-    patterns: Array, margin: float, names: Sequence[object], weakest_first: bool
-) -> tuple[Array, float]:
+def called(places: list[int], names: Names) -> tuple[object, ...]:
+    """Some patterns' names, or else their places."""
+    return tuple(places if names is None else (names[place] for place in places))
+
+
+def _perceptrons(patterns: Array, margin: float, names: Names, weakest_first: bool) -> Counts:
     count, units = patterns.shape
     gram, bits = _gram(patterns, names).astype(np.int16), np.ascontiguousarray(patterns.T, np.int16)
     goal, most = goal_for(margin, units), _PATIENCE // (count + 256)
@@ -125,16 +143,16 @@ def _perceptrons(
             gram, bits, goal, weakest_first, most, fields, embedding, unit
         )
     if unit < 0:
-        raise too_many(patterns, list(compress(names, fields < goal)))
+        raise too_many(patterns, np.flatnonzero(fields < goal).tolist(), names)
     return exact(patterns.T @ embedding.T, 1 / (units - 1))
 
 
-def _gram(patterns: Array, names: Sequence[object]) -> Array:
+def _gram(patterns: Array, names: Names) -> Array:
     """The patterns' dot products. No rule can store two that a single bit tells apart."""
     gram: Array = patterns @ patterns.T
     near = np.abs(gram) == patterns.shape[1] - 2
     if near.any():
-        pairs = [(names[one], names[other]) for one, other in np.argwhere(np.triu(near, 1))]
+        pairs = [called(pair, names) for pair in np.argwhere(np.triu(near, 1)).tolist()]
         raise TrainingError(
             f"Patterns {listing(pairs)} are one bit apart (or one bit from opposite), so that bit "
             "would have to answer the same input in two ways. Make them differ in two bits or more."

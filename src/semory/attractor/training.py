@@ -15,11 +15,13 @@ from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
 from semory.attractor.perception import Perception, ink, perceive, train_perception, versions
 from semory.attractor.settings import Settings
+from semory.attractor.storage import ITERATIVE
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, TrainingError, listing
 from semory.core.streams import stream
 from semory.core.threads import each, serial_products
+from semory.core.user_functions import name_of
 
 MOST_ROWS = 200_000
 
@@ -151,10 +153,11 @@ def _generated(material: Material, settings: Settings, seed: int) -> Semantics:
 def _stored(semantics: Semantics, settings: Settings) -> tuple[Semantics, Hopfield]:
     concepts = semantics.hierarchy.concepts
     memory = Hopfield.store(semantics.patterns, settings.rule, settings.margin, concepts)
-    if settings.rule == "hebb" and not memory.stable.all():
+    if settings.rule not in ITERATIVE and not memory.stable.all():
         raise TrainingError(
-            "A concept whose pattern is not stable cannot be named. Hebb's rule needs patterns "
-            "that are few and unalike: raise m and the number of units, or use another rule."
+            f"The rule {name_of(settings.rule)} leaves patterns unstable, and their concepts could "
+            "not be named. Rules like Hebb's need patterns that are few and unalike: raise m and "
+            "the number of units, or use another rule."
         )
     return semantics, memory
 

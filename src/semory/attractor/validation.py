@@ -1,10 +1,11 @@
-"""Checks on the arrays that users give and that files hold."""
+"""Checks on the arrays that users give, that their functions return, and that files hold."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from semory.core.arrays import Array
 from semory.core.errors import InputError
+from semory.core.user_functions import Function, name_of, returned_array
 
 _LARGEST = 1e15  # Squares of larger values overflow single precision.
 
@@ -56,6 +57,21 @@ def expect(array: object, what: str, kind: type, *shape: int | None) -> None:
         and np.isfinite(array).all()
     ):
         raise InputError(f"{what} has the wrong type, shape or values.")
+
+
+def returned_weights(
+    function: Function, value: object, shape: tuple[int, ...], where: str = ""
+) -> Array:
+    """The weights that a user's function returned."""
+    weights = returned_array(function, value, f"the weights{where}", shape)
+    finite(weights, f"The weights that {name_of(function)} returned{where}")
+    return weights
+
+
+def read_only(array: Array) -> Array:
+    """The same array, frozen."""
+    freeze(array)
+    return array
 
 
 def freeze(*arrays: Array) -> None:

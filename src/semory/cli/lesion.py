@@ -27,11 +27,13 @@ def lesion(
     format: Format = "table",
     options: ModelOptions = DEFAULTS,
 ) -> None:
-    """Run a lesion study. If it is interrupted, the same command goes on from where it stopped.
+    """Damage the attractor model, and test it as patients with semantic dementia are tested.
+
+    If the study is interrupted, the same command goes on from where it stopped.
 
     Args:
-        pictures: A folder of category/concept/picture, or a study's TOML file. The default is the
-            bundled pictures.
+        pictures: A folder of category/concept/picture, a study's TOML file, or a model from
+            semory train. The default is the bundled pictures.
         out: The folder for summary.csv, trials.parquet, report.html and study.toml.
         site: input-hidden, hidden-semantic or memory. Join sites with + to damage them at once.
             The default is each of the three.

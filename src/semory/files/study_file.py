@@ -9,9 +9,10 @@ from typing import Any
 import tomli_w
 
 from semory.core.errors import InputError
+from semory.core.user_functions import MissingFunction
 from semory.tables.content import FilePath, read_text
 
-PATHS = ("pictures", "vectors", "norms", "categories")
+PATHS = ("pictures", "vectors", "norms", "categories", "model")
 """The settings that name files. They are taken from the study file's own folder."""
 
 
@@ -26,7 +27,7 @@ def read_study_file(path: FilePath) -> dict[str, Any]:
         ) from None
     if not written:
         raise InputError(f"{path} holds no settings.")
-    settings = {key.strip().lower().replace("-", "_"): value for key, value in written.items()}
+    settings = {key.strip().lower().replace("-", "_"): _read(each) for key, each in written.items()}
     if len(settings) < len(written):
         raise InputError(f"{path} gives a setting twice, in two spellings.")
     for key in settings.keys() & set(PATHS):
@@ -41,14 +42,50 @@ def read_study_file(path: FilePath) -> dict[str, Any]:
 
 def study_text(settings: Mapping[str, Any], folder: Path) -> str:
     """The text of a study file that is to lie in `folder`."""
-    written = {key: value for key, value in settings.items() if value is not None}
+    written = {key: _written(value) for key, value in settings.items() if value is not None}
     for key in written.keys() & set(PATHS):
         given = written[key]
         many = isinstance(given, list | tuple)
         written[key] = [_portable(p, folder) for p in given] if many else _portable(given, folder)
-    return "# To run this study again: semory lesion study.toml --out DIR\n" + tomli_w.dumps(
-        written
-    )
+    heading = "# To run this study again: semory lesion study.toml --out DIR"
+    if functions_in(settings):
+        heading = (
+            "# This study needs your own functions. To run it again, give them in Python:\n"
+            f"# {python_call('study.toml', settings)}"
+        )
+    return f"{heading}\n{tomli_w.dumps(written)}"
+
+
+def functions_in(settings: Mapping[str, Any]) -> dict[tuple[str, str], str]:
+    """The digest of each function that the settings only name, by its setting and its name."""
+    return {
+        (key, each.name): each.digest
+        for key, value in settings.items()
+        for each in (value if isinstance(value, list | tuple) else [value])
+        if isinstance(each, MissingFunction)
+    }
+
+
+def python_call(path: FilePath, settings: Mapping[str, Any]) -> str:
+    """The call that runs a study file with the functions that it names."""
+    needed = {key: settings[key] for key, _ in functions_in(settings)}
+    options = (f"{key}={list(v) if isinstance(v, tuple) else v}" for key, v in needed.items())
+    return f"semory.lesion_study({os.fspath(path)!r}, {', '.join(options)})"
+
+
+def _read(value: Any) -> Any:
+    match value:
+        case {"function": str(name)}:
+            return MissingFunction(name, str(value.get("digest", "")))
+        case list():
+            return list(map(_read, value))
+    return value
+
+
+def _written(value: Any) -> Any:
+    if isinstance(value, MissingFunction):
+        return {"function": value.name, "digest": value.digest}
+    return list(map(_written, value)) if isinstance(value, list | tuple) else value
 
 
 def _portable(path: FilePath, folder: Path) -> str:

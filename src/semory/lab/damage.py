@@ -14,7 +14,7 @@ import semory
 from semory.lab.fields import whole
 from semory.lab.uploads import Uploads
 
-SITES = {
+SITE_LABELS = {
     "input-hidden": "Map → hidden units",
     "hidden-semantic": "Hidden units → memory",
     "memory": "Within the memory",
@@ -59,7 +59,8 @@ _uploads: Uploads[Picture] = Uploads("that picture")
 @pages.get("/")
 def page() -> str:
     key = request.args.get("picture")
-    choices = {"gallery": gallery(), "sites": SITES, "damages": DAMAGES}
+    sites = {site: SITE_LABELS[site] for site in model().sites}
+    choices = {"gallery": gallery(), "sites": sites, "damages": DAMAGES}
     own = {"key": key, "own": _uploads.get(key), "unseen": unseen_accuracy()}
     return render_template("damage.html", **choices, **own)
 
@@ -102,7 +103,7 @@ def view() -> str:
 
 def warm_up() -> None:
     """Train the model and work out every curve, so that no change waits for them."""
-    for site in SITES:
+    for site in model().sites:
         for damage in DAMAGES:
             curve(site, damage)
     unseen_accuracy()

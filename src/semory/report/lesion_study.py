@@ -1,8 +1,10 @@
 """Figures and the report of a lesion study."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from semory.attractor.scoring import KINDS
 from semory.core.checks import one_of
+from semory.core.user_functions import Function, name_of
 from semory.report.page import render
 from semory.report.style import COLOURS, figure
 
@@ -29,22 +32,31 @@ def page(results: "LesionResults") -> str:
         "lesions.html",
         study=results.settings,
         model=results.model,
-        figures={task: task_figure(table, task) for task in (tasks[0], "errors", *tasks[1:])},
+        rule=name_of(results.model.settings.rule),
+        earlier=[
+            f"{each.site}, {name_of(each.damage)}, {each.severity:g}"
+            for each in results.model.lesions
+        ],
+        own={name: _caption(task) for name, task in results.settings.own_tasks().items()},
+        figures={task: task_figure(results, task) for task in (tasks[0], "errors", *tasks[1:])},
         tables={task: _wide(table.filter(task=task)) for task in tasks},
-        unsettled=1 - table.filter(measure="settled")["mean"].to_numpy().mean(),
+        unsettled=1 - table.filter(task="naming", measure="settled")["mean"].to_numpy().mean(),
     )
 
 
-def task_figure(summary: pl.DataFrame, task: str) -> Figure:
+def task_figure(results: "LesionResults", task: str) -> Figure:
     """A task's measures against severity, with a panel for each site and kind of damage."""
+    summary = results.table
     one_of(task, "task in this study called", ["errors", *summary["task"].unique().sort()])
     cells = summary.filter(task="naming" if task == "errors" else task)
     if task == "errors":
         return profiles_figure(cells)
     if task == "naming":
         return curves_figure(cells, ["category", "exemplar"])
-    label = "Attributes listed" if task == "listing" else "Correct"
     measures = cells["measure"].unique(maintain_order=True).to_list()
+    if task in results.settings.own_tasks():
+        return curves_figure(cells, measures, "Score", proportions=False)
+    label = "Attributes listed" if task == "listing" else "Correct"
     # The broader knowledge comes first, so that it has one colour in every figure.
     return curves_figure(cells, measures[:: -1 if task in ("sorting", "matching") else 1], label)
 
@@ -54,10 +66,11 @@ def curves_figure(
     measures: Sequence[str],
     label: str = "Correct",
     published: pl.DataFrame | None = None,
+    proportions: bool = True,
 ) -> Figure:
     """Means with their intervals. Published values are hollow points."""
     with figure(*_size(cells)) as drawn:
-        for axes, panel in _panels(drawn, cells, label):
+        for axes, panel in _panels(drawn, cells, label, proportions):
             for place, measure in enumerate(measures):
                 _curve(axes, panel.filter(measure=measure), measure.replace("_", " "), place)
             for place, measure in enumerate(measures if published is not None else ()):
@@ -85,6 +98,19 @@ def profiles_figure(cells: pl.DataFrame) -> Figure:
     return drawn
 
 
+def _caption(task: Function) -> str:
+    """The first paragraph of a user's task's docstring."""
+    return (inspect.getdoc(getattr(task, "func", task)) or "").partition("\n\n")[0]
+
+
+def _limits(cells: pl.DataFrame) -> tuple[float, float]:
+    """One range for all the panels, which holds every interval."""
+    values = cells.select("mean", "low", "high").to_numpy()
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    room = (high - low) / 20 or abs(high) / 20 or 1
+    return low - room, high + room
+
+
 def _grid(cells: pl.DataFrame) -> tuple[int, int]:
     sites, count = cells["site"].n_unique(), cells.select("site", "damage").n_unique()
     across = min(sites if sites > 1 else count, _PANELS_ACROSS)
@@ -96,18 +122,21 @@ def _size(cells: pl.DataFrame) -> tuple[float, float]:
     return max(2.9 * across + 0.6, 5.2), 2.7 * down + 0.6
 
 
-def _panels(drawn: Figure, cells: pl.DataFrame, label: str) -> Iterator[tuple[Axes, pl.DataFrame]]:
+def _panels(
+    drawn: Figure, cells: pl.DataFrame, label: str, proportions: bool = True
+) -> Iterator[tuple[Axes, pl.DataFrame]]:
     (down, across), (width, height) = _grid(cells), _size(cells)
     # Fixed margins, because fitting them would take longer than all the drawing.
     drawn.set_layout_engine(None)
     margins = 0.75 / width, 0.95 / height, 1 - 0.15 / width, 1 - 0.3 / height
     drawn.subplots_adjust(*margins, wspace=0.1, hspace=0.35)
     panels = [p for kind in cells.partition_by("damage") for p in kind.partition_by("site")]
+    limits = (0, 1.02) if proportions else _limits(cells)
     for place, panel in enumerate(panels):
-        axes = drawn.add_subplot(down, across, place + 1, ylim=(0, 1.02))
+        axes = drawn.add_subplot(down, across, place + 1, ylim=limits)
         title = f"{panel['site'][0]}, {panel['damage'][0]}"
         axes.set_title(title, fontsize=min(10, 340 / len(title)), y=1.01)
-        for axis in (axes.xaxis, axes.yaxis):
+        for axis in (axes.xaxis, axes.yaxis) if proportions else [axes.xaxis]:
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
         if panel["severity"].n_unique() == 1:

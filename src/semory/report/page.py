@@ -29,7 +29,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(drawn=_drawn, png=_png, points=_points)
+    environment.filters.update(drawn=_drawn, png=_png, points=_points, score=_score)
     return environment
 
 
@@ -45,6 +45,10 @@ def _png(greys: Array) -> str:
     content = io.BytesIO()
     Image.fromarray(greys).save(content, "PNG")
     return "data:image/png;base64," + base64.b64encode(content.getvalue()).decode()
+
+
+def _score(value: float | None) -> str:
+    return "" if value is None else f"{value:.4g}"
 
 
 def _points(share: float | None, digits: int = 0) -> str:

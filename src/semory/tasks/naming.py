@@ -1,4 +1,4 @@
-"""Show a trained model pictures, vectors or words, and read its responses."""
+"""Picture naming: as a task of a study, and of whatever a user shows one model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,18 @@ from semory.attractor.scoring import KINDS
 from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.result import Result
+from semory.tasks.cohort import Cohort, Scores
 from semory.tasks.stimuli import stimuli
+
+
+def naming(cohort: Cohort) -> Scores:
+    """Whether the response meets the criteria for the item's exemplar, and for its category."""
+    trials, categories = cohort.trials, cohort.semantics.hierarchy.lineage[1]
+    return {
+        "exemplar": trials.named == cohort.targets,
+        "category": trials.category == categories[cohort.targets],
+        "settled": trials.settled,
+    }
 
 
 def name(

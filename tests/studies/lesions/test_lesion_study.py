@@ -16,7 +16,9 @@ from semory.attractor.training import train
 from semory.core.errors import InputError, SemoryError, TrainingError
 from semory.studies.lesions.design import Study
 from semory.studies.lesions.run import lesion_study
-from semory.tasks import battery as tasks
+from semory.studies.lesions.trials import Examiner
+from semory.tasks.battery import TASKS
+from semory.tasks.cohort import Cohort
 
 SMALL = {"concepts": (3, 4), "severities": [0.3, 0.5], "networks": 3, "repeats": 4, "seed": 7}
 
@@ -72,9 +74,11 @@ def test_attributes_and_foils_of_uneven_norms():
     has = np.array([[1, 1, 0, 0, 0], [1, 0, 1, 0, 0], [1, 0, 0, 1, 0], [0, 0, 0, 0, 1]], bool)
     features = Features(("fur", "purrs", "barks", "sly", "flies"), has)
     model = train(Material.words(tree, features), Settings())
-    sitting = tasks.Sitting.of(model, Lesion("memory", 0), range(1), 0)
-    sitting.trials.states[0, 0] = model.semantics.patterns[1]  # The cat is taken for a dog.
-    scores = {task: tasks.TASKS[task](sitting) for task in ("listing", "verification", "matching")}
+    cohort = Cohort(model, Lesion("memory", 0))
+    cohort.trials = cohort.show(
+        "mistaken", cohort.inputs[[1, 1, 2, 3]]
+    )  # The cat looks like a dog.
+    scores = {task: TASKS[task](cohort) for task in ("listing", "verification", "matching")}
     assert [each[0, 0] for each in scores["listing"].values()] == [1, 0]
     assert [each[0, 0] for each in scores["verification"].values()] == [1, 0.25]
     assert np.isnan(scores["matching"]["near"][0]).tolist() == [False, False, False, True]
@@ -120,10 +124,10 @@ def test_an_interrupted_study_resumes(small, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         lesion_study(**SMALL, out=tmp_path, workers=1, progress=interrupt)
     assert not (tmp_path / "summary.csv").exists()
-    sittings, sit = [], tasks.Sitting.of
-    monkeypatch.setattr(tasks.Sitting, "of", lambda *given: sittings.append(1) or sit(*given))
+    parts, rows = [], Examiner.rows
+    monkeypatch.setattr(Examiner, "rows", lambda *given: parts.append(1) or rows(*given))
     results = lesion_study(**SMALL, out=tmp_path)
-    assert len(sittings) == 9
+    assert len(parts) == 9
     assert results.trials.equals(small.trials)
     assert results.table.equals(small.table)
 

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from semory.attractor.lesions import SITES, Lesion
+from semory.attractor.lesions import Lesion
 from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
@@ -24,7 +24,7 @@ def unseen():
     material, random, truth, rows = Source().read(), np.random.default_rng(3), [], []
     for seed in range(500, 520):
         model = Trainer.of(material, Settings(), seed).model(seed)
-        for site in SITES * 10:
+        for site in model.sites * 10:
             truth.append((site, random.uniform(0.2, 0.7)))
             rows += naming_counts(model, Lesion(*truth[-1]), 1, seed).tolist()
     return pl.DataFrame(truth, ["site", "true"], orient="row"), frame(*rows)

@@ -7,6 +7,7 @@ import typing
 from typing import Any
 
 from semory.core.errors import InputError
+from semory.core.user_functions import MissingFunction, name_of
 from semory.files.saved.archive import NewerError
 from semory.files.saved.kinds import KINDS
 from semory.files.saved.records import Record, each_record
@@ -20,7 +21,9 @@ def kind_of(thing: object) -> str | None:
 
 
 def as_records(value: Any) -> Any:
-    """A value with a record in place of each object."""
+    """A value with a record in place of each object. Of a user's function it keeps the name."""
+    if callable(value) and not kind_of(value):
+        value = MissingFunction(name_of(value))
     if kind := kind_of(value):
         attributes = KINDS[kind].attributes.items()
         return Record(kind, {name: as_records(getattr(value, own)) for name, own in attributes})

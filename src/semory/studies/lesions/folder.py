@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory.attractor.material import Material
-from semory.core.errors import InputError, SemoryError
+from semory.attractor.model import AttractorModel
+from semory.core.errors import InputError, SemoryError, listing
 from semory.files import folders
 from semory.files.export import csv_text, replacing
+from semory.files.saved import save
 from semory.files.study_file import PATHS, study_text
 from semory.studies.lesions.design import Study
+from semory.studies.lesions.options import changed_functions
 from semory.tables.sources import read_table
 
 _RESULTS = ("summary.csv", "trials.parquet", "report.html", "unfinished")
@@ -30,21 +32,25 @@ class StudyFolder:
     path: Path
 
     @classmethod
-    def claim(cls, path: Path, study: Study, material: Material, overwrite: bool) -> "StudyFolder":
+    def claim(cls, path: Path, study: Study, identity: str, overwrite: bool) -> "StudyFolder":
         """Take the folder, and write the file that reruns the study."""
-        options, copies = study.options(), {}
+        options, copies = dict(study.recorded), {}
         for key in PATHS:  # Material that came from memory must be there for a rerun.
-            if options[key] is not None and not _is_paths(options[key]):
-                suffix, copies[key] = _as_file(options[key])
-                options[key] = path / f"study-{key}.{suffix}"
-        text, written = study_text(options, path), False
-        with contextlib.suppress(InputError, OSError):  # The user's own file keeps its comments.
-            written = study_text(Study.read(path / _STUDY).options(), path) == text
-        names = [*_RESULTS, *(options[key].name for key in copies), *[_STUDY] * (not written)]
-        folders.claim(path, study.identity(material), names, overwrite)
-        for key, content in copies.items():
-            with replacing(options[key]) as file:
-                file.write(content)
+            if options.get(key) is not None and not _is_paths(options[key]):
+                copy = path / f"study-{key}.{_suffix(options[key])}"
+                copies[copy], options[key] = options[key], copy
+        text, earlier = study_text(options, path), _earlier(path)
+        if earlier and not overwrite and (changed := changed_functions(earlier, study)):
+            raise InputError(
+                f"{path} holds results from before {listing(changed)} changed, in code or in a "
+                "value that it uses. Choose another folder, or start again with overwrite=True."
+            )
+        # The user's own file keeps its comments.
+        written = earlier is not None and study_text(earlier.options(), path) == text
+        names = [*_RESULTS, *(copy.name for copy in copies), *[_STUDY] * (not written)]
+        folders.claim(path, identity, names, overwrite)
+        for copy, given in copies.items():
+            _write_copy(given, copy)
         if not written:
             folders.write_text(path / _STUDY, text)
         return cls(path)
@@ -94,10 +100,25 @@ def _is_paths(given: Any) -> bool:
     return all(isinstance(each, str | os.PathLike) for each in several)
 
 
-def _as_file(given: Any) -> tuple[str, bytes]:
-    content = io.BytesIO()
-    if isinstance(given, np.ndarray):
-        np.save(content, given)
-        return "npy", content.getvalue()
-    read_table(given).cells.write_parquet(content)
-    return "parquet", content.getvalue()
+def _earlier(folder: Path) -> Study | None:
+    """The study whose file the folder holds, if it holds a sound one."""
+    with contextlib.suppress(InputError, OSError):
+        return Study.read(folder / _STUDY)
+    return None
+
+
+def _suffix(given: Any) -> str:
+    if isinstance(given, AttractorModel):
+        return "semory"
+    return "npy" if isinstance(given, np.ndarray) else "parquet"
+
+
+def _write_copy(given: Any, path: Path) -> None:
+    if isinstance(given, AttractorModel):
+        save(given, path)
+        return
+    with replacing(path) as file:
+        if isinstance(given, np.ndarray):
+            np.save(file, given)
+        else:
+            read_table(given).cells.write_parquet(file)

@@ -8,6 +8,7 @@ import polars as pl
 from semory.attractor.model import AttractorModel
 from semory.core.result import Result
 from semory.core.upward import above
+from semory.core.user_functions import Function, name_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,14 +26,14 @@ class LesionResults(Result):
     scan: pl.LazyFrame
     """The trials, unread, for a study too large to hold in memory."""
     model: AttractorModel
-    """The first network, intact."""
+    """The first network, before the study's lesions."""
 
     @property
     def trials(self) -> pl.DataFrame:
         """One row for each item under each lesion, with its response and every task's scores."""
         return self.scan.collect()
 
-    def plot(self, task: str = "naming") -> "Figure":
+    def plot(self, task: str | Function = "naming") -> "Figure":
         """Draw a task's measures against severity, or with `"errors"` the kinds of response."""
-        figure: Figure = above("report.lesion_study").task_figure(self.table, task)
+        figure: Figure = above("report.lesion_study").task_figure(self, name_of(task))
         return figure

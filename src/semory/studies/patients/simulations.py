@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import polars as pl
 
-from semory.attractor.lesions import SITES, Lesion
+from semory.attractor.lesions import Lesion
 from semory.attractor.model import AttractorModel
 from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
@@ -119,7 +119,7 @@ def naming_counts(model: AttractorModel, lesion: Lesion, repeats: int, seed: int
 
 def _lesions(model: AttractorModel, network: int) -> pl.DataFrame:
     rows = []
-    for site in SITES:
+    for site in model.sites:
         for severity in _SEVERITIES:
             check_stop()
             lesion = Lesion(site, severity)

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from semory.attractor.lesions import SITES
 from semory.core.arrays import Array
 
 DEFAULT = "default"
+PAPER_SITES = ("input-hidden", "hidden-semantic", "memory")
 
 Verdict = tuple[bool, str]
 
@@ -48,20 +48,22 @@ class _Means:
         return np.array([[self.cells[s, v, measure] for v in self.severities] for s in sites])
 
     def category_outlasts(self) -> Verdict:
-        lead = self.curves("category", *SITES) - self.curves("exemplar", *SITES)
+        lead = self.curves("category", *PAPER_SITES) - self.curves("exemplar", *PAPER_SITES)
         if lead.min() >= 0:
             return True, f"leads by up to {100 * lead.max():.0f} points"
         site, place = np.unravel_index(lead.argmin(), lead.shape)
-        where = f"{SITES[site]} {self.severities[place]:.0%}"
+        where = f"{PAPER_SITES[site]} {self.severities[place]:.0%}"
         return False, f"trails by {-100 * lead.min():.1f} points at {where}"
 
     def later_is_milder(self) -> Verdict:
-        pairs = [self.curves(measure, *SITES[:2]) for measure in ("category", "exemplar")]
+        pairs = [self.curves(measure, *PAPER_SITES[:2]) for measure in ("category", "exemplar")]
         lead = np.array([late - early for early, late in pairs])
         return lead.min() >= 0, f"by {100 * lead.min():.0f} to {100 * lead.max():.0f} points"
 
     def both_errors(self) -> Verdict:
-        one, other = (self.curves(kind, SITES[1]).max() for kind in ("superordinate", "semantic"))
+        one, other = (
+            self.curves(kind, "hidden-semantic").max() for kind in ("superordinate", "semantic")
+        )
         return min(one, other) >= 0.01, f"up to {one:.0%} and {other:.0%}"
 
     def bears_little(self) -> Verdict:

@@ -26,12 +26,13 @@ from semory.core.upward import above
 from semory.files import folders
 from semory.files.export import csv_text
 from semory.studies.lesions.design import Study
-from semory.studies.lesions.intervals import across_networks
 from semory.studies.lesions.run import Progress
+from semory.studies.lesions.summary import across_networks
 from semory.studies.replication import examples
-from semory.studies.replication.conclusions import DEFAULT, conclusions
+from semory.studies.replication.conclusions import DEFAULT, PAPER_SITES, conclusions
 from semory.studies.replication.published import PUBLISHED
-from semory.tasks import battery as tasks
+from semory.tasks.cohort import Cohort
+from semory.tasks.listing import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -93,7 +94,7 @@ def replicate(
         workers: How many threads to use. The results do not depend on it.
         progress: Called with the networks done and the networks in all.
     """
-    study = Study(severities=SEVERITIES, seed=seed)
+    study = Study(sites=PAPER_SITES, severities=SEVERITIES, seed=seed)
     if out is not None:
         folders.claim(Path(out), f"replication {__version__} {seed}", _FILES, overwrite)
     with serial_products():
@@ -137,13 +138,13 @@ def _lesions(study: Study, model: AttractorModel, network: int) -> Iterator[tupl
     unbounded = replace(model.criteria, bound=np.full(len(model.concepts), -np.inf))
     repeats, seed = range(study.repeats), study.lesion_seed(network)
     for lesion in study.lesions():
-        both = paper = tasks.Sitting.of(model, lesion, repeats, seed)
+        both = paper = Cohort(model, lesion, repeats, seed)
         if lesion.site == "memory":
             mutual = Lesion("memory", lesion.severity, "symmetric-cut")
-            both = tasks.Sitting.of(model, mutual, repeats, seed)
+            both = Cohort(model, mutual, repeats, seed)
         readings = {
             DEFAULT: (paper, model.criteria),
-            "margin 0": (tasks.Sitting.of(bare, lesion, repeats, seed), model.criteria),
+            "margin 0": (Cohort(bare, lesion, repeats, seed), model.criteria),
             "symmetric cuts": (both, model.criteria),
             "no exemplar bound": (paper, unbounded),
             "symmetric cuts, no exemplar bound": (both, unbounded),
@@ -153,12 +154,12 @@ def _lesions(study: Study, model: AttractorModel, network: int) -> Iterator[tupl
                 yield reading, lesion.site, lesion.severity, measure, value
 
 
-def _measures(sitting: tasks.Sitting, criteria: Criteria) -> dict[str, float]:
-    trials, hierarchy = sitting.trials, criteria.semantics.hierarchy
-    targets = np.tile(sitting.model.items.concepts, len(sitting.repeats))
+def _measures(cohort: Cohort, criteria: Criteria) -> dict[str, float]:
+    trials, hierarchy = cohort.trials, criteria.semantics.hierarchy
+    targets = np.tile(cohort.targets, len(cohort))
     named, category = criteria.respond(trials.closeness.reshape(len(targets), -1))
     shares = np.bincount(criteria.kinds(named, targets), minlength=len(KINDS)) / len(targets)
-    kept = tasks.listing(sitting)
+    kept = listing(cohort)
     return {
         "category": np.mean(category == hierarchy.lineage[1, targets]),
         **dict(zip(("exemplar", *KINDS[1:]), shares, strict=True)),
@@ -183,7 +184,7 @@ def _fields(study: Study) -> tuple[pl.DataFrame, dict[str, Array]]:
         rows += [(margin, load, m, *pair) for pair in values.items()]
         central += [found] * ((margin, load, m) == (1, 0.56, 0.1))
     keys = ["margin", "load", "m", "measure"]
-    table = across_networks(pl.DataFrame(rows, [*keys, "value"], orient="row"), keys, np.inf)
+    table = across_networks(pl.DataFrame(rows, [*keys, "value"], orient="row"), keys, (0, np.inf))
     return table, {bits: np.concatenate([each[bits] for each in central]) for bits in central[0]}
 
 

@@ -3,6 +3,7 @@
 from semory.files.saved.records import Kind, Step
 
 KINDS = {
+    "attractor.function": Kind("core.user_functions:MissingFunction", "name digest"),
     "attractor.hierarchy": Kind("attractor.hierarchy:Hierarchy", "concepts levels"),
     "attractor.hopfield": Kind("attractor.hopfield:Hopfield", "counts step patterns"),
     "attractor.items": Kind("attractor.model:Items", "names concepts inputs"),

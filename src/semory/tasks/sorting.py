@@ -1,0 +1,11 @@
+"""Sorting pictures, at each level of the hierarchy."""
+
+from semory.tasks.cohort import Cohort, Scores
+
+
+def sorting(cohort: Cohort) -> Scores:
+    """A picture must go somewhere, and goes with its nearest exemplar."""
+    hierarchy = cohort.semantics.hierarchy
+    nearest = cohort.trials.closeness[:, :, hierarchy.tier(0)].argmax(axis=2)
+    levels = zip(hierarchy.level_names, hierarchy.lineage, strict=True)
+    return {level: groups[nearest] == groups[cohort.targets] for level, groups in levels}
