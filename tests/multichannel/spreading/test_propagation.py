@@ -151,3 +151,12 @@ def test_too_many_channels_are_refused():
     with pytest.raises(LimitError, match="channels"):
         workspace._blank_scratch(100_000, graph.nodes)
     assert len(spread(graph, stimulus._replace(channels=50), 2, 49).nodes) == 0
+
+
+@pytest.mark.parametrize("patience", [0.0, 60.0])
+def test_a_source_on_the_last_bit_of_a_word_of_marks_silences_no_other(monkeypatch, patience):
+    monkeypatch.setattr(Kernel, "patience", patience)
+    near = np.arange(40, dtype=np.int32)
+    graph = Graph.build(Triples(near, np.zeros_like(near), near + 40), 80, 1)
+    reached = spread(graph, stimulus_of([(0, 0, 1)], [(0, 0, 1.0), (31, 0, 1.0)]), 1, 1)
+    assert group(reached, 0) == {40: 2 / 3, 71: 2 / 3}

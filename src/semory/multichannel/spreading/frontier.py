@@ -29,7 +29,7 @@ _BIT = np.argsort([(_DE_BRUIJN << bit >> 27) & 31 for bit in range(32)]).astype(
 @helper(_nrt=False)
 def mark(scratch: Scratch, channel: int, node: int) -> None:
     """Note that a node has received something, so that `collect` will list it."""
-    scratch.marks[channel, node >> 5] |= 1 << (node & 31)
+    scratch.marks[channel, node >> 5] |= 1 << int(node & 31)  # Interpreted, an int32 would wrap.
     scratch.pages[channel, node >> 10] = 1
 
 
