@@ -42,15 +42,10 @@ class Vocabulary:
 
     @classmethod
     def of(cls, store: Store) -> "Vocabulary":
-        names = Names(
-            pl.Series(sorted(set(filter(None, map(_name, store.forms)))), dtype=pl.String)
-        )
+        names = Names(pl.Series(sorted(set(map(_name, store.forms)) - {""}), dtype=pl.String))
         count = len(names)
-        numbers = np.arange(count, dtype=np.int32)
-        unmerged = cls(
-            names, 2 * numbers, np.zeros(count, bool), numbers, np.ones(count, np.float32)
-        )
-        graph = unmerged.graph(store)
+        numbers, ones = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
+        graph = cls(names, 2 * numbers, np.zeros(count, bool), numbers, ones).graph(store)
         lowest, confidence = _equivalents(graph)
         kept = np.unique(lowest >> 1)
         kept = kept[np.argsort(-graph.sizes[kept], kind="stable")]
@@ -58,9 +53,8 @@ class Vocabulary:
         number[kept] = np.arange(len(kept))
         kinds = (2 * number[lowest[::2] >> 1] + (lowest[::2] & 1)).astype(np.int32)
         symmetric = lowest[2 * kept] == lowest[2 * kept + 1]
-        return cls(
-            names, kinds, symmetric, graph.sizes[kept].astype(np.int32), confidence[2 * kept]
-        )
+        sizes = graph.sizes[kept].astype(np.int32)
+        return cls(names, kinds, symmetric, sizes, confidence[2 * kept])
 
     @cached_property
     def canonical(self) -> I32:
@@ -145,9 +139,8 @@ def _equivalents(graph: Graph) -> tuple[I32, F32]:
     both = cooccurrence(graph).tocoo()
     sizes = both.diagonal()
     either = np.maximum(sizes[both.row], sizes[both.col])
-    close = (both.data >= np.maximum(_LEAST_CONFIDENCE * either, _LEAST_SUPPORT)) & (
-        both.row < both.col
-    )
+    enough = np.maximum(_LEAST_CONFIDENCE * either, _LEAST_SUPPORT)
+    close = (both.data >= enough) & (both.row < both.col)
     shares = both.data[close] / (either[close] + 1)
     for low, high, share in sorted(zip(both.row[close], both.col[close], shares, strict=True)):
         if low % 2 == 0 and lowest[low] == low and lowest[high] == high:

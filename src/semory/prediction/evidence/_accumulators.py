@@ -48,9 +48,10 @@ def clear(vector: SparseVector) -> None:
 
 
 @helper(_nrt=False)
-def row_of(table: EvidenceTable, node: int) -> int:
-    """A node's row. A node that has none becomes a candidate."""
-    if table.row[node] == 0 and table.node[0] + 1 < len(table.node):
+def row_of(table: EvidenceTable, node: int) -> np.uint32:
+    """A node's row, unsigned so that Numba tests no sign. A new node becomes a candidate."""
+    at = np.uint32(node)
+    if table.row[at] == 0 and table.node[0] + 1 < len(table.node):
         table.node[0] += 1
-        table.row[node], table.node[table.node[0]] = table.node[0], node
-    return table.row[node]  # type: ignore[no-any-return]
+        table.row[at], table.node[table.node[0]] = table.node[0], node
+    return np.uint32(table.row[at])

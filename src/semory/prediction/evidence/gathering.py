@@ -80,7 +80,7 @@ class Gatherer(threading.local):
 
     def features(self, candidates: I32) -> F32:
         """A row of `FEATURES` for each candidate."""
-        matrix = np.empty((len(candidates), len(FEATURES)), np.float32)
+        matrix = np.zeros((len(candidates), len(FEATURES)), np.float32)
         query = self.outgoing, self.incoming, self._maxima, self.subject
         records = _as_records(matrix, _FEATURE_RECORD)
         _gathering.describe(self.links, self.table, _COLUMNS, *query, candidates, records, matrix)

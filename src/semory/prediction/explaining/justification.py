@@ -48,11 +48,8 @@ class _Justifier:
             place = self._place(self.subject, self.kind, self.answer)
             other = int(self.store.graph.kind[place]) ^ self.stored_kind & 1
             text = rule(self._head(), self._atom(other, X, Y))
-            confidence, fact = (
-                self.scorer.vocabulary.confidence_of(self.kind),
-                self.store.fact_at(place),
-            )
-            yield Reason(self.missing, text, confidence, (fact,))
+            confidence = self.scorer.vocabulary.confidence_of(self.kind)
+            yield Reason(self.missing, text, confidence, (self.store.fact_at(place),))
 
     def paths(self) -> Iterator[Reason]:
         """The strongest paths that reach the answer, each with one walk along it."""
@@ -134,9 +131,8 @@ class _Justifier:
             layers.append(np.setdiff1d(reached, layers[0]))
         walk = [self.answer]
         for step, layer in zip(steps[::-1], layers[::-1], strict=True):
-            choices = np.intersect1d(
-                graph.neighbours(walk[-1], step ^ 1), layer, assume_unique=True
-            )
+            before = graph.neighbours(walk[-1], step ^ 1)
+            choices = np.intersect1d(before, layer, assume_unique=True)
             walk.append(int(choices[np.isin(choices, walk).argmin()]))
         return walk[::-1]
 

@@ -19,7 +19,7 @@ _UNLISTED = 0.1
 """About how often a missing answer is not among the candidates."""
 _NEVER = 1e-6
 """The probability of a link that cannot be inferred. Above 0, it gives near misses an order."""
-_EXPECTED = 0.001
+_ASSUMED_MISSING = 0.001
 """A subject that is at least this likely to lack an answer is taken to lack one, if asked."""
 
 
@@ -35,9 +35,7 @@ class AtomScorer:
         """The answers that are not stored, as when this link is the whole query."""
         scorer, subjects = self.scorer, np.array([subject], np.int32)
         nodes, probabilities = scorer.candidates(subject, self.kind, most)
-        probabilities = probabilities * min(
-            1, scorer.any_missing(subjects, self.kind)[0] / _EXPECTED
-        )
+        probabilities *= min(1, scorer.any_missing(subjects, self.kind)[0] / _ASSUMED_MISSING)
         implied = scorer.links.members(scorer.degrees(self.kind).group[subject])
         stated = self.store.graph.neighbours(subject, self.stored_kind)
         if len(implied) == len(stated):
@@ -67,12 +65,9 @@ class AtomScorer:
         each = max(MOST_ROWS // max(len(served), 1), 1)
         for subject, (nodes, probabilities) in beam.items():
             rows = served[near[served] == subject]
-            best = (
-                nodes
-                if len(nodes) <= each
-                else nodes[np.argsort(-probabilities, kind="stable")[:each]]
-            )
-            yield rows.repeat(len(best)), np.tile(best, len(rows))
+            if len(nodes) > each:
+                nodes = nodes[np.argsort(-probabilities, kind="stable")[:each]]
+            yield rows.repeat(len(nodes)), np.tile(nodes, len(rows))
         # Every row goes on, if only to the commonest answer, so that near misses are listed.
         yield order, self.scorer.degrees(self.kind ^ 1).likeliest[:1].repeat(len(order))
 
@@ -83,16 +78,13 @@ class AtomScorer:
             probabilities = np.maximum(self._unstored(near, far, priority), _NEVER**2)
             confidence = self.scorer.vocabulary.confidence_of(self.kind)
             if confidence < 1:
-                kinds = np.full(len(near), self.kind, np.int32)
-                probabilities[self.scorer.graph.locate(near, kinds, far) >= 0] = confidence
+                probabilities[_linked(self.scorer.graph, self.kind, near, far)] = confidence
         probabilities[self.is_stored(near, far)] = 1
         return probabilities
 
     def is_stored(self, near: I32, far: I32) -> Mask:
         """For each row, whether its link is stored."""
-        return (
-            self.store.graph.locate(near, np.full(len(near), self.stored_kind, np.int32), far) >= 0
-        )
+        return _linked(self.store.graph, self.stored_kind, near, far)
 
     def _unstored(self, near: I32, far: I32, priority: F64) -> F64:
         """A candidate has its own probability. Other nodes share by the links they are missing."""
@@ -119,6 +111,10 @@ class AtomScorer:
             subject: self.scorer.cached_candidates(subject, self.kind, most)
             for subject in subjects[order[:_BEAM_WIDTH]].tolist()
         }
+
+
+def _linked(graph: Graph, kind: int, near: I32, far: I32) -> Mask:
+    return graph.locate(near, np.full(len(near), kind, np.int32), far) >= 0
 
 
 def _stored_ends(graph: Graph, kind: int, near: I32, order: I64) -> tuple[I64, I32]:

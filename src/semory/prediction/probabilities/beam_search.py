@@ -6,7 +6,7 @@ that differ only there merge by noisy-or, 1 - prod(1 - p). So do the alternative
 `not` has the probability 1 - p. Only the likeliest bindings are kept.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -62,11 +62,8 @@ class _Rows(NamedTuple):
         return self.probability * self.outer_priority[self.nodes[QUERY]]
 
     def take(self, which: I64 | I32) -> "_Rows":
-        return _Rows(
-            take(self.nodes, which.astype(np.int64, copy=False)),
-            self.probability[which],
-            self.outer_priority,
-        )
+        nodes = take(self.nodes, which.astype(np.int64, copy=False))
+        return _Rows(nodes, self.probability[which], self.outer_priority)
 
 
 class BeamSearch:
@@ -85,15 +82,13 @@ class BeamSearch:
             return found
         rows = self._solve(_start(), self.parts, frozenset(self.find))
         if not self.find:
-            return np.zeros((0, 1), np.int32), rows.probability.sum(keepdims=True)
+            return _yes_or_no(rows.probability)
         answers = {channel: rows.nodes[channel] for channel in (QUERY, *self.find)}
-        known = {QUERY: np.zeros(exact.shape[1], np.int32)} | dict(
-            zip(self.find, exact, strict=True)
-        )
+        known = {QUERY: np.zeros(exact.shape[1], np.int32)}
+        known |= zip(self.find, exact, strict=True)
         rows = rows.take(without(answers, known))
-        return np.array([rows.nodes[channel] for channel in self.find]), _given_one(
-            rows.probability
-        )
+        nodes = np.array([rows.nodes[channel] for channel in self.find])
+        return nodes, _given_one(rows.probability)
 
     def missing_links(self, answer: I32) -> Iterator[MissingLink]:
         """The links that are not stored, in the likeliest binding that gives an answer."""
@@ -116,15 +111,13 @@ class BeamSearch:
         atom = self._atom(link, near)
         if not atom.predictable or (far not in self.fixed and not self.find):
             return None
-        wanted = (
-            self.store.graph.nodes if most is None or not self.find else max(2 * most, SHORTLIST)
-        )
+        wanted = self.store.graph.nodes
+        if self.find and most is not None:
+            wanted = max(2 * most, SHORTLIST)
         nodes, probabilities = atom.answers(self.fixed[near], wanted)
         if self.find:
             return nodes[None], probabilities
-        return np.zeros((0, 1), np.int32), probabilities[nodes == self.fixed[far]].sum(
-            keepdims=True
-        )
+        return _yes_or_no(probabilities[nodes == self.fixed[far]])
 
     def _likeliest(self, parts: Parts) -> Parts:
         """The same parts, with each `or` replaced by its likeliest alternative."""
@@ -132,12 +125,8 @@ class BeamSearch:
             if isinstance(part, Disjunction):
                 choices = [parts[:place] + each + parts[place + 1 :] for each in part.alternatives]
                 keep = frozenset(self.find)
-                return self._likeliest(
-                    max(
-                        choices,
-                        key=lambda each: self._solve(_start(), each, keep).probability.sum(),
-                    )
-                )
+                totals = [self._solve(_start(), each, keep).probability.sum() for each in choices]
+                return self._likeliest(choices[np.argmax(totals)])
         return parts
 
     def _solve(self, rows: _Rows, parts: Parts, keep: Channels) -> _Rows:
@@ -147,12 +136,10 @@ class BeamSearch:
             bound = self.fixed.keys() | rows.nodes.keys()
             needs = {part: self._needs(part, parts, keep) - bound for part in parts}
             if ready := [part for part in parts if not needs[part]]:
-                probability = np.prod([self._probability(rows, part) for part in ready], 0)
+                factor = np.prod([self._probability(rows, part) for part in ready], 0)
+                rows = rows._replace(probability=rows.probability * factor)
                 parts = tuple(part for part in parts if needs[part])
-                rows = _merged(
-                    rows._replace(probability=rows.probability * probability),
-                    keep | channels_of(parts),
-                )
+                rows = _merged(rows, keep | channels_of(parts))
             else:
                 rows = self._bind(rows, self._next(needs, bound), parts)
         return rows
@@ -160,14 +147,13 @@ class BeamSearch:
     def _needs(self, part: Part, parts: Parts, keep: Channels) -> Channels:
         """The channels that must be bound before a part is judged: not an `or`'s private ones."""
         if isinstance(part, Disjunction):
-            return part.channels & (
-                keep | channels_of(other for other in parts if other is not part)
-            )
+            others = channels_of(other for other in parts if other is not part)
+            return part.channels & (keep | others)
         return part.channels
 
     def _next(self, needs: dict[Part, Channels], bound: set[int]) -> int:
         """A channel beside a bound one if there is any, and as far from the answer as may be."""
-        positive = [part for part in needs if not isinstance(part, Negation)]
+        positive = _positive(needs)
         open_ = frozenset().union(*(needs[part] for part in positive))
         beside = open_ & channels_of(part for part in positive if part.channels & bound)
         nearer, left = frozenset(self.find), beside or open_
@@ -181,9 +167,8 @@ class BeamSearch:
         if channel in self.chosen:
             nodes = np.full(len(rows.probability), self.chosen[channel], np.int32)
             return rows._replace(nodes=rows.nodes | {channel: nodes})
-        proposals = list(self._proposals(rows, channel, parts)) or [
-            self._anywhere(rows, channel, parts)
-        ]
+        proposals = list(self._proposals(rows, channel, parts))
+        proposals = proposals or [self._anywhere(rows, channel, parts)]
         which, nodes = map(np.concatenate, zip(*proposals, strict=True))
         pairs, _ = distinct({QUERY: which.astype(np.int32), channel: nodes}, [channel])
         rows = rows.take(pairs[QUERY])
@@ -194,17 +179,15 @@ class BeamSearch:
             if isinstance(part, Link) and channel in part.channels:
                 near, _ = self._ends(rows.nodes, part)
                 if near in self.fixed or near in rows.nodes:
-                    yield from self._atom(part, near).ends(
-                        self._at(rows.nodes, near), rows.priority
-                    )
+                    subjects = self._at(rows.nodes, near)
+                    yield from self._atom(part, near).ends(subjects, rows.priority)
             elif isinstance(part, Disjunction):
                 for alternative in part.alternatives:
                     if channel in bound_by(alternative):
-                        positive = tuple(
-                            each for each in alternative if not isinstance(each, Negation)
+                        found = self._solve(
+                            _nested(rows), _positive(alternative), frozenset([channel])
                         )
-                        found = self._solve(_nested(rows), positive, frozenset([channel])).nodes
-                        yield found[QUERY].astype(np.int64), found[channel]
+                        yield found.nodes[QUERY].astype(np.int64), found.nodes[channel]
 
     def _anywhere(self, rows: _Rows, channel: int, parts: Parts) -> tuple[I64, I32]:
         """With no bound channel to start from, each node at which one of the links may begin."""
@@ -216,16 +199,13 @@ class BeamSearch:
     def _probability(self, rows: _Rows, part: Part) -> F64:
         if isinstance(part, Link):
             near, far = self._ends(rows.nodes, part)
-            return self._atom(part, near).probabilities(
-                self._at(rows.nodes, near), self._at(rows.nodes, far), rows.priority
-            )
+            ends = self._at(rows.nodes, near), self._at(rows.nodes, far)
+            return self._atom(part, near).probabilities(*ends, rows.priority)
         cases, which = distinct(rows.nodes, [each for each in rows.nodes if each in part.channels])
         priority = np.zeros(size(cases))
         np.maximum.at(priority, which, rows.priority)
-        start, fails = (
-            _nested(_Rows(cases, priority, np.ones(len(rows.outer_priority)))),
-            np.ones(size(cases)),
-        )
+        start = _nested(_Rows(cases, priority, np.ones(len(rows.outer_priority))))
+        fails = np.ones(size(cases))
         for alternative in part.alternatives if isinstance(part, Disjunction) else [part.parts]:
             found = self._solve(start, alternative, frozenset())
             fails[found.nodes[QUERY]] *= 1 - found.probability
@@ -233,25 +213,20 @@ class BeamSearch:
 
     def _ends(self, nodes: Bindings, link: Link) -> tuple[int, int]:
         """A link's channels, with the one that was bound sooner first."""
-        order = [*nodes, link.first, link.second]
-        near, far = sorted(
-            (link.first, link.second),
-            key=lambda each: -1 if each in self.fixed else order.index(each),
-        )
+        ends = link.first, link.second
+        order = [*(end for end in ends if end in self.fixed), *nodes, *ends]
+        near, far = sorted(ends, key=order.index)
         return near, far
 
     def _atom(self, link: Link, near: int) -> AtomScorer:
         relation = int(self.query.values[link.relation, 0])
-        return AtomScorer(
-            self.scorer, self.store, 2 * relation + (near != link.first) if relation >= 0 else -1
-        )
+        stored_kind = 2 * relation + (near != link.first) if relation >= 0 else -1
+        return AtomScorer(self.scorer, self.store, stored_kind)
 
     def _at(self, nodes: Bindings, channel: int) -> I32:
-        return (
-            np.full(size(nodes), self.fixed[channel], np.int32)
-            if channel in self.fixed
-            else nodes[channel]
-        )
+        if channel in self.fixed:
+            return np.full(size(nodes), self.fixed[channel], np.int32)
+        return nodes[channel]
 
     def _spend(self, rows: _Rows) -> None:
         check_stop()
@@ -260,10 +235,19 @@ class BeamSearch:
             raise LimitError("This query is too large to infer answers for. Try --rule exact.")
 
 
+def _yes_or_no(probabilities: F64) -> tuple[I32, F64]:
+    """The one answer of a query with no variable, from the one probability or none."""
+    return np.zeros((0, 1), np.int32), probabilities.sum(keepdims=True)
+
+
 def _given_one(probabilities: F64) -> F64:
     """Answers' probabilities, given that one is missing. Each is that one, or else an extra one."""
     target: F64 = probabilities / (probabilities.sum() + _SMOOTHING)
     return target + (1 - target) * _SHRINKAGE * probabilities
+
+
+def _positive(parts: Iterable[Part]) -> Parts:
+    return tuple(part for part in parts if not isinstance(part, Negation))
 
 
 def _start() -> _Rows:
@@ -272,10 +256,8 @@ def _start() -> _Rows:
 
 def _nested(rows: _Rows) -> _Rows:
     """The start of a search within each of some rows."""
-    count = len(rows.probability)
-    return _Rows(
-        rows.nodes | {QUERY: np.arange(count, dtype=np.int32)}, np.ones(count), rows.priority
-    )
+    outer = np.arange(len(rows.probability), dtype=np.int32)
+    return _Rows(rows.nodes | {QUERY: outer}, np.ones(len(outer)), rows.priority)
 
 
 def _merged(rows: _Rows, needed: Channels) -> _Rows:

@@ -95,11 +95,9 @@ def missing_per_hidden(counts: Sequence[PathCounts]) -> float:
     the best path shows how complete the file is, unless it is too often wrong to show anything.
     """
     share = max((each.best_confidence() for each in counts), default=0) / _BEST_RULE
-    return (
-        float(np.clip(FOLDS * (1 / share - 1), *_MISSING_BOUNDS))
-        if share > 0.5
-        else _USUALLY_MISSING
-    )
+    if share <= 0.5:
+        return _USUALLY_MISSING
+    return float(np.clip(FOLDS * (1 / share - 1), *_MISSING_BOUNDS))
 
 
 def _logistic_regression(terms: F64, marked: F64, importance: F64, dilution: float) -> F64:
@@ -111,9 +109,8 @@ def _logistic_regression(terms: F64, marked: F64, importance: F64, dilution: flo
     def loss(weights: F64) -> tuple[float, F64]:
         true, offset = _logistic(terms @ weights), weights - _PRIOR
         seen = (true / dilution).clip(1e-12)
-        gradient = (
-            importance * (seen - marked) * (1 - true) / (1 - seen)
-        ) @ terms + 2 * _PENALTY * offset
+        residual = importance * (seen - marked) * (1 - true) / (1 - seen)
+        gradient = residual @ terms + 2 * _PENALTY * offset
         fit = importance @ (marked * np.log(seen) + (1 - marked) * np.log1p(-seen))
         return (_PENALTY * offset @ offset - fit) / total, gradient / total
 

@@ -1,4 +1,8 @@
-"""The records of what link prediction has learned."""
+"""The records of what link prediction has learned.
+
+A new feature of the ranker needs no upgrade. It still begins a new format, because older versions
+cannot compute it.
+"""
 
 import numpy as np
 
