@@ -1,18 +1,18 @@
 """Kernels: plain Python loops that Numba compiles when they are first needed.
 
 A kernel is serial, releases the GIL, fills its caller's arrays and returns at most a number.
-It may call helpers from another file if its module imports them by name.
+It may use helpers and constants from another file if its module imports them by name.
 """
 
 import functools
-import hashlib
 import logging
 import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+
+from semory.core.kernel_cache import cache_name, recompile_if_damaged
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -35,11 +35,10 @@ class Helper(Generic[P, R]):
     @functools.cached_property
     def compiled(self) -> Callable[P, R]:
         with _lock:
-            # Numba names its cache after the function, and sees no file change but the function's.
-            self.plain.__qualname__ = f"{self.plain.__name__}_{_helpers_digest(self.plain)}"
+            self.plain.__qualname__ = cache_name(self.plain)
             jit = functools.partial(_numba().njit, nogil=True, error_model="numpy", **self._options)
             try:
-                return jit(cache=True)(self.plain)  # type: ignore[no-any-return]
+                return recompile_if_damaged(jit(cache=True)(self.plain))  # type: ignore[no-any-return]
             except RuntimeError:  # Numba found nowhere to write its cache.
                 return jit()(self.plain)  # type: ignore[no-any-return]
 
@@ -111,19 +110,6 @@ def helper(**options: Any) -> Callable[[Callable[P, R]], Helper[P, R]]:
 def numba_is_loaded() -> bool:
     """Whether this process has already paid for loading Numba, which takes a third of a second."""
     return "numba" in sys.modules
-
-
-def _helpers_digest(function: Callable[..., Any]) -> str:
-    """A digest of the other files whose helpers a function may call, directly or not."""
-    modules, files = [function.__globals__], {function.__code__.co_filename}
-    digest = hashlib.blake2b(digest_size=4)
-    for names in modules:
-        for plain in [each.plain for each in names.values() if isinstance(each, Helper)]:
-            if (file := plain.__code__.co_filename) not in files:
-                files.add(file)
-                modules.append(plain.__globals__)
-                digest.update(Path(file).read_bytes())
-    return digest.hexdigest()
 
 
 @functools.cache
