@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from semory._version import __version__
 from semory.cli import _interrupt
+from semory.cli._terminal import open_streams, say
 from semory.core.errors import Notice, SemoryError
 
 COMMANDS = {
@@ -31,9 +32,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default the process's own, and return its exit code."""
     if arguments is None:
         _interrupt.watch()
+    open_streams()
     with warnings.catch_warnings():
         warnings.simplefilter("always", Notice)
-        warnings.showwarning = lambda message, *_, **__: _say(f"Note: {message}")
+        warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
         try:
             command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)
             command(*bound.args, **bound.kwargs)
@@ -41,10 +43,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except (SemoryError, CycloptsError, OSError) as error:
-            _say(f"Error: {error}")
+            say(f"Error: {error}")
             return 2
         except KeyboardInterrupt:
-            _say("Stopped.")
+            say("Stopped.")
             return _interrupt.STOPPED
     return 0
 
@@ -61,9 +63,3 @@ def _app() -> App:
         function = f"semory.cli.{name}:{name}"
         app.command(function, name=name, help=summary, sort_key=place, help_format="markdown")
     return app
-
-
-def _say(message: str) -> None:
-    from semory.cli._terminal import say
-
-    say(message)

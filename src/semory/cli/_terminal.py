@@ -1,11 +1,12 @@
 """What commands print: results on standard output, progress and notices on standard error."""
 
+import io
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import polars as pl
@@ -14,6 +15,14 @@ if TYPE_CHECKING:
 Format = Literal["table", "csv", "json"]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def open_streams() -> None:
+    """Let every name be printed. Windows gives redirected output a code page that lacks most."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            to_file: Any = {} if stream.isatty() else {"encoding": "utf-8", "newline": "\n"}
+            stream.reconfigure(errors="backslashreplace", **to_file)
 
 
 def plain(text: str) -> str:
@@ -27,14 +36,13 @@ def say(message: str) -> None:
 
 
 def show(table: "pl.DataFrame", format: Format) -> None:
-    """Print a result. CSV and JSON are UTF-8 at full precision; the table rounds for reading."""
+    """Print a result. CSV and JSON have full precision; the table rounds for reading."""
     from semory.files.export import csv_text, json_text
 
     if format == "table":
         print("\n".join(aligned(table)))
     else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write((csv_text if format == "csv" else json_text)(table).encode())
+        sys.stdout.write((csv_text if format == "csv" else json_text)(table))
 
 
 def draw(plot: Callable[[], "Figure"], path: Path | None) -> None:
