@@ -12,7 +12,7 @@ from PIL import Image
 
 from semory._version import __version__
 from semory.core.arrays import Array
-from semory.report.style import svg
+from semory.report.style import rendered, svg
 
 
 def render(template: str, **values: Any) -> str:
@@ -34,10 +34,20 @@ def _environment() -> jinja2.Environment:
 
 
 def _drawn(figure: Figure, name: str) -> Markup:
-    """A figure, with a link that saves it."""
+    """A figure, with links that save it. There is no PNG where its font lacks a character."""
     text = svg(figure)
-    link = Markup('<a class="save" download="{}.svg" href="data:image/svg+xml;base64,{}">Save</a>')
-    return Markup(text) + link.format(name, base64.b64encode(text.encode()).decode())
+    figure.set_layout_engine("none")  # Laying it out again would double the time.
+    pixels, legible = rendered(figure, "png")
+    links = [_link(name, "svg", "svg+xml", text.encode())]
+    links += [_link(name, "png", "png", pixels)] * legible
+    return Markup('{}<span class="save">Save as {}</span>').format(
+        Markup(text), Markup(" or ").join(links)
+    )
+
+
+def _link(name: str, ending: str, kind: str, content: bytes) -> Markup:
+    link = Markup('<a download="{}.{}" href="data:image/{};base64,{}">{}</a>')
+    return link.format(name, ending, kind, base64.b64encode(content).decode(), ending.upper())
 
 
 def _png(greys: Array) -> str:

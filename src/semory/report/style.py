@@ -1,7 +1,9 @@
 """One look for every figure."""
 
 import io
+import re
 import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +13,13 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from semory.core.errors import InputError
+from semory.core.errors import InputError, notice
 from semory.files.export import replacing
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#F0E442")
+
+_LACKING = r"Glyph \d+ .*missing from|Matplotlib currently does not support"
 
 _STYLE: Any = {
     "text.parse_math": False,  # Users' names may hold dollar signs.
@@ -46,18 +50,48 @@ def write_figure(drawn: Figure, path: Path) -> None:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{path} should end in .png, .svg or .pdf.")
-    with replacing(path) as file, mpl.rc_context(_STYLE):
-        drawn.savefig(file, format=kind, dpi=150)
+    content, legible = (svg(drawn).encode(), True) if kind == "svg" else rendered(drawn, kind)
+    with replacing(path) as file:
+        file.write(content)
+    if not legible:
+        notice(
+            f"{path} shows boxes for characters that its font lacks. "
+            "Save the figure as .svg, which uses the viewer's fonts."
+        )
+
+
+def rendered(drawn: Figure, kind: str) -> tuple[bytes, bool]:
+    """The figure as a PNG or a PDF, and whether its font had every character."""
+    content = io.BytesIO()
+    with mpl.rc_context(_STYLE), _lacking_glyphs() as lacking:
+        drawn.savefig(content, format=kind, dpi=150)
+    return content.getvalue(), not lacking
 
 
 def svg(drawn: Figure) -> str:
     """The figure as an `<svg>` element, the same on every run."""
     text = io.StringIO()
-    with mpl.rc_context({**_STYLE, "svg.hashsalt": "semory", "svg.fonttype": "none"}):
+    style: Any = {**_STYLE, "svg.hashsalt": "semory", "svg.fonttype": "none"}
+    with mpl.rc_context(style), _lacking_glyphs():  # The viewer draws the text, in its own fonts.
         drawn.savefig(
             text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )
     return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+@contextmanager
+def _lacking_glyphs() -> Iterator[list[object]]:
+    """Collect Matplotlib's warnings, one for each character that the font lacks."""
+    lacking: list[object] = []
+    with warnings.catch_warnings():
+        warnings.filterwarnings("always", _LACKING)
+        show = warnings.showwarning
+        warnings.showwarning = lambda message, *more, **named: (
+            lacking.append(message)
+            if re.match(_LACKING, str(message))
+            else show(message, *more, **named)
+        )
+        yield lacking
 
 
 def short(name: str, lines: int) -> str:
