@@ -37,3 +37,12 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
         file.write(b"new")
     assert os.read(reader, 9) == b"new"
     os.close(reader)
+
+
+def test_a_write_protected_file_is_kept(tmp_path):
+    file = tmp_path / "kept"
+    file.write_text("mine")
+    file.chmod(0o444)
+    with pytest.raises(PermissionError, match="write-protected"), replacing(file) as new:
+        new.write(b"other")
+    assert file.read_text() == "mine"

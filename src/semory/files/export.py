@@ -1,5 +1,6 @@
 """Write tables and files, so that text stays text and a failed write loses nothing."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -38,6 +39,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         with target.open("wb") as file:
             yield file
         return
+    if target.exists() and _is_write_protected(target):  # Renaming would pay no heed.
+        raise PermissionError(errno.EACCES, "The file is write-protected", os.fspath(path))
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{secrets.token_hex(6)}.partial")
@@ -56,6 +59,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _is_write_protected(file: Path) -> bool:
+    return not (file.stat().st_mode & 0o222 and os.access(file, os.W_OK))
 
 
 def _escaped(column: pl.Series) -> pl.Series:

@@ -4,9 +4,10 @@ import contextlib
 import io
 import itertools
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -32,8 +33,9 @@ class StudyFolder:
     path: Path
 
     @classmethod
-    def claim(cls, path: Path, study: Study, identity: str, overwrite: bool) -> "StudyFolder":
-        """Take the folder, and write the file that reruns the study."""
+    @contextlib.contextmanager
+    def claim(cls, path: Path, study: Study, identity: str, overwrite: bool) -> Iterator[Self]:
+        """Hold the folder, and write the file that reruns the study."""
         options, copies = dict(study.recorded), {}
         for key in PATHS:  # Material that came from memory must be there for a rerun.
             if options.get(key) is not None and not _is_paths(options[key]):
@@ -48,12 +50,17 @@ class StudyFolder:
         # The user's own file keeps its comments.
         written = earlier is not None and study_text(earlier.options(), path) == text
         names = [*_RESULTS, *(copy.name for copy in copies), *[_STUDY] * (not written)]
-        folders.claim(path, identity, names, overwrite)
-        for copy, given in copies.items():
-            _write_copy(given, copy)
-        if not written:
-            folders.write_text(path / _STUDY, text)
-        return cls(path)
+        if (path / _STUDY).exists() and not (written or overwrite):
+            raise InputError(
+                f"{path / _STUDY} describes another study, or has been edited. To run it, give it "
+                "as the study. Otherwise choose another folder, or replace it with --overwrite."
+            )
+        with folders.claim(path, identity, names, overwrite):
+            for copy, given in copies.items():
+                _write_copy(given, copy)
+            if not written:
+                folders.write_text(path / _STUDY, text)
+            yield cls(path)
 
     def parts_done(self) -> int:
         """How many parts, from the first on, an earlier run finished."""

@@ -46,7 +46,7 @@ def lesion_study(
             out of memory, and a study that was interrupted goes on from where it stopped.
         overwrite: Whether to replace other results that the folder holds.
         workers: How many threads to use. The default is one for each core.
-        scheduler: The address of a Dask scheduler, or a cluster object, to run on.
+        scheduler: The address of a Dask scheduler, or a cluster or client, to run on.
         progress: Called with the lesions done and the lesions in all.
         **options: Any field of `Study`, `Source` or `Settings`, such as `sites=["memory"]`,
             `norms="norms.csv"` or `hidden=60`. They take the place of the study's own.
@@ -61,11 +61,12 @@ def lesion_study(
     with serial_products():
         # A study that cannot be trained, or whose functions fail, leaves the folder as it was.
         run = _Run(design, material, workers, progress or (lambda done, total: None))
-        if out is not None:
-            run.folder = StudyFolder.claim(Path(out), design, identity, overwrite)
-        results = run.finish(scheduler)
-    if run.folder:
-        run.folder.close(results.table, above("report.lesion_study").page(results))
+        if out is None:
+            return run.finish(scheduler)
+        with StudyFolder.claim(Path(out), design, identity, overwrite) as folder:
+            run.folder = folder
+            results = run.finish(scheduler)
+            folder.close(results.table, above("report.lesion_study").page(results))
     return results
 
 

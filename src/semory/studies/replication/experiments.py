@@ -95,11 +95,11 @@ def replicate(
         progress: Called with the networks done and the networks in all.
     """
     study = Study(sites=PAPER_SITES, severities=SEVERITIES, seed=seed)
-    if out is not None:
-        folders.claim(Path(out), f"replication {__version__} {seed}", _FILES, overwrite)
-    with serial_products():
-        replication = _run(study, workers, progress or (lambda done, total: None))
-    if out is not None:
+    progress = progress or (lambda done, total: None)
+    if out is None:
+        return _run(study, workers, progress)
+    with folders.claim(Path(out), f"replication {__version__} {seed}", _FILES, overwrite):
+        replication = _run(study, workers, progress)
         tables = map(csv_text, (replication.table, replication.lesions, replication.fields))
         texts = *tables, above("report.replication").page(replication)
         for name, text in zip(_FILES, texts, strict=True):
@@ -107,6 +107,7 @@ def replicate(
     return replication
 
 
+@serial_products()
 def _run(study: Study, workers: int | None, progress: Progress) -> Replication:
     trainer = Trainer.of(study.source.read(), study.settings, study.seed)
     networks = ((trainer.network(number, study.seed), number) for number in range(study.networks))
