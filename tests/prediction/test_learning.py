@@ -7,7 +7,7 @@ import pytest
 
 import semory
 from semory import InputError, LimitError, Network
-from semory.prediction import learning
+from semory.prediction import training
 from tests.reference.learning import TOWNS, random_rows, towns
 
 
@@ -115,7 +115,7 @@ def test_a_patternless_network_claims_little(nodes, facts):
 def test_bad_settings_and_too_many_relations_are_refused(monkeypatch):
     with pytest.raises(InputError, match="seed"):
         semory.learn(towns(), seed=-1)
-    monkeypatch.setattr(learning, "MOST_RELATIONS", 3)
+    monkeypatch.setattr(training, "MOST_RELATIONS", 3)
     with pytest.raises(LimitError, match="up to 3 relations"):
         semory.learn(towns())
 

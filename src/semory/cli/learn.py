@@ -11,6 +11,7 @@ def learn(
     /,
     *,
     out: Path,
+    valid: Path | None = None,
     seed: int = 0,
     workers: int | None = None,
     reading: FactOptions = PLAIN,
@@ -20,6 +21,8 @@ def learn(
     Args:
         facts: A table of subject, relation and object; RDF; facts as text; or a saved network.
         out: Where to save the facts with what was learned. That file then serves as FACTS.
+        valid: Facts that turned out to be missing, such as last month's additions. They teach
+            what missing facts look like, and are not stored.
         seed: Chooses the facts that are hidden for training.
         workers: How many threads to use. The default is one for each core.
     """
@@ -28,7 +31,8 @@ def learn(
 
     check_place(out)
     network = reading.read(facts)
+    sample = None if valid is None else reading.read(valid)
     with progress("Learning") as advance:
-        network = learning.learn(network, seed, workers, advance)
+        network = learning.learn(network, seed, workers, advance, valid=sample)
     save(network, out)
     say(f"Learned from {len(network):,} facts. Saved in {out}.")

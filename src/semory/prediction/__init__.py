@@ -11,6 +11,7 @@ be either end of a fact. The query passes through:
                      queries of several atoms.
     explaining/      The rules and similar cases behind an answer, in the user's names.
 
-`predictor` holds what is learned, and is all that `ask` and `evaluation` see. `learning` makes one,
-from the facts that `folds` hides.
+`predictor` holds what is learned, and is all that `ask` and `evaluation` see. `learning` makes one.
+Its rules and rankers come from `training`, on the facts that `folds` hides and those of
+`validation`.
 """

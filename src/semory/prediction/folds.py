@@ -51,19 +51,35 @@ class Splitter:
 
 
 class Fold:
-    """A graph with some links hidden. Each group of hidden links is a query with its answers."""
+    """A graph, and `hidden` links that it lacks. Each group of those is a query's answers."""
 
     def __init__(
-        self, graph: Graph, hidden: Mask, counts: Sequence[PathCounts], canonical: I32
+        self, graph: Graph, hidden: Graph, counts: Sequence[PathCounts], canonical: I32
     ) -> None:
-        rest = graph.keeping(~hidden)
-        links, self.counts = Adjacency.of(rest), counts
+        links, self.counts = Adjacency.of(graph), counts
         # A node with no other fact would not be in the network at all, so nobody could ask for it.
-        present = np.diff(rest.start) > 0
-        hidden = hidden & present[graph.owner] & present[graph.other]
-        self.hidden = Adjacency.of(graph.keeping(hidden & (canonical[graph.kind] == graph.kind)))
+        present = np.diff(graph.start) > 0
+        asked = present[hidden.owner] & present[hidden.other]
+        self.hidden = Adjacency.of(hidden.keeping(asked & (canonical[hidden.kind] == hidden.kind)))
         degrees = DegreeModel(links, fit_degree_weights(links, 2 * graph.relations))
         self.gatherer = Gatherer(links, degrees)
+        self._confidence = functools.lru_cache(64)(lambda kind, part: counts[kind].confidence(part))
+
+    @classmethod
+    def hiding(
+        cls, graph: Graph, hidden: Mask, counts: Sequence[PathCounts], canonical: I32
+    ) -> "Fold":
+        """The fold in which some of a graph's own links are hidden."""
+        return cls(graph.keeping(~hidden), graph.keeping(hidden), counts, canonical)
+
+    def evidence(self, subject: int, kind: int) -> Gatherer:
+        """The evidence on one query, until this thread asks another.
+
+        The rules' confidences owe nothing to the answers of the query's own subject.
+        """
+        confidence = self._confidence(kind, subject % PARTS)
+        self.gatherer.gather(subject, kind, self.counts[kind].paths, confidence)
+        return self.gatherer
 
     def jobs(self, most: int, random: np.random.Generator) -> list[I64]:
         """Up to so many queries, in short runs that share their rules."""
@@ -97,19 +113,13 @@ class Fold:
         return queries
 
     def _gathered(self, groups: I64, most: int) -> Iterator[tuple[int, I32, Mask]]:
-        """Gather each query's evidence in turn. Yield its kind, its shortlist, and which is hidden.
-
-        The rules' confidences owe nothing to the answers of the query's own subject.
-        """
-        gatherer, mark = self.gatherer, self.gatherer.mark
-        confidence = functools.lru_cache(1)(lambda kind, part: self.counts[kind].confidence(part))
+        """Gather for each query in turn. Yield its kind, its shortlist, and which is hidden."""
+        mark = self.gatherer.mark
         queries = np.c_[groups, self.hidden.owners(groups), self.hidden.kind[groups]]
         for group, subject, kind in queries.tolist():
             check_stop()
-            gatherer.gather(
-                subject, kind, self.counts[kind].paths, confidence(kind, subject % PARTS)
-            )
-            candidates, answers = gatherer.shortlist(most), self.hidden.members(group)
+            candidates = self.evidence(subject, kind).shortlist(most)
+            answers = self.hidden.members(group)
             mark[answers] = 1  # As `np.isin`, in a tenth of its time.
             hidden = mark[candidates] > 0
             mark[answers] = 0

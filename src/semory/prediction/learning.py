@@ -1,56 +1,33 @@
 """Learn link prediction from a knowledge graph's own facts."""
 
 import functools
-import itertools
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
-from semory.core.arrays import F32, I32, I64, Mask
-from semory.core.errors import LimitError
 from semory.core.streams import stream
-from semory.core.threads import each, serial_products, worker_count
+from semory.core.threads import serial_products, worker_count
+from semory.core.upward import above
 from semory.multichannel.network import Network
-from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence.degrees import fit_degree_weights
-from semory.prediction.evidence.gathering import FEATURES
-from semory.prediction.evidence.mining import Miner
-from semory.prediction.evidence.path_rules import (
-    PARTS,
-    SUBJECT_COST,
-    PathCounts,
-    PathRules,
-    count_ends,
-)
-from semory.prediction.folds import ROWS, Fold, Splitter
+from semory.prediction.evidence.path_rules import PathCounts, PathRules
+from semory.prediction.folds import Fold
 from semory.prediction.predictor import LinkPredictor
-from semory.prediction.probabilities.calibration import FOLDS, Calibration, missing_per_hidden
+from semory.prediction.probabilities.calibration import Calibration, missing_per_hidden
 from semory.prediction.ranker.perceptron import Ranker
-from semory.prediction.ranker.trainer import BATCH, Examples, Trainer
-from semory.prediction.vocabulary import Vocabulary
+from semory.prediction.training import Progress, Training
 
-T = TypeVar("T")
-R = TypeVar("R")
-Progress = Callable[[int, int], None]
-
-MOST_RELATIONS = 5_000
-_COUNTING_BUDGET = 1.6e9
-"""About how many links are crossed in counting the rules' confidences."""
-_JOB_BUDGET = 3e7
-"""The most of those for one kind and one part of its subjects."""
-_TRAINING_QUERIES = 60_000
 _CALIBRATION_QUERIES = 6_000
-_SPLITS = 3
-"""How many times a small graph's facts are split into folds, to make enough queries."""
-_EPOCHS = 6
-_RANKERS = 2
-_STEPS_IN_A_JOB = 50
 
 
 def learn(
-    network: Network, seed: int = 0, workers: int | None = None, progress: Progress | None = None
+    network: Network,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    *,
+    valid: Any = None,
 ) -> Network:
     """Learn link prediction: which path rules and similar cases point to missing facts.
 
@@ -62,125 +39,29 @@ def learn(
         seed: Chooses the facts that are hidden for training, and the ranker's first weights.
         workers: How many threads to use (default: all). The result is the same for any number.
         progress: Called now and then with the steps done and the steps in all.
+        valid: A sample of facts that turned out to be missing, such as last month's additions:
+            a file, or anything else that `read_facts` takes. They teach what missing facts look
+            like, and are not stored.
     """
     stream(seed)  # Refuse a bad seed before any work.
+    valid = None if valid is None else above("files.facts").read_facts(valid)
     with serial_products():
-        predictor = _Learner(network, seed, worker_count(workers), progress).run()
-    return replace(network, learned=predictor)
+        training = Training(network, valid, seed, worker_count(workers), progress)
+        counts = training.mine_rules()
+        rankers = training.train_rankers(counts)
+        calibration = _calibrate(training, counts, rankers)
+        weights = fit_degree_weights(training.links, training.kinds)
+    parts = PathRules.of(counts), weights, rankers, calibration
+    return replace(network, learned=LinkPredictor(training.vocabulary, *parts))
 
 
-class _Learner:
-    def __init__(
-        self, network: Network, seed: int, workers: int, progress: Progress | None
-    ) -> None:
-        self.seed, self.workers, self.progress = seed, workers, progress
-        self.vocabulary = Vocabulary.of(network)
-        if (relations := len(self.vocabulary.symmetric)) > MOST_RELATIONS:
-            raise LimitError(
-                f"Learning takes up to {MOST_RELATIONS:,} relations, not {relations:,}. "
-                "Is the relation in the middle column?"
-            )
-        self.graph, self.canonical = self.vocabulary.graph(network), self.vocabulary.canonical
-        self.links, self.kinds = Adjacency.of(self.graph), 2 * relations
-        predictable = np.zeros(relations, bool)  # The roles of propositions are only evidence.
-        direct = [form.use == "direct" for form in network.forms]
-        predictable[self.vocabulary.kinds_in(network)[direct] >> 1] = True
-        self.splitter = Splitter(self.graph, self.canonical, predictable, seed)
-        self.asked = predictable.repeat(2) & (self.canonical == np.arange(self.kinds))
-
-    def run(self) -> LinkPredictor:
-        counts, held_out = self._mine_rules(), self._held_out_folds()
-        rankers = self._train_rankers(self._examples(counts, held_out))
-        calibration = self._calibrate(counts, held_out, rankers)
-        weights = fit_degree_weights(self.links, self.kinds)
-        return LinkPredictor(self.vocabulary, PathRules.of(counts), weights, rankers, calibration)
-
-    def _each(
-        self, job: Callable[[T], R], items: Sequence[T], begin: float, end: float
-    ) -> Iterator[R]:
-        """Run jobs that take the work from `begin` to `end` per cent."""
-        for done, outcome in enumerate(each(job, items, self.workers), 1):
-            if self.progress:
-                self.progress(int(begin + (end - begin) * done / len(items)), 100)
-            yield outcome
-
-    def _mine_rules(self) -> list[PathCounts]:
-        """Find each kind's paths, and count how often they lead to its answers."""
-        links, miner = self.links, Miner(self.graph, self.links, self.canonical, self.seed)
-        mined = list(itertools.chain(*self._each(miner.mine, range(self.graph.relations), 0, 5)))
-        groups = _groups_by_kind_and_part(links, self.kinds, stream(self.seed, "counting"))
-
-        def count(job: int) -> F32:
-            kind = job // PARTS
-            budget = min(_COUNTING_BUDGET * miner.shares[kind >> 1] / (2 * PARTS), _JOB_BUDGET)
-            some = groups[job][: int(budget) // SUBJECT_COST + 10 if self.asked[kind] else 0]
-            return count_ends(links, mined[kind][0], kind, some, budget)
-
-        counts = self._each(count, range(PARTS * self.kinds), 5, 30)
-        return [
-            PathCounts(*found, np.stack(list(itertools.islice(counts, PARTS)))).pruned()
-            for found in mined
-        ]
-
-    def _held_out_folds(self) -> list[Mask]:
-        """The links that are kept for calibration. A small graph needs two folds of them."""
-        folds = self.splitter.folds(0)
-        return [folds == fold for fold in range(2 if len(folds) < 4_000 else 1)]
-
-    def _training_folds(self, held_out: list[Mask]) -> Iterator[Mask]:
-        allowed = ~np.logical_or.reduce(held_out)
-        for split in range(1, 1 + _SPLITS):
-            folds = self.splitter.folds(split)
-            yield from filter(np.any, ((folds == fold) & allowed for fold in range(FOLDS)))
-
-    def _examples(self, counts: list[PathCounts], held_out: list[Mask]) -> Examples:
-        most = min(_TRAINING_QUERIES, _SPLITS * len(self.graph.kind))
-        rows = np.zeros((most, ROWS, len(FEATURES)), np.float32), np.zeros((most, ROWS), np.float32)
-        examples, asked, kept = Examples(*rows, *np.zeros((3, most), np.int32)), 0, 0
-        for number, hidden in enumerate(self._training_folds(held_out)):
-            fold = Fold(self.graph, hidden, counts, self.canonical)
-            jobs = fold.jobs(most - asked, stream(self.seed, "questions", number))
-            begin, asked = asked, asked + sum(map(len, jobs))
-
-            def job(groups: I64, fold: Fold = fold, number: int = number) -> Examples:
-                return fold.examples(groups, stream(self.seed, "rivals", number, groups[0]))
-
-            for some in self._each(job, jobs, 30 + 50 * begin / most, 30 + 50 * asked / most):
-                for column, values in zip(examples, some, strict=True):
-                    column[kept : kept + len(values)] = values
-                kept += len(some.kind)
-            if asked == most:
-                break
-        return examples.take(slice(kept))
-
-    def _train_rankers(self, examples: Examples) -> tuple[Ranker, ...]:
-        steps = int(_EPOCHS * len(examples.kind) / BATCH)
-        trainers = [
-            Trainer(examples, FEATURES, self.kinds, steps, stream(self.seed, "ranker", number))
-            for number in range(_RANKERS)
-        ]
-        for done in range(0, steps, _STEPS_IN_A_JOB):
-            reached = 80 + 15 * done / steps
-            list(self._each(lambda one: one.train(_STEPS_IN_A_JOB), trainers, reached, reached))
-        return tuple(trainer.ranker() for trainer in trainers)
-
-    def _calibrate(
-        self, counts: list[PathCounts], held_out: list[Mask], rankers: tuple[Ranker, ...]
-    ) -> Calibration:
-        queries = []
-        for hidden in filter(np.any, held_out):
-            fold = Fold(self.graph, hidden, counts, self.canonical)
-            jobs = fold.jobs(_CALIBRATION_QUERIES, stream(self.seed, "trials"))
-            for some in self._each(functools.partial(fold.scored, rankers=rankers), jobs, 95, 100):
-                queries += some
-        return Calibration.fit(queries, missing_per_hidden(counts))
-
-
-def _groups_by_kind_and_part(
-    links: Adjacency, kinds: int, random: np.random.Generator
-) -> list[I32]:
-    """Each is in random order, but large groups tend to come first, as more is asked of them."""
-    delay = random.exponential(size=len(links.kind)) / np.sqrt(np.diff(links.start))
-    part = links.kind * PARTS + links.owners(np.arange(len(links.kind))) % PARTS
-    order = np.lexsort((delay, part)).astype(np.int32)
-    return np.split(order, np.searchsorted(part[order], np.arange(1, PARTS * kinds)))
+def _calibrate(
+    training: Training, counts: list[PathCounts], rankers: tuple[Ranker, ...]
+) -> Calibration:
+    queries = []
+    for hidden in filter(np.any, training.held_out):
+        fold = Fold.hiding(training.graph, hidden, counts, training.canonical)
+        jobs = fold.jobs(_CALIBRATION_QUERIES, stream(training.seed, "trials"))
+        for some in training.each(functools.partial(fold.scored, rankers=rankers), jobs, 95, 100):
+            queries += some
+    return Calibration.fit(queries, missing_per_hidden(counts))
