@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import OneHotEncoder
@@ -18,17 +19,26 @@ def rows(data):
     cases, classes = table[:, :-1], table[:, -1].to_numpy()
     coder = OneHotEncoder(sparse_output=False, dtype=np.float32).fit(cases.to_numpy())
     coded = coder.transform(cases.to_numpy())
-    learning, memory = timed(lambda: CaseMemory.store(table, table.columns[-1]), repeats=2)
-    fitting, forest = timed(
-        lambda: RandomForestClassifier(n_jobs=-1).fit(coded, classes), repeats=2
-    )
+    learning, memory = timed(lambda: CaseMemory.store(table, table.columns[-1]))
+    fitting, forest = timed(lambda: RandomForestClassifier(n_jobs=-1).fit(coded, classes))
     yield Row("Learn from cases", "8,124 x 22", learning, ("random forest, from numbers", fitting))
+    yield _digits()
     peers = {
         "random forest": forest,
         "nearest neighbours": KNeighborsClassifier().fit(coded, classes),
     }
     for count in (200, len(table)):
         yield from _batch(memory, cases.sample(count, shuffle=True, seed=0), coder, peers)
+
+
+def _digits():
+    cells, classes = load_digits(return_X_y=True)
+    table = pl.DataFrame(cells).with_columns(digit=pl.Series([f"digit {each}" for each in classes]))
+    ours, _ = timed(lambda: CaseMemory.store(table, "digit"), repeats=2)
+    fitting, _ = timed(lambda: RandomForestClassifier(n_jobs=-1).fit(cells, classes), repeats=2)
+    return Row(
+        "Learn from cases", "1,797 x 64 numbers, 10 classes", ours, ("random forest", fitting)
+    )
 
 
 def _batch(memory, new, coder, peers):

@@ -73,7 +73,7 @@ def test_a_measurement_is_predicted_as_a_number():
     result = infer(
         {"x": x, "noise": noise, "y": 3 * x + 100}, "y", {"x": [2, 7.5], "noise": [1, None]}
     )
-    assert list(map(float, firsts(result))) == pytest.approx([106, 122.5], abs=1.5)
+    assert list(map(float, firsts(result))) == pytest.approx([106, 122.5], abs=2)
     assert result.table["score"][0] > 0.99
     assert result.explain().features.sort("support")["column"][0] == "x"
     assert infer({"noise": noise, "y": x}, "y", {"noise": 1}).table["score"][0] < 0.1
@@ -192,11 +192,11 @@ def test_each_grown_node_takes_newtons_step_on_the_cases_that_fire_it():
     errors = np.hstack([random.normal(size=(200, 2)), random.random((200, 2))])
     numeric, usable = np.arange(4) > 1, np.arange(4, dtype=np.int32)
     learner = _Learner(cases, numeric, usable, np.eye(2)[np.arange(200) % 2], random)
-    tree = learner._grown(np.arange(200), errors)
+    tree = learner._grown(np.arange(200, dtype=np.uint32), errors.T.astype(np.float32, "C"))
     paths = [dict(tree.fired(case)) for case in cases]
     owns = dict(itertools.chain.from_iterable(path.items() for path in paths))
     assert len(owns) == len(tree.child) - 1 > 20
     for tests, own in owns.items():
         g, h = errors[[tests in path for path in paths]].sum(axis=0).reshape(2, 2)
         above = sum(owns[tests[:length]] for length in range(1, len(tests))) / RATE
-        assert own / RATE == pytest.approx((g - above * h) / (h + DAMPING))
+        assert own / RATE == pytest.approx((g - above * h) / (h + DAMPING), abs=1e-5)

@@ -7,7 +7,7 @@ one that fails to `child[n] + 1`. One that lacks the value (NaN) stays. A leaf i
 
 import numpy as np
 
-from semory.core.arrays import F64, I32, U32, Mask
+from semory.core.arrays import F32, F64, I32, U32, Mask
 from semory.core.kernels import helper, kernel
 
 COLUMN, CHILD, LEVEL, FIRST, LAST = range(5)
@@ -15,8 +15,9 @@ COLUMN, CHILD, LEVEL, FIRST, LAST = range(5)
 LOW, HIGH, GAIN = range(3)
 """The real numbers of its test."""
 
-_PASSES, _FAILS = range(2)
+_PASSES, _FAILS, _ALL = range(3)
 _MODULUS = 2**31 - 1
+_VECTORISED = {"fastmath": {"reassoc", "contract"}, "_nrt": False}
 
 
 @helper()
@@ -37,41 +38,81 @@ def _gain(sums: F64, damping: float) -> float:
     return gain
 
 
-@kernel()
-def _sum_errors(cells: F64, rows: I32, low: float, high: float, errors: F64, sums: F64) -> bool:
-    """Sum the errors of the rows that pass a test, that fail it, and that lack its value."""
-    for side in range(3):
-        for a in range(sums.shape[1]):
-            sums[side, a] = 0.0
-    passed = failed = 0
-    for row in rows:
-        value = cells[row]
-        side = int((value < low) | (value > high)) + 2 * int(value != value)
-        passed += side == _PASSES
-        failed += side == _FAILS
-        for a in range(sums.shape[1]):
-            sums[side, a] += errors[row, a]
-    return passed > 0 and failed > 0
+@helper()
+def _newton_steps(sums: F64, damping: float, strength: F64, node: int, child: int) -> None:
+    answers = strength.shape[1]
+    for side in range(2):
+        for a in range(answers):
+            above, weight = strength[node, a], sums[side, answers + a]
+            step = (sums[side, a] - above * weight) / (weight + damping)
+            strength[child + side, a] = above + step
+
+
+@helper(**_VECTORISED)
+def _dot(first: F32, second: F32, count: int) -> float:
+    total = np.float32(0)
+    for place in range(count):
+        total += first[place] * second[place]
+    return float(total)
+
+
+@helper(**_VECTORISED)
+def _gather_errors(errors: F32, rows: U32, gathered: F32, sums: F64) -> None:
+    """Lay a node's errors side by side, so that the sums for a test are dot products."""
+    for a in range(len(errors)):
+        total = np.float32(0)
+        for place in range(len(rows)):
+            gathered[a, place] = error = errors[a, rows[place]]
+            total += error
+        sums[_ALL, a] = total
+
+
+@helper(**_VECTORISED)
+def _sum_errors(values: F64, gaps: bool, low: float, high: float, gathered: F32, sums: F64) -> bool:
+    """Sum the errors of the rows that pass a test and that fail it. False if either are none.
+
+    The last row of `gathered` is scratch. A row that lacks the value neither passes nor fails.
+    """
+    chosen, count, passed, failed = gathered[-1], len(values), 0, 0
+    for place in range(count):
+        value = values[place]
+        chosen[place] = passes = (low <= value) & (value <= high)
+        passed += passes
+    if passed == 0 or passed == count:
+        return False
+    for a in range(sums.shape[1]):
+        sums[_PASSES, a] = _dot(gathered[a], chosen, count)
+        sums[_FAILS, a] = sums[_ALL, a] - sums[_PASSES, a]
+    if not gaps:
+        return True
+    for place in range(count):
+        value = values[place]
+        chosen[place] = fails = (value < low) | (value > high)
+        failed += fails
+    for a in range(sums.shape[1]):
+        sums[_FAILS, a] = _dot(gathered[a], chosen, count)
+    return failed > 0
 
 
 @helper()
-def _gather(cells: F64, rows: I32, first: int, last: int, low: float, high: float) -> int:
-    """Move to the front the rows whose value is in a range, and return where they end."""
-    for place in range(first, last):
+def _to_front(cells: F64, rows: U32, low: float, high: float) -> int:
+    """Move to the front the rows whose value is in a range, and count them."""
+    count = 0
+    for place in range(len(rows)):  # Swapping every row avoids a branch that is hard to guess.
         row = rows[place]
-        if low <= cells[row] <= high:
-            rows[place], rows[first] = rows[first], row
-            first += 1
-    return first
+        rows[place], rows[np.uint32(count)] = rows[np.uint32(count)], row
+        count += (low <= cells[row]) & (cells[row] <= high)
+    return count
 
 
-@kernel()
+@kernel(_nrt=False)
 def grow(
     columns: F64,
     numeric: Mask,
+    gaps: Mask,
     usable: I32,
-    rows: I32,
-    errors: F64,
+    rows: U32,
+    errors: F32,
     draw: int,
     tries: int,
     depth: int,
@@ -79,53 +120,58 @@ def grow(
     nodes: I32,
     tests: F64,
     strength: F64,
+    values: F64,
+    gathered: F32,
     sums: F64,
 ) -> int:
-    """Grow one tree, and return how many nodes it has.
+    """Grow one tree on some rows, and return how many nodes it has.
 
-    `errors` holds each row's negative gradient G = target - output for every answer, and then its
-    Hessian H. Each node takes the best of `tries` random tests, and Newton's step from its parent's
-    strength s: `s + (sum G - s sum H) / (sum H + damping)`.
+    `errors` holds the negative gradient G = target - output for every answer, and then the Hessian
+    H, with a column for each case. Each node takes the best of `tries` random tests, and Newton's
+    step from its parent's strength s: `s + (sum G - s sum H) / (sum H + damping)`. The last three
+    arrays are scratch.
     """
     answers, count, node = strength.shape[1], 1, 0
     nodes[0, LEVEL], nodes[0, FIRST], nodes[0, LAST] = 0, 0, len(rows)
     for a in range(answers):
         strength[0, a] = 0.0
     while node < count:
-        level, first, last = nodes[node, LEVEL], nodes[node, FIRST], nodes[node, LAST]
+        level, first = nodes[node, LEVEL], nodes[node, FIRST]
+        own = rows[first : nodes[node, LAST]]
         column, low, high, best, tried = 0, -np.inf, np.inf, 0.0, 0
-        for _ in range(4 * tries if level < depth and last - first > 1 else 0):
+        attempts = 4 * tries if level < depth and len(own) > 1 else 0
+        if attempts:
+            _gather_errors(errors, own, gathered, sums)
+        for _ in range(attempts):
             one = _next(draw)
             two = _next(one)
             three = _next(two)
             draw = _next(three)
             trial = usable[one % len(usable)]
-            bottom = top = columns[trial, rows[first + two % (last - first)]]
+            cells = columns[trial]
+            bottom = top = cells[own[two % len(own)]]
             if numeric[trial]:
-                other = columns[trial, rows[first + three % (last - first)]]
+                other = cells[own[three % len(own)]]
                 bottom, top = -np.inf, top + (other - top) * (draw / _MODULUS)
-            if top == top and _sum_errors(
-                columns[trial], rows[first:last], bottom, top, errors, sums
-            ):
-                gain = _gain(sums, damping)
-                if gain > best:
-                    column, low, high, best = trial, bottom, top, gain
-                tried += 1
-                if tried == tries:
-                    break
+            for place in range(len(own)):
+                values[place] = cells[own[place]]
+            if not _sum_errors(values[: len(own)], gaps[trial], bottom, top, gathered, sums):
+                continue
+            gain = _gain(sums, damping)
+            if gain > best:
+                column, low, high, best = trial, bottom, top, gain
+                _newton_steps(sums, damping, strength, node, count)
+            tried += 1
+            if tried == tries:
+                break
         nodes[node, COLUMN], nodes[node, CHILD] = column, count if best > 0 else node
         tests[node, LOW], tests[node, HIGH], tests[node, GAIN] = low, high, best
-        if best > 0:
-            _sum_errors(columns[column], rows[first:last], low, high, errors, sums)
-            for side in range(2):
-                end = _gather(columns[column], rows, first, last, low, high)
-                nodes[count, LEVEL], nodes[count, FIRST], nodes[count, LAST] = level + 1, first, end
-                for a in range(answers):
-                    above, weight = strength[node, a], sums[side, answers + a]
-                    strength[count, a] = above + (sums[side, a] - above * weight) / (
-                        weight + damping
-                    )
-                first, low, high, count = end, -np.inf, np.inf, count + 1
+        for side in range(2 if best > 0 else 0):  # Those that pass, and then all that have a value.
+            last = nodes[node, LAST]
+            if side == _PASSES or gaps[column]:
+                last = first + _to_front(columns[column], rows[first:last], low, high)
+            nodes[count, LEVEL], nodes[count, FIRST], nodes[count, LAST] = level + 1, first, last
+            first, low, high, count = last, -np.inf, np.inf, count + 1
         node += 1
     return count
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.cases import _boosting
-from semory.core.arrays import F64, I32, I64, Mask
+from semory.core.arrays import F32, F64, I32, U32, Array, Mask
 from semory.core.errors import InputError
 from semory.core.streams import stream
 
@@ -76,9 +76,12 @@ class BoostedTrees:
     def outputs(self, cases: F64) -> F64:
         """What each answer receives from each case: cases x answers."""
         total = np.tile(self.bias, (len(cases), 1))
+        self.add_outputs(cases, total)
+        return total
+
+    def add_outputs(self, cases: F64, total: F64) -> None:
         trees = self.roots, self.depths, self.column, self.child, self.low, self.high
         _boosting.fire(cases, *trees, self.strength, np.empty(_BLOCK, np.uint32), total)
-        return total
 
     def fired(self, case: F64) -> Iterator[tuple[tuple[Test, ...], F64]]:
         """Each conjunction that one case fires, with its own strength for each answer."""
@@ -112,7 +115,7 @@ class BoostedTrees:
             raise InputError("The trees are out of range.")
 
 
-def softmax(received: F64) -> F64:
+def softmax(received: Array) -> Array:
     """The answers compete: each one's share is in proportion to exp(what it receives)."""
     by_answer = np.ascontiguousarray(received.T)  # NumPy is slow to reduce along a short last axis.
     raised = np.exp(by_answer - by_answer.max(axis=0))
@@ -129,35 +132,44 @@ class _Learner:
         random: np.random.Generator,
     ) -> None:
         self.cases, self.columns = cases, np.ascontiguousarray(cases.T)
-        self.numeric, self.usable, self.targets, self.random = numeric, usable, targets, random
-        self.competing = targets.shape[1] > 1
-        self.bias = np.log(targets.mean(axis=0)) if self.competing else targets.mean(axis=0)
+        self.numeric, self.usable, self.random = numeric, usable, random
+        self.gaps = np.asarray(np.isnan(self.columns).any(axis=1))
+        self.targets = np.ascontiguousarray(targets.T, np.float32)
+        answers = len(self.targets)
+        self.bias = np.log(targets.mean(axis=0)) if answers > 1 else targets.mean(axis=0)
         self.received = np.tile(self.bias, (len(cases), 1))
         self.tries = max(2, round(TRIES * len(usable) ** 0.5)) if len(usable) else 0
-        steps = LONGEST * max(self.tries, 1) * (targets.shape[1] + 2)
-        self.sample = min(int(np.ceil(SAMPLE * len(cases))), max(_STEPS_A_ROUND // steps, 1_000))
+        steps = LONGEST * max(self.tries, 1) * (answers + 2)
+        self.share = min(SAMPLE, max(_STEPS_A_ROUND // steps, 1_000) / len(cases))
+        self.gathered = np.empty((2 * answers + 1, len(cases)), np.float32)
         self.error = np.inf
 
     def round(self) -> BoostedTrees:
-        rows = np.sort(self.random.choice(len(self.cases), self.sample, replace=False))
-        received = self.received[rows]
-        outputs = softmax(received) if self.competing else received
-        misses = self.targets[rows] - outputs
-        self.error = float(np.abs(misses).sum(axis=1).mean())
-        hessians = outputs * (1 - outputs) if self.competing else np.full_like(outputs, 0.25)
-        tree = self._grown(rows, np.hstack([misses if self.competing else misses / 4, hessians]))
-        self.received += tree.outputs(self.cases)
+        sampled = self.random.random(len(self.cases), np.float32) < self.share
+        tree = self._grown(np.flatnonzero(sampled).astype(np.uint32), self._errors())
+        tree.add_outputs(self.cases, self.received)
         return tree
 
-    def _grown(self, rows: I64, errors: F64) -> BoostedTrees:
+    def _errors(self) -> F32:
+        """The loss's negative gradient for each answer and case, above its Hessian."""
+        received, competing = self.received.astype(np.float32, "F"), len(self.bias) > 1
+        outputs = (softmax(received) if competing else received).T
+        misses = self.targets - outputs
+        self.error = float(np.abs(misses).sum()) / len(self.cases)
+        if competing:
+            return np.vstack([misses, outputs * (1 - outputs)])
+        return np.vstack([misses / 4, np.full_like(misses, 0.25)])
+
+    def _grown(self, rows: U32, errors: F32) -> BoostedTrees:
         most, answers = 2 ** (LONGEST + 1), len(self.bias)
         nodes, tests = np.empty((most, 5), np.int32), np.empty((most, 3))
         strength = np.empty((most, answers))
         count = _boosting.grow(
-            self.columns.take(rows, axis=1),
+            self.columns,
             self.numeric,
+            self.gaps,
             self.usable,
-            np.arange(len(rows), dtype=np.int32),
+            rows,
             errors,
             int(self.random.integers(1, 2**31 - 1)),
             self.tries,
@@ -166,6 +178,8 @@ class _Learner:
             nodes,
             tests,
             strength,
+            np.empty(len(rows)),
+            self.gathered,
             np.empty((3, 2 * answers)),
         )
         column, child, level = nodes[:count, :3].T.copy()
