@@ -85,7 +85,8 @@ def test_an_edited_or_newer_manifest_is_refused(path):
 def test_the_schema_names_every_field_of_its_class(kind):
     cls = pkgutil.resolve_name(f"semory.{kind.place}")
     assert kind.place == f"{cls.__module__.removeprefix('semory.')}:{cls.__name__}"
-    assert set(kind.attributes.values()) == {field.name for field in fields(cls) if field.init}
+    saved = {each.name for each in fields(cls) if each.init and each.metadata.get("saved", True)}
+    assert set(kind.attributes.values()) == saved
 
 
 def test_a_field_may_have_another_name_in_the_file(path, monkeypatch):

@@ -32,7 +32,7 @@ def ask(
     Args:
         facts: A table of subject, relation and object; RDF; facts as text; or a saved network.
         query: Such as 'in(?x, park), not in(?x, bank)'.
-        queries: A file with one query on each line.
+        queries: A file with one query on each line. A bad one is reported, and the rest answered.
         find: The answer variable, without its '?'. Give several as x,y.
         rule: graded lists exact answers and then near misses; exact lists only the former;
             spread ranks by spreading activation alone, as the paper does.
@@ -45,8 +45,10 @@ def ask(
     """
     if (query is None) == (queries is None):
         raise InputError("Give one query, or a file of them with --queries.")
-    texts = _lines(queries) if queries else [str(query)]
-    answers = reading.read(facts).ask_many(texts, find, rule, cycles, top, workers)
+    lines = _lines(queries) if queries else {1: str(query)}
+    answers = reading.read(facts).ask_many(
+        lines.values(), find, rule, cycles, top, workers, keep_going=bool(queries)
+    )
     draw(answers.plot, plot)
     if not explain:
         show(answers.table, format)
@@ -56,13 +58,21 @@ def ask(
         show(answers.explained(joined=format == "csv"), format)
     if answers.unlisted:
         say(f"Exact answers not shown: {answers.unlisted:,}. --top 0 lists all.")
+    if answers.errors:
+        numbers = list(lines)
+        for number, error in answers.errors.items():
+            say(f"{queries}, line {numbers[number - 1]} (query {number}): {error}")
+        raise InputError(
+            f"{len(answers.errors):,} of {len(lines):,} queries could not be answered."
+        )
 
 
-def _lines(path: Path) -> list[str]:
+def _lines(path: Path) -> dict[int, str]:
+    """The queries in a file, by the numbers of their lines."""
     from semory.tables.content import read_text
 
     lines = (line.strip() for line in read_text(path).replace("\r", "\n").split("\n"))
-    texts = [line for line in lines if line and not line.startswith("#")]
+    texts = {at: line for at, line in enumerate(lines, 1) if line and not line.startswith("#")}
     if not texts:
         raise InputError(f"{path} holds no queries.")
     return texts

@@ -6,9 +6,12 @@ pickling and can be shown to a user as it is.
 
 import difflib
 import importlib
+import re
 import warnings
 from collections.abc import Iterable
 from types import ModuleType
+
+_SHORTEST_PART = 3
 
 
 class SemoryError(Exception):
@@ -41,13 +44,20 @@ def notice(message: str) -> None:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the choices nearest to a misspelt word.
+    """A sentence, with a leading space, that offers the choices that hold a word or are near it.
 
     >>> suggestion("docter", ["doctor", "nurse"])
     " Did you mean 'doctor'?"
+    >>> suggestion("disease", ["disease_or_syndrome", "tissue"])
+    " Did you mean 'disease_or_syndrome'?"
     """
-    spellings = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(word.casefold(), spellings)
+    word, spellings = word.casefold(), {choice.casefold(): choice for choice in choices}
+    holding = [each for each in spellings if len(word) >= _SHORTEST_PART and word in each]
+    whole_word = re.compile(rf"(?<![^\W_]){re.escape(word[:200])}(?![^\W_])").search
+    holding.sort(key=lambda each: (not whole_word(each), len(each), each))
+    # Beside a name that holds the word, only a slip of a letter or so is worth offering.
+    slips = difflib.get_close_matches(word, spellings, cutoff=0.8 if holding else 0.6)
+    close = list(dict.fromkeys(holding[:2] + slips + holding))[:3]
     if close:
         return f" Did you mean {' or '.join(repr(spellings[each]) for each in close)}?"
     return f" The choices are {listing(spellings.values())}." if 0 < len(spellings) <= 8 else ""

@@ -17,7 +17,7 @@ from semory.files.fact_tables import (
     fact_set_of,
     network_of,
 )
-from semory.files.spelling import mention_case, names_in
+from semory.files.spelling import mention_lookalikes
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_facts
 from semory.multichannel.notation.syntax import Atom, Fact
@@ -30,15 +30,8 @@ from semory.tables.table import Reading, Table, as_table
 def as_network(source: Any) -> Network:
     """The work of `Network.from_facts`."""
     network = network_of(facts_in(source))
-    mention_case(network.nodes.text, network.predicates.text)
+    mention_lookalikes(network.nodes.text, network.predicates.text)
     return network
-
-
-def as_fact_set(source: Any) -> FactSet:
-    """The facts that an edit of a network is given."""
-    facts = fact_set_of(facts_in(source))
-    mention_case(*names_in(facts))
-    return facts
 
 
 def facts_in(source: Any, columns: Columns = ANY_COLUMNS) -> FactSet | Table:

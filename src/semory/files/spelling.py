@@ -3,14 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import polars as pl
 
 from semory.core.errors import listing, notice
-from semory.multichannel.notation.syntax import Atom, Fact, Term
 from semory.multichannel.store.fact_set import FactSet
-from semory.multichannel.store.names import HIDDEN
+from semory.multichannel.store.names import HIDDEN, Names
 from semory.multichannel.store.propositions import nested_in
 from semory.tables.headers import folded
 
@@ -22,6 +20,27 @@ def names_in(facts: FactSet) -> tuple[pl.Series, pl.Series]:
     """The distinct names of nodes, and of relations."""
     nodes, relations = _uses(facts)
     return nodes.unique(), relations.unique()
+
+
+def mention_lookalikes(nodes: pl.Series, relations: pl.Series) -> None:
+    """Give the notices of both kinds, for the distinct names of some facts."""
+    mention_case(nodes, relations)
+    mention_slips(nodes, "names")
+    mention_slips(relations, "relations")
+
+
+def beside(given: pl.Series, known: Names) -> pl.Series:
+    """The names that an edit brings in, and the known ones that they could be taken for."""
+    new = given.filter(known.find(given) < 0)
+    if not len(new):
+        return new
+    plain = _plain(new).str.to_lowercase()
+    # Lengths are much quicker to compare than letters are.
+    lengths = plain.str.len_chars().unique()
+    near = known.text.filter(known.text.str.len_chars().is_in([*lengths, *(lengths + 1)]))
+    if len(plain) == 1:
+        near = near.filter(near.str.contains(f"(?i)\\A{pl.escape_regex(plain[0])}"))
+    return pl.concat([new, near.filter(_plain(near).str.to_lowercase().is_in(plain.implode()))])
 
 
 def mention_case(*names: pl.Series) -> None:
@@ -38,31 +57,16 @@ def mention_case(*names: pl.Series) -> None:
 
 def mention_slips(names: pl.Series, what: str) -> None:
     """Give a notice of names that are others but for a full stop or full-width letters."""
-    plain = names.str.normalize("NFKC").str.strip_suffix(".")
-    if len(slips := names.filter((plain != names) & plain.is_in(names.to_list()))):
+    odd = names.filter(names.str.ends_with(".") | (names.str.len_bytes() > names.str.len_chars()))
+    plain = _plain(odd)
+    originals = names.filter(names.is_in(plain.implode())) if (plain != odd).any() else names[:0]
+    if len(slips := odd.filter((plain != odd) & plain.is_in(originals.implode()))):
         notice(f"Some {what} look like others, and stay apart from them: {listing(slips)}.")
 
 
 def merge_case(facts: FactSet) -> FactSet:
     """Spell each name in the way that is most often used for it."""
-    nodes, relations = map(commonest_spellings, _uses(facts))
-
-    def respelt(term: Term) -> Term:
-        return respelt_atom(term) if isinstance(term, Atom) else nodes.get(str(term), term)
-
-    def respelt_atom(atom: Atom) -> Atom:
-        roles = tuple((role, respelt(term)) for role, term in atom.roles)
-        relation = relations.get(atom.relation, atom.relation)
-        return Atom(relation, tuple(map(respelt, atom.arguments)), roles)
-
-    return replace(
-        facts,
-        links=facts.links.with_columns(
-            pl.col("subject", "object").replace(nodes), pl.col("relation").replace(relations)
-        ),
-        statements=tuple(Fact(respelt_atom(each.atom), each.weight) for each in facts.statements),
-        nodes=tuple(nodes.get(name, name) for name in facts.nodes),
-    )
+    return facts.renamed(*map(commonest_spellings, _uses(facts)))
 
 
 def commonest_spellings(uses: pl.Series) -> Mapping[str, str]:
@@ -70,6 +74,10 @@ def commonest_spellings(uses: pl.Series) -> Mapping[str, str]:
     counts = uses.drop_nulls().alias("name").value_counts().sort("count", "name", descending=True)
     chosen = counts.select("name", best=pl.first("name").over(pl.col("name").str.to_lowercase()))
     return dict(chosen.filter(pl.col("name") != pl.col("best")).iter_rows())
+
+
+def _plain(names: pl.Series) -> pl.Series:
+    return names.str.normalize("NFKC").str.strip_suffix(".")
 
 
 def _alike(names: pl.Series) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """The multichannel network, as users meet it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from semory.core.checks import proportion
@@ -14,6 +14,7 @@ from semory.multichannel.query.inferred import Learned
 from semory.multichannel.query.lookup import Find, look_up
 from semory.multichannel.spreading.short_term import ShortTermMemory, propagate
 from semory.multichannel.store import editing
+from semory.multichannel.store.compacting import compacted
 from semory.multichannel.store.long_term import Store
 
 
@@ -62,10 +63,17 @@ class Network(Store):
         cycles: int = 10,
         top: int = 10,
         workers: int | None = None,
+        *,
+        keep_going: bool = False,
     ) -> Answers:
-        """Answer many queries as `ask` would, in one table, on `workers` threads (default: all)."""
+        """Answer many queries as `ask` would, in one table, on `workers` threads (default: all).
+
+        A bad query is an error. With `keep_going` it is listed in the result's `errors` instead,
+        and the others are answered.
+        """
         texts = [str(query) for query in ([queries] if isinstance(queries, str) else queries)]
-        return answer(self, self.learned, texts, find, AskSettings(rule, cycles, top), workers)
+        settings = AskSettings(rule, cycles, top)
+        return answer(self, self.learned, texts, find, settings, workers, keep_going)
 
     def activate(
         self,
@@ -90,14 +98,19 @@ class Network(Store):
         return list(self.stated())
 
     def with_facts(self, facts: Any) -> "Network":
-        """A network with more facts, given as for `from_facts`. Learned strengths carry over."""
-        store = editing.added(self, above("files.facts_in_memory").as_fact_set(facts))
-        return Network(store.nodes, store.relations, store.graph, self.learned)
+        """A network with more facts, given as for `from_facts` or as another network.
+
+        Labels and learned strengths carry over.
+        """
+        return editing.added(self, above("files.edits").to_add(self, facts))
 
     def without_facts(self, facts: Any) -> "Network":
-        """A network without some of its facts. Their names stay known."""
-        store = editing.removed(self, above("files.facts_in_memory").as_fact_set(facts))
-        return replace(self, graph=store.graph)
+        """A network without some facts, or without all that fit a pattern such as `in(?x, park)`.
+
+        A fact goes whatever named roles it has, unless it is a `Fact`, as `facts` gives them.
+        A name with no fact left stays known to this network, but is not saved.
+        """
+        return editing.removed(self, above("files.edits").to_remove(self, facts))
 
     def lesion(self, severity: float, seed: int = 0) -> "Network":
         """A network in which each fact is lost with probability `severity`.
@@ -105,7 +118,11 @@ class Network(Store):
         With one seed, a worse lesion includes every milder one.
         """
         proportion(severity, "severity")
-        return replace(self, graph=editing.lesioned(self, severity, seed).graph)
+        return editing.lesioned(self, severity, seed)
+
+    def _for_saving(self) -> "Network":
+        # What was learned of a relation is kept under its name.
+        return compacted(self, self.predicates.text.to_list() if self.learned else ())
 
     def verify(self) -> None:
         super().verify()

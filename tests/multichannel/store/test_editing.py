@@ -43,7 +43,7 @@ def test_facts_come_back_as_given(facts):
 @given(fact_sets, st.integers(0, 12))
 def test_adding_and_removing_equal_a_rebuild(facts, cut):
     first, whole = semory.Network.from_facts(facts[:cut]), semory.Network.from_facts(facts)
-    grown, shrunk = first.with_facts(facts[cut:]), whole.without_facts(facts[cut:])
+    grown, shrunk = first.with_facts(facts[cut:]), whole.without_facts(map(Fact, facts[cut:]))
     grown.graph.verify()
     shrunk.graph.verify()
     assert links(grown) == links(whole)
@@ -65,7 +65,7 @@ def test_duplicates_are_counted_and_stored_once():
     assert network.ask("in(hippie, ?x)").table["rank"].to_list() == [1, 1]
 
 
-@pytest.mark.parametrize("fact", ["p(b, a)", "p(a, z)", "z(a, b)", "met(a, b)"])
+@pytest.mark.parametrize("fact", ["p(b, a)", "p(a, z)", "z(a, b)", "met(a, b, place=a)"])
 def test_removing_what_is_not_stated_is_an_error(fact):
     network = semory.Network.from_facts("p(a, b) met(a, b, place=park)")
     with pytest.raises(semory.InputError, match="is not a fact"):

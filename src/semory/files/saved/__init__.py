@@ -26,6 +26,7 @@ def save(thing: object, path: FilePath) -> None:
         raise InputError(
             f"save(thing, path) takes a network or a model, not {type(thing).__name__}."
         )
+    thing = thing._for_saving() if hasattr(thing, "_for_saving") else thing
     with replacing(path) as file:
         archive.write(file, upgrades.FORMAT, schema.as_records(thing))
 

@@ -120,7 +120,9 @@ class _Reader:
             case {"array": str(part)} if part.endswith(".npy"):
                 return self._part(part)
             case {"text": str(part), "name": str(name)} if part.endswith(".json"):
-                return self._part(part).alias(name)
+                if self._part(part).name != name:  # Otherwise a shared series stays shared.
+                    self._parts[part] = self._parts[part].alias(name)
+                return self._parts[part]
             case {"dict": dict(items)}:
                 return {key: self.decoded(each) for key, each in items.items()}
             case {"kind": str(kind), "fields": dict(fields)}:

@@ -1,8 +1,8 @@
 """Answer queries in batches, and present the answers."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,12 +37,15 @@ class Answers(Result):
     """Ranked answers: `query`, `rank`, `answer`, `exact`, `met`, `score`.
 
     With several answer variables, `answer` lists them and each also has a column, such as `?x`.
+    Where the network has labels, the last columns give them: `label`, or `x_label` for each `?x`.
     """
 
     queries: tuple[str, ...]
     """The queries, which the column `query` counts from 1."""
     unlisted: int
     """How many exact answers `top` left out."""
+    errors: dict[int, InputError] = field(default_factory=dict)
+    """With `keep_going`, the error of each query that was not answered, by its number."""
     _store: Store = field(repr=False)
     _learned: Learned | None = field(repr=False)
     _batches: list[Ranked] = field(repr=False)
@@ -58,6 +61,9 @@ class Answers(Result):
             part: [list(map(str, getattr(why, part))) for why in self.explanations]
             for part in ("facts", "fails", "against", "route", "reasons")
         }
+        if self._store.glossary.has_labels:
+            labels = (why.labels.items() for why in self.explanations)
+            parts["labels"] = [[f"{name} = {label}" for name, label in each] for each in labels]
         lists = pl.DataFrame(parts, schema=dict.fromkeys(parts, pl.List(pl.String)))
         return self.table.hstack(lists.select(pl.all().list.join("; ")) if joined else lists)
 
@@ -85,6 +91,8 @@ class Answers(Result):
 
     def _answered(self, query: int) -> tuple[Queries, Ranked, int]:
         """One query, its batch, and the place of its first answer there."""
+        if query in self.errors:
+            raise self.errors[query]
         if query - 1 not in self._places:
             raise InputError(f"query must be from 1 to {len(self.queries)}, not {query}.")
         batch, column = self._places[query - 1]
@@ -107,21 +115,28 @@ def answer(
     find: Find,
     settings: AskSettings,
     workers: int | None,
+    keep_going: bool = False,
 ) -> Answers:
     """Answer queries, with those of one shape in batches."""
+    errors: dict[int, InputError] = {}
+
+    def refuse(place: int, error: InputError) -> None:
+        if not keep_going:
+            raise type(error)(f"Query {place + 1}: " * (len(texts) > 1) + str(error)) from None
+        errors[place + 1] = error
 
     def run(queries: Queries) -> list[Ranked]:
         try:
             return [Batch(store, learned, queries, settings).run()]
-        except LimitError as error:
+        except InputError as error:
             half = len(queries) // 2
             if half:
                 return run(queries[:half]) + run(queries[half:])
-            where = f"Query {queries.numbers[0] + 1}: " * (len(texts) > 1)
-            raise LimitError(f"{where}{error}") from None
+            refuse(int(queries.numbers[0]), error)
+            return []
 
     most = _batch_size(store, settings, len(texts), workers)
-    shapes = _looked_up(store, texts, find)
+    shapes = _looked_up(store, texts, find, refuse)
     jobs = [shape[i : i + most] for shape in shapes for i in range(0, len(shape), most)]
     batches, count = [], 0
     ahead = 16 if 0 < settings.top <= 1_000 else 2  # Long lists must not pile up past the limit.
@@ -131,10 +146,11 @@ def answer(
         if count > MOST_ANSWERS:
             raise LimitError(f"A result may have {MOST_ANSWERS:,} answers. Lower --top.")
     return Answers(
-        table=_table(store, batches),
+        table=_labelled(store, _table(store, batches)),
         settings=settings,
         queries=tuple(texts),
         unlisted=sum(batch.unlisted for batch in batches),
+        errors=dict(sorted(errors.items())),
         _store=store,
         _learned=learned,
         _batches=batches,
@@ -148,18 +164,34 @@ def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int 
     return max(1, min(_SPREAD_BATCH, shared_out, _NODES_IN_A_BATCH // (1 + store.graph.nodes)))
 
 
-def _looked_up(store: Store, texts: Sequence[str], find: Find, first: int = 0) -> list[Queries]:
-    """The queries by shape. An error says which query is the first at fault."""
+def _looked_up(
+    store: Store,
+    texts: Sequence[str],
+    find: Find,
+    refuse: Callable[[int, InputError], None],
+    first: int = 0,
+) -> list[Queries]:
+    """The queries by shape. Those at fault are found by halving, and refused in order."""
     try:
-        return [shape.finding(find) for shape in look_up(store, texts)]
+        shapes = [shape.finding(find) for shape in look_up(store, texts)]
     except InputError as error:
-        if len(texts) == 1 and not first:
-            raise
         if len(texts) == 1:
-            raise type(error)(f"Query {first}: {error}") from None
-        half, first = len(texts) // 2, first or 1
-    _looked_up(store, texts[:half], find, first)
-    return _looked_up(store, texts[half:], find, first + half)
+            refuse(first, error)
+            return []
+    else:
+        return [replace(s, numbers=s.numbers + first) for s in shapes] if first else shapes
+    half = len(texts) // 2
+    earlier = _looked_up(store, texts[:half], find, refuse, first)
+    return earlier + _looked_up(store, texts[half:], find, refuse, first + half)
+
+
+def _labelled(store: Store, table: pl.DataFrame) -> pl.DataFrame:
+    """A table of answers with the labels of their names, if the network has any."""
+    if not store.glossary.has_labels:
+        return table
+    variables = {f"{name[1:]}_label": name for name in table.columns if name.startswith("?")}
+    columns = (variables or {"label": "answer"}).items()
+    return table.hstack([store.glossary.labels_of(table[of]).alias(name) for name, of in columns])
 
 
 def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Why an answer is where it is: the facts that support it, and the conditions that it fails."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from semory.multichannel.query.joins import Joins
 from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import Disjunction, Link, Negation, Parts, channels_of
 from semory.multichannel.spreading.propagation import history
+from semory.multichannel.store.glossary import NO_GLOSSARY, Glossary
 from semory.multichannel.store.long_term import Store
 
 MOST_BINDINGS = 5
@@ -37,15 +38,23 @@ class Explanation:
     """If it meets no condition, the shortest chain of facts by which activation reached it."""
     reasons: tuple[Reason, ...] = ()
     """On a learned network, the paths and cases that stand in for missing facts."""
+    _glossary: Glossary = field(default=NO_GLOSSARY, repr=False, compare=False, kw_only=True)
 
     def lines(self) -> Iterator[str]:
-        """The explanation in words."""
-        yield from (f"because  {fact}" for fact in self.facts)
+        """The explanation in words. Facts are followed by their labels, where they have any."""
+        gloss = self._glossary.gloss
+        yield from (f"because  {fact}{gloss(fact)}" for fact in self.facts)
         yield from (f"fails    {condition}" for condition in self.fails)
-        yield from (f"against  {fact}" for fact in self.against)
+        yield from (f"against  {fact}{gloss(fact)}" for fact in self.against)
         if self.route:
-            yield f"reached  {' > '.join(map(str, self.route))}"
-        yield from (f"infers   {reason}" for reason in self.reasons)
+            yield f"reached  {' > '.join(map(str, self.route))}{gloss(*self.route, between=' > ')}"
+        yield from (f"infers   {why}{gloss(why.missing, *why.facts)}" for why in self.reasons)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The label of each name in these facts that has one."""
+        inferred = (fact for why in self.reasons for fact in (why.missing, *why.facts))
+        return self._glossary.labels_in([*self.facts, *self.against, *self.route, *inferred])
 
     def __str__(self) -> str:
         return "\n  ".join([self.answer, *self.lines()])
@@ -91,6 +100,7 @@ class Explainer:
             self._facts(joins, blocking),
             self._route(*next(iter(answer.items()))) if unlinked else (),
             inferred.reasons(self.store, self.query, nodes) if inferred else (),
+            _glossary=self.store.glossary,
         )
 
     def _bindings(

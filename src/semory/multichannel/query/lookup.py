@@ -106,8 +106,14 @@ def _values(store: Store, pattern: Pattern, rows: list[list[str]]) -> I32:
         values[row] = [meant[pair][0] for pair in written]
         if form.arity == 1:  # The predicate is also a feature node, spelt as the network does.
             names[place] = [meant[pair][1] for pair in written]
-    for row, place in pattern.constants.values():
-        values[row] = store.nodes.resolve(names[place])
+    ends = {
+        end: (link, at)
+        for link in pattern.atoms
+        for at, end in enumerate((link.first, link.second))
+    }
+    for channel, (row, place) in pattern.constants.items():
+        link, at = ends[channel]
+        values[row] = store.nodes_named(names[place], 2 * values[link.relation] + at)
     return values
 
 

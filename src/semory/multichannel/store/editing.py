@@ -1,7 +1,9 @@
 """Put facts into a store and take them out. What is already there is spliced, never re-sorted."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -26,6 +28,7 @@ from semory.multichannel.store.propositions import (
 )
 
 Weighted = Iterable[tuple[NamedLink, float]]
+AnyStore = TypeVar("AnyStore", bound=Store)
 
 
 def built(facts: FactSet) -> Store:
@@ -35,7 +38,7 @@ def built(facts: FactSet) -> Store:
     return added(Store(nothing, nothing, Graph.build(Triples(none, none, none), 0, 0)), facts)
 
 
-def added(store: Store, facts: FactSet) -> Store:
+def added(store: AnyStore, facts: FactSet) -> AnyStore:
     """A store with some more facts. One that is stored already takes its new weight."""
     links = pl.concat(
         [facts.links, _frame(_links_of(facts))], how="diagonal_relaxed", rechunk=False
@@ -44,7 +47,7 @@ def added(store: Store, facts: FactSet) -> Store:
     fresh = _numbered(pl.concat([links, implied], how="diagonal", rechunk=False), facts)
     mention_duplicates(fresh, len(facts.links) + len(facts.statements))
     if not len(store.nodes):
-        return fresh
+        return replace(store, nodes=fresh.nodes, relations=fresh.relations, graph=fresh.graph)
     nodes, node_map, new_nodes = store.nodes.merged(fresh.nodes)
     relations, relation_map, new_relations = store.relations.merged(fresh.relations)
     subject, relation, object_, weight = fresh.graph.triples()
@@ -52,16 +55,36 @@ def added(store: Store, facts: FactSet) -> Store:
     graph = graph.with_triples(
         Triples(new_nodes[subject], new_relations[relation], new_nodes[object_], weight)
     )
-    grown = Store(nodes, relations, graph)
+    grown = replace(store, nodes=nodes, relations=relations, graph=graph)
     if any(form.use == "implied" for form in store.forms):
-        now_stated = filter(is_direct, _atoms(facts))
+        now_stated = filter(is_direct, facts.atoms())
         grown = _cut(grown, [direct_link(atom, "implied") for atom in now_stated])
     return grown
 
 
-def removed(store: Store, facts: FactSet) -> Store:
+def removed(store: AnyStore, facts: FactSet) -> AnyStore:
     """A store without some facts. Their nodes and relations stay known."""
-    atoms = _atoms(facts)
+    if not (store.nodes.hidden or facts.statements):
+        subject, relation, object_ = (facts.links[column] for column in LINK_COLUMNS)
+        near, far = store.nodes.find(subject), store.nodes.find(object_)
+        kinds = store.relations.find(relation)
+        if (
+            near.min(initial=0) >= 0
+            and store.graph.locate(near, 2 * kinds, far).min(initial=0) >= 0
+        ):
+            return _shrunk(store, store.graph.without_triples(Triples(near, kinds, far)))
+    return _shrunk(store, _without_atoms(store, facts.atoms()).graph)
+
+
+def _shrunk(store: AnyStore, graph: Graph) -> AnyStore:
+    """A store with fewer links, which knows the nodes that have lost their last."""
+    start, before = graph.start, store.graph.start
+    bare = np.flatnonzero(start[1:] == start[:-1])
+    emptied = store.nodes.text.gather(bare[before[bare] < before[bare + 1]]).to_list()
+    return replace(store, graph=graph, emptied=(*store.emptied, *emptied))
+
+
+def _without_atoms(store: Store, atoms: list[Atom]) -> Store:
     for atom, stated in zip(atoms, store.states(atoms), strict=True):
         if not stated:
             raise InputError(f"{atom} is not a fact of this network.")
@@ -75,11 +98,11 @@ def removed(store: Store, facts: FactSet) -> Store:
     store = _cut(store, [direct_link(atom, use) for atom in gone for use in ("direct", "implied")])
     if still_implied:
         marks = _triples(store, [direct_link(atom, "implied") for atom in still_implied])
-        store = Store(store.nodes, store.relations, store.graph.with_triples(marks))
+        store = replace(store, graph=store.graph.with_triples(marks))
     return _without_orphans(store, {inner for atom in atoms for inner in nested_in(atom)})
 
 
-def lesioned(store: Store, severity: float, seed: int) -> Store:
+def lesioned(store: AnyStore, severity: float, seed: int) -> AnyStore:
     """A store that has lost each of its facts with some probability."""
     rng = stream(seed, "fact lesion")
     if store.nodes.hidden:  # A proposition's links go together.
@@ -89,13 +112,7 @@ def lesioned(store: Store, severity: float, seed: int) -> Store:
     subject, relation, object_, _ = store.graph.triples()
     cut = rng.random(len(subject)) < severity
     graph = store.graph.without_triples(Triples(subject[cut], relation[cut], object_[cut]))
-    return Store(store.nodes, store.relations, graph)
-
-
-def _atoms(facts: FactSet) -> list[Atom]:
-    rows = facts.links.select(*LINK_COLUMNS).iter_rows()
-    plain = [Atom(relation, (subject, object_)) for subject, relation, object_ in rows]
-    return plain + [fact.atom for fact in facts.statements]
+    return _shrunk(store, graph)
 
 
 def _links_of(facts: FactSet) -> Weighted:
@@ -147,7 +164,8 @@ def _numbered(links: pl.DataFrame, facts: FactSet) -> Store:
     relations, (relation, _) = Names.number(links["relation"], more_relations)
     weight = links["weight"].fill_null(1.0).to_numpy() if "weight" in links.columns else None
     triples = Triples(subject, relation, object_, weight)
-    return Store(nodes, relations, Graph.build(triples, len(nodes), len(relations)))
+    graph = Graph.build(triples, len(nodes), len(relations))
+    return Store(replace(nodes, glossary=facts.glossary), relations, graph)
 
 
 def mention_duplicates(store: Store, given: int) -> None:
@@ -165,10 +183,10 @@ def _triples(store: Store, links: list[NamedLink]) -> Triples:
     return Triples(subject, relation, object_)
 
 
-def _cut(store: Store, links: list[NamedLink]) -> Store:
+def _cut(store: AnyStore, links: list[NamedLink]) -> AnyStore:
     if not links:
         return store
-    return Store(store.nodes, store.relations, store.graph.without_triples(_triples(store, links)))
+    return replace(store, graph=store.graph.without_triples(_triples(store, links)))
 
 
 def _has_occasion(store: Store, atom: Atom) -> bool:

@@ -1,8 +1,8 @@
 """Long-term memory by name: the nodes, the relations, and the graph that joins them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
@@ -11,6 +11,8 @@ import polars as pl
 from semory.core.arrays import I32
 from semory.core.errors import InputError, QueryError, suggestion
 from semory.multichannel.notation.syntax import Atom, Fact
+from semory.multichannel.store.fact_set import FactSet
+from semory.multichannel.store.glossary import Glossary
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.names import HIDDEN, Names
 from semory.multichannel.store.propositions import (
@@ -30,6 +32,13 @@ class Store:
     nodes: Names
     relations: Names
     graph: Graph
+    emptied: tuple[str, ...] = field(default=(), kw_only=True, metadata={"saved": False})
+    """Nodes whose last fact an edit took. They are still known, but are not saved."""
+
+    @property
+    def glossary(self) -> Glossary:
+        """The labels and RDF terms of both nodes and relations."""
+        return self.nodes.glossary
 
     def __len__(self) -> int:
         """How many facts are stated."""
@@ -45,6 +54,20 @@ class Store:
         facts = list(map(self.fact_at, np.flatnonzero(direct[graph.kind])))
         yield from compress(facts, self.states([fact.atom for fact in facts]))
         yield from map(self.fact_at, self._stated())
+
+    def fact_set(self) -> FactSet:
+        """The stated facts and their labels, as a reader would give them."""
+        if self.nodes.hidden or self.relations.hidden:
+            return FactSet(statements=tuple(self.stated()), glossary=self.glossary)
+        subject, relation, object_, weight = self.graph.triples()
+        nodes, relations = self.nodes.text, self.relations.text
+        links = {
+            "subject": nodes[subject],
+            "relation": relations[relation],
+            "object": nodes[object_],
+        }
+        weights = {} if weight is None else {"weight": pl.Series(weight)}
+        return FactSet(pl.DataFrame(links | weights), glossary=self.glossary)
 
     def states(self, atoms: Sequence[Atom]) -> list[bool]:
         """Whether each atom is a stated fact, and not just implied by one with named roles."""
@@ -77,13 +100,20 @@ class Store:
         """Nodes' names as users see them. A proposition node shows as its proposition."""
         return self._shown[nodes]
 
+    def nodes_named(self, names: Sequence[str], kinds: Sequence[int] | I32) -> I32:
+        """The nodes that names, labels or IRIs stand for, each at the start of a kind of link."""
+        return self.nodes.resolve(names, "name", lambda at: partial(self.has_link, int(kinds[at])))
+
+    def has_link(self, kind: int, node: int) -> bool:
+        return kind >= 0 and len(self.graph.neighbours(node, kind)) > 0
+
     def relation(self, wanted: Relation) -> tuple[int, str]:
         """A relation's number and its predicate's own spelling, or an error with suggestions.
 
         The number is -1 for a known predicate that is never used in this way, such as one that
         is only ever nested.
         """
-        if wanted not in self._numbers:
+        if wanted not in self._numbers or wanted.predicate in self.glossary.contested:
             predicate = self.predicates[self.predicates.resolve([wanted.predicate], "relation")[0]]
             wanted = self._fitted(wanted._replace(predicate=predicate))
         return self._numbers.get(wanted, -1), wanted.predicate
@@ -96,7 +126,8 @@ class Store:
     @cached_property
     def predicates(self) -> Names:
         """The words that a query may use as relations."""
-        return Names(pl.Series(sorted({form.predicate for form in self.forms}), dtype=pl.String))
+        words = sorted({form.predicate for form in self.forms})
+        return Names(pl.Series(words, dtype=pl.String), self.glossary)
 
     def verify(self) -> None:
         try:

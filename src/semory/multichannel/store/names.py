@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,14 +10,19 @@ import numpy as np
 import polars as pl
 
 from semory.core.arrays import I32
-from semory.core.errors import InputError, QueryError, listing, suggestion
+from semory.core.errors import InputError, QueryError, notice, suggestion
 from semory.core.text import composed, tidy_name
+from semory.multichannel.store.glossary import NO_GLOSSARY, Glossary
 
 HIDDEN = "\0"
 """Starts the name of each node or relation that Semory makes, such as a proposition node."""
 
 _ENTRIES_FOR_A_SEARCH = 80
 _MOST_COMPARED = 2_000
+_MOST_LISTED = 12
+
+Fits = Callable[[int], bool]
+"""Whether some fact has a node in the place where its name was written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,7 @@ class Names:
     """Distinct names in order. A name's number is its place."""
 
     text: pl.Series
+    glossary: Glossary = NO_GLOSSARY
 
     def __len__(self) -> int:
         return len(self.text)
@@ -59,12 +65,59 @@ class Names:
             map(self._numbers.get, names, itertools.repeat(-1)), np.int32, len(names)
         )
 
-    def resolve(self, names: Sequence[str], what: str = "name") -> I32:
-        """Each name's number, in any letter case where only one fits. Others are errors."""
-        numbers = self.find(names)
+    def resolve(
+        self, names: Sequence[str], what: str = "name", fits: Callable[[int], Fits] | None = None
+    ) -> I32:
+        """The number that each name, label or IRI stands for. It is an error if none or many do.
+
+        Letter case counts only where it tells two apart. `fits` gives the test for each place.
+        """
+        numbers, contested = self.find(names), self.glossary.contested
+        if contested and not contested.isdisjoint(names):
+            numbers[[name in contested for name in names]] = -1
         for place in (numbers < 0).nonzero()[0].tolist():
-            numbers[place] = self._loosely(names[place], what)
+            name = names[place]
+            candidates = self.candidates(name) or self._in_any_case(name, what)
+            numbers[place] = self.choose(name, candidates, what, fits(place) if fits else None)
         return numbers
+
+    def candidates(self, written: str) -> list[int]:
+        """The numbers that a name, label or IRI could stand for, as it is spelt."""
+        if written not in self._candidates:
+            numbers = np.unique(self.find([written, *self.glossary.meanings(written)]))
+            if numbers[-1] < 0:
+                return []
+            self._candidates[written] = numbers[numbers >= 0].tolist()
+        return self._candidates[written]
+
+    def choose(self, written: str, candidates: list[int], what: str, fits: Fits | None) -> int:
+        """The one candidate that is meant, or an error that lists them.
+
+        A literal is meant only where it fits, so that a label stands for what it labels. A name
+        goes before another's label. Of IRIs with one last part, the only one that fits is meant.
+        """
+        if len(candidates) == 1:
+            return candidates[0]
+        glossary, names = self.glossary, {number: self[number] for number in candidates}
+        literals = [number for number in candidates if glossary.is_literal(names[number])]
+        things = [number for number in candidates if number not in literals]
+        if own := [n for n in things if names[n] == written and not glossary.is_term(written)]:
+            return own[0]
+        namesakes = [number for number in things if glossary.ends_in(names[number], written)]
+        fitting = list(filter(fits, candidates)) if fits else []
+        things = namesakes or things
+        if any(number in fitting for number in literals):
+            left = [number for number in things + literals if number in fitting]
+        elif len(namesakes) > 1 and len(left := [n for n in namesakes if n in fitting]) == 1:
+            notice(
+                f"{written!r} is taken for {self._listed(left)}, as no fact has "
+                f"{self._listed([number for number in namesakes if number not in left])} there."
+            )
+        else:
+            left = things or literals
+        if len(left) > 1:
+            raise QueryError(f"The {what} {written!r} could be any of {self._listed(left)}.")
+        return left[0]
 
     def merged(self, other: "Names") -> tuple["Names", I32 | None, I32]:
         """Both sets of names, and the new numbers of ours (None if unchanged) and of theirs."""
@@ -73,11 +126,12 @@ class Names:
         if len(self):
             fresh = (self.text[places.clip(max=len(self) - 1)] != other.text).to_numpy()
         theirs = (places + fresh.cumsum() - fresh).astype(np.int32)
+        glossary = self.glossary.merged(other.glossary)
         if not fresh.any():
-            return self, None, theirs
+            return Names(self.text, glossary) if other.glossary else self, None, theirs
         ours = np.delete(np.arange(len(self) + fresh.sum(), dtype=np.int32), theirs[fresh])
         order = np.insert(np.arange(len(self)), places[fresh], len(self) + fresh.nonzero()[0])
-        return Names(pl.concat([self.text, other.text])[order]), ours, theirs
+        return Names(pl.concat([self.text, other.text])[order], glossary), ours, theirs
 
     def verify(self) -> None:
         text = self.text
@@ -100,25 +154,33 @@ class Names:
     def _folded(self) -> pl.Series:
         return composed(self.text).str.to_lowercase()
 
-    def _loosely(self, name: str, what: str) -> int:
-        tidy = tidy_name(name)
-        if tidy in self:
-            return self._search(tidy)
-        fits = (self._folded == tidy.lower()).arg_true()
-        if len(fits) == 1:
-            return int(fits[0])
-        if len(fits):
-            raise QueryError(
-                f"The {what} {name!r} could be any of {listing(self.text.gather(fits))}."
-            )
-        raise QueryError(f"Unknown {what} {name!r}.{suggestion(name, self._like(tidy.lower()))}")
+    @cached_property
+    def _candidates(self) -> dict[str, list[int]]:
+        return {}
 
-    def _like(self, word: str) -> list[str]:
-        """The names that share most pairs of letters with a word: few enough to compare closely."""
-        shown, folded = self.text[self.hidden :], self._folded[self.hidden :]
-        if len(shown) <= _MOST_COMPARED:
-            return shown.to_list()
-        pairs = sorted({word[place : place + 2] for place in range(min(len(word), 40))}) or [""]
-        shared = folded.str.find_many(pl.Series([pairs]), overlapping=True).list.len()
-        likeness = shared / (folded.str.len_chars() + len(word))
-        return shown.gather(likeness.arg_sort(descending=True)[:_MOST_COMPARED]).to_list()
+    def _in_any_case(self, name: str, what: str) -> list[int]:
+        tidy, glossary = tidy_name(name), self.glossary
+        if candidates := self.candidates(tidy):
+            return candidates
+        named = (self._folded == tidy.lower()).arg_true().to_list()
+        if numbers := {*named, *self.find(glossary.meanings_in_any_case(tidy)).tolist()} - {-1}:
+            return sorted(numbers)
+        labels = glossary.labels.filter(glossary.labelled.is_in(self.text.implode()))
+        choices = _like(tidy.lower(), pl.concat([self.text[self.hidden :], labels]))
+        raise QueryError(f"Unknown {what} {name!r}.{suggestion(name, choices)}")
+
+    def _listed(self, numbers: list[int]) -> str:
+        shown = ", ".join(self.glossary.identified(self[n]) for n in numbers[:_MOST_LISTED])
+        return shown + f" and {len(numbers) - _MOST_LISTED:,} more" * (len(numbers) > _MOST_LISTED)
+
+
+def _like(word: str, choices: pl.Series) -> list[str]:
+    """Few enough choices to compare closely: those that hold a word or most of its letter pairs."""
+    if len(choices) <= _MOST_COMPARED:
+        return choices.to_list()
+    folded = choices.str.to_lowercase()
+    pairs = sorted({word[place : place + 2] for place in range(min(len(word), 40))}) or [""]
+    shared = folded.str.find_many(pl.Series([pairs]), overlapping=True).list.len()
+    likeness = shared / (folded.str.len_chars() + len(word))
+    likeness += folded.str.contains(word, literal=True)
+    return choices.gather(likeness.arg_sort(descending=True)[:_MOST_COMPARED]).to_list()
