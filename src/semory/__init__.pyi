@@ -57,6 +57,7 @@ from .studies.replication.examples import people_network as people_network
 from .studies.replication.examples import snake_network as snake_network
 from .studies.replication.experiments import Replication as Replication
 from .studies.replication.experiments import replicate as replicate
+from .tables.roles import ColumnError as ColumnError
 from .tasks.cohort import Cohort as Cohort
 from .tasks.knowledge import bundled_facts as bundled_facts
 from .tasks.naming import name as name

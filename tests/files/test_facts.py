@@ -56,8 +56,7 @@ def spelt(network):
 )
 def test_every_kind_of_file(read, name, text, monkeypatch):
     assert read(text, name) == FACTS
-    monkeypatch.setattr(content, "_LONG", 0)
-    monkeypatch.setattr(content, "_FIRST_LINES", 1)
+    monkeypatch.setattr(content, "_LONG", 40)
     assert read(text, name) == FACTS
 
 

@@ -4,6 +4,7 @@ import pytest
 from semory.core.errors import InputError, Notice
 from semory.files.material_source import Source
 from semory.files.picture_folders import BUNDLED
+from semory.tables.roles import ColumnError
 
 WIDE = "concept,category,barks,flies,fur\ndog,mammal,4,0,4\nbat,mammal,0,3,2\nowl,bird,0,4,1\n"
 BARE = "concept,barks,flies,fur\ndog,4,0,4\nbat,0,3,2\nowl,0,4,1\n"
@@ -56,7 +57,7 @@ def test_words_for_true_and_false_and_plain_lists(write):
 
 def test_a_column_of_remarks_is_passed_over(write):
     lines = zip(WIDE.splitlines(), ("Remarks", "checked", "", "see notes"), strict=True)
-    with pytest.warns(Notice, match="passed over 'Remarks'"):
+    with pytest.warns(Notice, match="did not use 'Remarks'"):
         check(Source(norms=write("\n".join(map(",".join, lines))), threshold=2).read())
 
 
@@ -100,10 +101,9 @@ def test_vectors_as_a_table_or_an_array(write, tmp_path):
     np.save(tmp_path / "v.npy", [[1, 2], [3, 4], [5, 6]])
     made = Source(vectors=table).read()
     assert (made.names, made.concepts.tolist()) == (("dog/1", "owl/1", "dog/2"), [0, 1, 0])
-    assert (
-        Source(vectors=tmp_path / "v.npy", categories=table).read().fingerprint()
-        == made.fingerprint()
-    )
+    with pytest.warns(Notice, match="did not use 'a', 'b'"):
+        labelled = Source(vectors=tmp_path / "v.npy", categories=table).read()
+    assert labelled.fingerprint() == made.fingerprint()
     with pytest.raises(InputError, match="3 rows for 2 vectors"):
         Source(vectors=np.eye(2), categories=table).read()
     with pytest.warns(Notice, match="nothing shows 'bat'"):
@@ -113,3 +113,66 @@ def test_vectors_as_a_table_or_an_array(write, tmp_path):
 def test_pictures_need_all_their_norms(write):
     with pytest.raises(InputError, match="no features for 'bird'"):
         Source(pictures=BUNDLED, norms=write(WIDE)).read()
+
+
+def relaid(header, row):
+    """The long norms in another layout, with the features that fall short as rows of their own."""
+    rows = [dict(zip("cfgn", line.split(","), strict=True)) for line in LONG.splitlines()[1:]]
+    lines = (row.format(**each, has=int(each["n"] != "1")) for each in rows)
+    return "\n".join([header, *lines])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "threshold", "said"),
+    [
+        (
+            "where,cue,feature,translated,frequency_feature,frequency_translated,n,category",
+            "top,{c},{f},x,{n},9,60,{g}",
+            2,
+            "did not use 'where', 'translated'",
+        ),
+        (
+            "Concept\tFeature\tWB_Label\tProd_Freq\tRank_PF\tKF\tCategory",
+            "{c}\t{f}\texternal_component\t{n}\t1\t0\t{g}",
+            2,
+            "'WB_Label', 'Rank_PF', 'KF'",
+        ),
+        (
+            "domain\tconcept\tfeature\tpf\tfeature alternatives\tparticipant list",
+            "{g}\t{c}\t{f}\t{n}\tis; has\tp 1 2 / 3",
+            2,
+            "'feature alternatives', 'participant list'",
+        ),
+        ("concept,category,feature,note,ok", "{c},{g},{f},seen,{has}", None, "'ok' as value"),
+        ("category,Tier,feature,present", "{g},{c},{f},{has}", None, "'Tier' as concept"),
+    ],
+    ids=["Buchanan", "McRae", "CSLB", "unknown value", "unknown concept"],
+)
+def test_published_layouts_of_long_norms(write, header, row, threshold, said):
+    with pytest.warns(Notice, match=said):
+        check(Source(norms=write(relaid(header, row)), threshold=threshold).read())
+
+
+def test_two_columns_that_could_be_the_concepts(write):
+    path = write(relaid("list,Tier,feature,category,n", "top,{c},{f},{g},{has}"))
+    with pytest.raises(ColumnError, match=r"Line 2 would be read as concept 'top'.*NAME=concept"):
+        Source(norms=path).read()
+    check(Source(norms=path, columns={"tier": "concept", 1: "ignore", "n": "value"}).read())
+
+
+@pytest.mark.parametrize("heading", ["familiarity", "ID", "Total", "Vertrautheit"])
+def test_a_measure_of_the_concepts_is_no_feature(write, heading):
+    text = f"concept,category,{heading},barks,flies,fur\ndog,mammal,6,1,0,1\nbat,mammal,2,0,1,1\n"
+    with pytest.warns(Notice, match=f"did not use '{heading}'"):
+        check(Source(norms=write(text + "owl,bird,3,0,1,0")).read())
+    kept = Source(norms=write(text), columns={heading: "feature"}).read()
+    assert heading in kept.features.attributes
+
+
+def test_roles_are_shared_out_among_the_tables(write):
+    kinds = write("Art,Gruppe\nowl,bird\ndog,mammal\nbat,mammal\n", "kinds.csv")
+    files = {"norms": write(BARE.replace("concept", "Tier")), "categories": kinds, "threshold": 2}
+    roles = {"Tier": "concept", "Art": "concept", "Gruppe": "category"}
+    check(Source(**files, columns=roles).read())
+    with pytest.raises(InputError, match=r"column 'fir'.*Did you mean 'fur'"):
+        Source(**files, columns=roles | {"fir": "ignore"}).read()

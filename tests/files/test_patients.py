@@ -35,7 +35,7 @@ def notices(reading, *arguments, **options):
         "SubjectID,Correct,Semantic.error,Superordinate.error,Unrelated.error,No.response",
         "ID,Total correct,Semantic errors,SuperordinateErrors,n_unrelated,Omissions",
         "Participant,Correct responses,Coordinate,Super,Unrelated (n),Don't know",
-        "Naming scores\n\nWho,correct,semantic,superordinate,unrelated,NR",
+        "Naming scores\n\nInitials,correct,semantic,superordinate,unrelated,NR",
     ],
 )
 def test_column_words(read, header):
@@ -91,7 +91,7 @@ def test_everything_left_out_is_named(read):
     assert others == {"Formal": [7], "Odd errors": [3], "unclassified": [5]}
     for words in ("'Formal', 'Odd errors', 'unclassified'", "20.0%", "'superordinate'", "'none'"):
         assert words in said
-    assert "'age', 'total errors' were not used" in said
+    assert "did not use 'group', 'age', 'total errors'" in said
 
 
 def test_a_row_of_totals_is_no_patient(read):
@@ -104,7 +104,13 @@ def test_a_row_of_totals_is_no_patient(read):
 
 def test_columns_can_be_given_roles(read):
     text = "name,code,juist,semantic,mixed,superordinate,unrelated,none,age\nAl,7,5,1,2,0,0,1,60"
-    roles = {"Code": "patient", "juist": "correct", "mixed": "semantic", "age": "ignore"}
+    roles = {
+        "Code": "patient",
+        "juist": "correct",
+        "mixed": "semantic",
+        "age": "ignore",
+        1: "ignore",
+    }
     patients = read(text, columns=roles)
     assert patients.counts.tolist() == [[5, 3, 0, 0, 1]]
     assert patients.labels["patient"].to_list() == ["7"]
@@ -168,3 +174,43 @@ def test_faults_are_named(read, text, message):
 def test_too_many_patients_are_refused():
     with pytest.raises(LimitError, match="100,000"):
         read_patients({"correct": np.full(100_001, 5), "none": np.full(100_001, 5)})
+
+
+def test_a_redcap_export(read):
+    header = HEADER.replace("patient", "record_id,redcap_event_name,age")
+    rows = (
+        "207,screening_arm_1,71,,,,,\n207,visit_arm_1,,80,20,10,2,13\n9,visit_arm_1,,25,30,5,40,25"
+    )
+    patients, said = notices(read, f"{header}\n{rows}")
+    assert patients.counts.tolist() == COUNTS
+    assert patients.labels.rows() == [("207", "visit_arm_1"), ("9", "visit_arm_1")]
+    assert "left out line 2, with no responses" in said
+
+
+def test_a_psychopy_export(read):
+    header = "image,frequency,kind,trials.thisN,key_resp.rt,participant,session,expName,"
+    rows = [",,,,3.1", "dog.png,75,correct,0,0.9", "cat.png,23,correct,1,1.2", "yak.png,2,none,2,"]
+    text = "\n".join([header, *(f"{row},p1,001,naming," for row in rows)])
+    patients, said = notices(read, text)
+    assert patients.counts.tolist() == [[2, 0, 0, 0, 1]]
+    assert "did not use 'frequency'" in said
+
+
+def test_a_frequency_counts_responses_only_where_each_kind_has_one_row(read):
+    assert read("kind,frequency\ncorrect,9\nnone,3").counts.tolist() == [[9, 0, 0, 0, 3]]
+    patients, _ = notices(read, "kind,frequency\ncorrect,9\ncorrect,70\nnone,3")
+    assert patients.counts.tolist() == [[2, 0, 0, 0, 1]]
+
+
+def test_responses_are_not_pooled_over_an_unknown_column(read):
+    text = "wer,item,kind\n1,cat,correct\n1,dog,none\n2,cat,correct\n2,dog,correct"
+    with pytest.raises(InputError, match="--column wer=patient or --column wer=ignore"):
+        read(text)
+    assert read(text, columns={"wer": "patient"}).counts[:, 0].tolist() == [1, 2]
+
+
+def test_sd_is_a_summary_only_below_a_mean(read):
+    rows = "AD,A,80,20,10,2,13\nSD,B,25,30,5,40,25"
+    assert notices(read, f"diagnosis,{HEADER}\n{rows}")[0].counts.tolist() == COUNTS
+    text = f"{HEADER}\n{ROWS.replace('B', 'SD')}\nMean,52.5,25,7.5,21,19\nSD,38.9,7.1,3.5,26.9,8.5"
+    assert notices(read, text)[0].labels["patient"].to_list() == ["A", "SD"]

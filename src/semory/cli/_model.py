@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import Parameter
 
+from semory.cli._table_options import TableOptions
 from semory.core.errors import InputError
 
 T = TypeVar("T")
@@ -17,7 +18,7 @@ Rule = Literal["diederich-opper", "symmetric", "krauth-mezard", "pseudo-inverse"
 
 @Parameter(name="*", group="Material and model")
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions:
+class ModelOptions(TableOptions):
     """What to learn, and how.
 
     Args:
@@ -59,7 +60,7 @@ class ModelOptions:
     def given(self) -> dict[str, Any]:
         """The options that the user set."""
         concepts = listed(None if self.concepts is None else [self.concepts], int, "--concepts")
-        return chosen(**vars(self) | {"concepts": concepts})
+        return chosen(**vars(self) | super().given() | {"concepts": concepts, "column": None})
 
 
 DEFAULTS = ModelOptions()

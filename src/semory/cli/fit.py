@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from semory.cli._table_options import TABLES, TableOptions
 from semory.cli._terminal import Format, draw, plain, progress, show
-from semory.core.errors import InputError
 
 if TYPE_CHECKING:
     from semory.studies.patients.fitting import PatientFits
@@ -18,21 +18,20 @@ def fit(
     *,
     study: Path | None = None,
     items: int | None = None,
-    column: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
     only: Annotated[Literal["fits", "counts", "region"] | None, Parameter(name="--show")] = None,
     plot: Path | None = None,
     seed: int = 0,
     format: Format = "table",
+    tables: TableOptions = TABLES,
 ) -> None:
     """Find the lesion that best fits each patient. This is a research tool, not a diagnosis.
 
     Args:
         patients: A table with a row for each patient, and counts of correct, semantic,
-            superordinate, unrelated and none.
+            superordinate, unrelated and none. --column gives a column one of those roles, or other
+            (a kind that the model cannot make), patient, test, items, kind or count.
         study: A folder written by semory lesion. By default, the bundled model is lesioned.
         items: The number of items in the test, for a table of proportions or percentages.
-        column: What a column holds, as NAME=ROLE. A role is one of the five kinds, other (a kind
-            that the model cannot make), patient, test, items, kind or ignore.
         only: Print one table in full: the fits, the observed and predicted counts, or the region
             at each site. With csv or json the default is the fits.
         plot: Draw the fits in this .png, .svg or .pdf file.
@@ -41,21 +40,13 @@ def fit(
     """
     from semory.studies.patients import fitting
 
-    columns = dict(map(_role, column))
     with progress("Fitting"):
-        result = fitting.fit(patients, study, items=items, columns=columns, seed=seed)
+        result = fitting.fit(patients, study, items=items, seed=seed, **tables.given())
     draw(result.plot, plot)
     if only or format != "table":
         show(result.table if only in (None, "fits") else getattr(result, str(only)), format)
     else:
         _summarise(result)
-
-
-def _role(pair: str) -> tuple[str, str]:
-    name, _, role = pair.rpartition("=")
-    if not name.strip():
-        raise InputError(f"--column takes NAME=ROLE, such as Mixed=semantic, not {pair!r}.")
-    return name.strip(), role.strip().lower()
 
 
 def _summarise(result: "PatientFits") -> None:

@@ -1,9 +1,8 @@
 """Which category each concept belongs to, from columns or from other files."""
 
 import itertools
-import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,44 +11,34 @@ import polars as pl
 from semory.attractor.hierarchy import MOST_LEVELS, Hierarchy, level_names
 from semory.core.errors import InputError, listing, notice
 from semory.files.spelling import mention_slips
-from semory.tables.headers import folded
-from semory.tables.sources import read_table
-from semory.tables.table import Table
+from semory.tables.headers import folded, heading_key
+from semory.tables.roles import WORDS, Columns, Given, Role
+from semory.tables.sources import read_columns
 
-CONCEPT = ("concept", "exemplar", "word", "name", "label", "item")
-"""Headings of the column of concepts."""
-LEVELS = level_names(MOST_LEVELS)[1:]
-"""Headings of the columns of groups, from the category up."""
+CONCEPT = Role("concept", "exemplar cue word conceptname name label column1", "item noun", WORDS)
+LEVELS = tuple(map(Role, level_names(MOST_LEVELS)[1:]))
+"""The groups of a concept, from the category up."""
+
+_ABOUT = Role(
+    "id",
+    "(concept|item|word|row|class|category)?(id|no|nr|num|number|index|idx|code) label "
+    "(row|grand)?(total|sum) (n|no|num|number|total)(of)?feat(ure)? mean sd fold split "
+    "(mean)?(familiarity|fam|typicality|imageability|concreteness|aoa|ageofacquisition)(rating)? "
+    "(log|word|logword)?(frequency|freq) zipf",
+)
 
 Memberships = Iterable[tuple[str, tuple[str, ...]]]
 
 
-def concept_column(table: Table) -> str:
-    """The column of concepts: the one with such a heading, or else the first of no other use."""
-    others = [name for name in table.columns if folded(name) not in LEVELS]
-    return table.find(*CONCEPT) or (others or table.columns)[0]
-
-
-def level_columns(table: Table) -> list[str]:
+def level_columns(found: Columns) -> list[str]:
     """The columns of groups that a table has, from the category up."""
-    return [name for word in LEVELS if (name := table.find(word))]
+    return [name for level in LEVELS if (name := found.get(level.name))]
 
 
-def without_remarks(table: Table, columns: list[str], words: Collection[str] = ()) -> list[str]:
-    """Set aside, with a notice, columns of text in which no cell is a number or one of `words`."""
-    if not columns:
-        return columns
-    cells = pl.concat(table.cells[columns].get_columns()).str.to_lowercase()
-    value = cells.str.contains(r"^[-+\u2212]?[.,]?\d|^(na|nan|n/a|null)$") | cells.is_in(
-        list(words)
-    )
-    values, filled = (
-        marks.to_numpy().reshape(len(columns), -1).max(axis=1, initial=False)
-        for marks in (value.fill_null(False), cells.is_not_null())
-    )
-    if remarks := list(itertools.compress(columns, filled & ~values)):
-        notice(f"{table.source}: passed over {listing(remarks)}, where no cell is a number.")
-    return list(itertools.compress(columns, values | ~filled))
+def measurements(found: Columns, cells: str) -> list[str]:
+    """The other columns of such cells, less those that number, total or rate the concepts."""
+    fit = found.table.holding(found.rest, cells, empty=True)
+    return [name for name in fit if not _ABOUT.rank(heading_key(name))]
 
 
 def spellings(names: Iterable[str]) -> list[str]:
@@ -61,30 +50,32 @@ def spellings(names: Iterable[str]) -> list[str]:
     return [same[name] for name in given]
 
 
-def memberships(table: Table) -> Memberships:
+def memberships(found: Columns) -> Memberships:
     """Each row's concept, with its category and any higher groups."""
-    groups = [table.text(name) for name in level_columns(table) or [table.column(LEVELS[0])]]
-    return zip(table.text(concept_column(table)), zip(*groups, strict=True), strict=True)
+    groups = map(found.table.text, level_columns(found))
+    return zip(found.table.text(found["concept"]), zip(*groups, strict=True), strict=True)
 
 
-def read_memberships(source: Any) -> Memberships:
+def read_memberships(source: Any, columns: Given, encoding: str | None) -> Memberships:
     """A table of concepts and categories, or several files that each list one category's concepts.
 
     Such a file gives its category its name, less any ending that all the files' names share.
     """
-    paths = [source] if isinstance(source, str | os.PathLike) else source
-    if not isinstance(paths, list | tuple) or not all(isinstance(p, str | Path) for p in paths):
-        return memberships(read_table(source, (*CONCEPT, *LEVELS)))
-    tables = [read_table(path, (*CONCEPT, *LEVELS)) for path in paths]
+    files = isinstance(source, list | tuple) and all(isinstance(p, str | Path) for p in source)
+    paths = source if files else [source]
+    tables = [read_columns(path, (CONCEPT, *LEVELS), columns, encoding) for path in paths]
     if len(tables) == 1 or all(map(level_columns, tables)):
-        return [pair for table in tables for pair in memberships(table)]
+        tables = [t.needing("concept", *["category"] * (not level_columns(t))) for t in tables]
+        for found in tables:
+            found.mention()
+        return [pair for found in tables for pair in memberships(found)]
     words = [Path(path).stem.split("_")[::-1] for path in paths]
     same = itertools.takewhile(lambda ends: len(set(ends)) == 1, zip(*words, strict=False))
     shared = min(len(list(same)), min(map(len, words)) - 1)
     return [
         (concept, ("_".join(reversed(stem[shared:])),))
-        for table, stem in zip(tables, words, strict=True)
-        for concept in table.text(concept_column(table))
+        for found, stem in zip(tables, words, strict=True)
+        for concept in found.table.text(found["concept"])
     ]
 
 

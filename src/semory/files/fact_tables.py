@@ -17,6 +17,7 @@ from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.graph import Graph, Triples
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.names import Names
+from semory.tables.roles import Role
 from semory.tables.table import Table
 
 LINK = "link"
@@ -55,10 +56,10 @@ class Columns:
         )
 
     @property
-    def words(self) -> list[str]:
+    def words(self) -> list[Any]:
         """What a header may hold."""
         named = [*(self.ends or _WORDS), *self.roles, *filter(None, [self.weight])]
-        return [word for word in named if not word.isdecimal()]
+        return [Role(word) for word in named if not word.isdecimal()]
 
     @property
     def headless(self) -> bool:
@@ -151,15 +152,15 @@ def column_of(table: Table, word: str) -> str:
 
 def _ends(table: Table, free: Sequence[str]) -> Sequence[str]:
     """The columns of subject, relation and object: by their headers, or else by their order."""
-    relation = table.find(*RELATION_WORDS)
+    relation = table.find("relation") or table.find("predicate")
     for first, second in _ENDS:
         found = [table.find(first), relation, table.find(second)]
         if found[0] and found[2]:
             if not relation and (first, second) in _ENDS[:2] and len(free) > 2:
-                table.column(*RELATION_WORDS)
+                table.column("relation")
             return [name for name in found if name]
     for first, second in _ENDS:
-        if relation and table.find(first, second):
+        if relation and (table.find(first) or table.find(second)):
             return [table.column(first), relation, table.column(second)]
     if len(free) not in (2, 3):
         raise InputError(

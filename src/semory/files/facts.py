@@ -1,5 +1,6 @@
 """Facts from a file of any kind: a table, RDF, the query notation or a saved network."""
 
+import codecs
 import io
 import os
 import re
@@ -14,8 +15,8 @@ from semory.files.facts_in_memory import facts_in
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_facts
 from semory.multichannel.store.fact_set import FactSet
-from semory.tables.content import Content, FilePath, as_utf8, content_of, extension, read_text
-from semory.tables.sources import BINARY, table_in
+from semory.tables.content import BINARY, Content, FilePath, content_of, extension, read_bytes
+from semory.tables.sources import read_table
 from semory.tables.table import Table
 
 _MOST_COMMENTS = 1_000
@@ -61,7 +62,7 @@ def read_facts(
 def _read_file(path: FilePath, columns: Columns, full_iris: bool) -> Network | FactSet | Table:
     found = facts_or_content(path, full_iris)
     if isinstance(found, Content):
-        table = table_in(found, columns.words, headless=columns.headless, compact=True)
+        table = read_table(found, columns.words, headless=columns.headless, compact=True)
         if len(table):
             if not table.named and len(table.columns) == 2 and not columns.ends:
                 notice(
@@ -82,19 +83,25 @@ def is_path(source: Any) -> bool:
 
 
 def facts_or_content(path: FilePath, full_iris: bool = False) -> Network | FactSet | Content:
-    """What a saved network, RDF or notation holds. A table is left for `table_in`."""
+    """What a saved network, RDF or notation holds. A table is left for `read_table`."""
     if saved.is_saved(path):
         return _network(path, saved.load(path))
-    _, data, rest = content = content_of(path)
+    content = content_of(path)
+    data = content.data
     if saved.begins_saved(data):
         return _network(path, saved.load_from(io.BytesIO(data), path))
     if not data.startswith(BINARY) and extension(path) not in _TABLES:
         if extension(path) in rdf.EXTENSIONS:
-            return rdf.read_rdf(path, as_utf8(path, content.whole().data), full_iris)
-        if _is_notation(data := as_utf8(path, data)):
-            text = read_text(path) if rest else data.decode()
+            return rdf.read_rdf(path, _rdf_text(content), full_iris)
+        if _is_notation(content.head):
+            text = content.text()
             return FactSet(statements=tuple(parse_facts(text, os.fspath(path))))
     return content
+
+
+def _rdf_text(content: Content) -> bytes:
+    data = read_bytes(content.path) if content.long else content.data
+    return content.as_utf8(data).removeprefix(codecs.BOM_UTF8)
 
 
 def _network(path: FilePath, thing: object) -> Network:

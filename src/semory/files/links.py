@@ -20,7 +20,8 @@ from semory.files.link_matrices import numeric
 from semory.multichannel.network import Network
 from semory.multichannel.store.fact_set import FactSet
 from semory.tables.content import Content
-from semory.tables.sources import table_in
+from semory.tables.roles import Role
+from semory.tables.sources import read_table
 from semory.tables.table import Table, as_table
 
 _ENDS = [
@@ -28,7 +29,7 @@ _ENDS = [
     ("cue", "response"), ("node1", "node2"), ("word1", "word2"), ("v1", "v2"), ("var1", "var2"),
 ]  # fmt: skip
 _WEIGHTS = ("weight", "wt", "strength", "count", "frequency", "freq", "value", "v3")
-_WORDS = (*Columns().words, *(end for pair in _ENDS for end in pair), *_WEIGHTS)
+_WORDS = (*Columns().words, *map(Role, {*(end for pair in _ENDS for end in pair), *_WEIGHTS}))
 
 Reader = Callable[..., Table]
 
@@ -66,7 +67,7 @@ def read_links(
     if isinstance(found, str | FactSet | Network) or hasattr(found, "is_multigraph"):
         return read_facts(found, columns=columns, weight=weight, merge_case=merge_case)
     if isinstance(found, Content):
-        read = partial(table_in, found, compact=True)
+        read = partial(read_table, found, compact=True)
     else:
         read = partial(
             as_table, list(found) if isinstance(found, Iterator) else found, compact=True
@@ -107,7 +108,11 @@ def _with_header(read: Reader) -> Table:
         raise
     last = table.columns[-1]
     if table.named:
-        is_link = len(table.columns) == 3 and re.fullmatch(r"[\d.,]+", last) and table.find(*_WORDS)
+        is_link = (
+            len(table.columns) == 3
+            and re.fullmatch(r"[\d.,]+", last)
+            and any(table.find(w.name) for w in _WORDS)
+        )
         return read((), headless=True) if is_link else table  # Such as `head,tail,5`.
     if link_matrices.has_names_on_top(table):
         return read((), headless=False)
@@ -136,7 +141,7 @@ def _chosen(table: Table, columns: Columns) -> Columns:
     weight = column_of(table, columns.weight) if columns.weight else table.find("weight")
     if ends and len(ends) == 3 and not columns.weight and numeric(table, ends[2]):
         return Columns(ends[:2], ends[2])
-    if ends or table.find("relation", "predicate"):
+    if ends or table.find("relation") or table.find("predicate"):
         return Columns(ends, weight)
     ends = _ends(table)
     rest = [name for name in table.columns if name not in (*(ends or table.columns[:2]), weight)]

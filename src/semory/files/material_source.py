@@ -17,7 +17,7 @@ from semory.files import categories
 from semory.files.norms import Norms, features_of, read_norms
 from semory.files.picture_folders import read_folder
 from semory.files.vectors import is_array, read_vectors, vector_names
-from semory.tables.table import Table
+from semory.tables.roles import Columns, Given, sharing
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Source:
         threshold: The least value at which a concept has a feature. By default, any above 0.
         categories: A table of `concept` and `category`, or one file for each category.
         concepts: For words with generated patterns, the branches at each level, such as (4, 7).
+        columns: The roles of some columns in these tables, such as `{"cue": "concept"}`.
+        encoding: The code page of files that are not Unicode.
     """
 
     pictures: Any = None
@@ -41,39 +43,49 @@ class Source:
     threshold: float | None = None
     categories: Any = None
     concepts: Sequence[int] | None = None
+    columns: Given = None
+    encoding: str | None = None
 
     def read(self) -> Material:
         """Read the files."""
+        with sharing(self.columns) as columns:
+            return replace(self, columns=columns)._read()
+
+    def _read(self) -> Material:
         if self.concepts is not None:
             return Material.words(Hierarchy.regular(self.concepts))
-        norms = None if self.norms is None else read_norms(self.norms, self.threshold)
+        how = self.columns, self.encoding
+        norms = None if self.norms is None else read_norms(self.norms, self.threshold, *how)
         if self.vectors is not None:
             material = self._vectors(norms)
         elif norms and self.pictures is None:
-            return Material.words(self._hierarchy(norms.concepts, [norms.table]), norms.features)
+            return Material.words(self._hierarchy(norms.concepts, [norms.columns]), norms.features)
         else:
             material = _bundled() if self.pictures is None else read_folder(self.pictures)
         features = features_of(norms, material.hierarchy.concepts) if norms else None
         return replace(material, features=features)
 
     def _vectors(self, norms: Norms | None) -> Material:
-        rows, table, columns = read_vectors(self.vectors, self.categories)
+        how = self.columns, self.encoding
+        rows, table, columns = read_vectors(self.vectors, self.categories, (), *how)
         if table is None:
             raise InputError("An array of vectors needs categories: a concept and category a row.")
-        labels = categories.spellings(table.text(table.column(*categories.CONCEPT)))
+        (table := table.needing("concept")).mention()
+        labels = categories.spellings(table.table.text(table["concept"]))
         concepts, places = np.unique(np.array(labels, object), return_inverse=True)
         labeller = replace(self, categories=None) if is_array(self.vectors) else self
-        tree = labeller._hierarchy(concepts.tolist(), [table, *([norms.table] if norms else [])])
+        tree = labeller._hierarchy(concepts.tolist(), [table, *([norms.columns] if norms else [])])
         names = vector_names(table, len(rows))
         return Material(tree, "vectors", names, places, rows, columns=columns)
 
-    def _hierarchy(self, concepts: Sequence[str], tables: list[Table]) -> Hierarchy:
+    def _hierarchy(self, concepts: Sequence[str], tables: list[Columns]) -> Hierarchy:
         if self.categories is not None:
-            return categories.hierarchy_of(concepts, categories.read_memberships(self.categories))
+            pairs = categories.read_memberships(self.categories, self.columns, self.encoding)
+            return categories.hierarchy_of(concepts, pairs)
         for table in filter(categories.level_columns, tables):
             return categories.hierarchy_of(concepts, categories.memberships(table))
         notice(
-            f"{tables[0].source} has no column 'category', and no categories were given, "
+            f"{tables[0].table.source} has no column 'category', and no categories were given, "
             "so every concept is in the one category 'all'."
         )
         return Hierarchy(tuple(concepts), (("all",) * len(concepts),))

@@ -13,71 +13,78 @@ from semory.attractor.material import Features
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
-from semory.files.categories import (
-    CONCEPT,
-    LEVELS,
-    concept_column,
-    level_columns,
-    spellings,
-    without_remarks,
-)
+from semory.files.categories import CONCEPT, LEVELS, measurements, spellings
 from semory.tables.headers import folded
-from semory.tables.sources import read_table
+from semory.tables.roles import NUMBERS, Columns, Given, Role, assign
+from semory.tables.sources import read_columns
 from semory.tables.table import Table
 
-_FEATURE = ("feature", "attribute", "property")
-_VALUE = ("value", "frequency", "freq", "prod_freq", "pf", "count", "strength", "weight", "rating")
 _TRUTH = dict.fromkeys(("yes", "y", "true", "x"), "1") | dict.fromkeys(("no", "n", "false"), "0")
+_VALUES = f"{NUMBERS}|(?i)^({'|'.join(_TRUTH)})$"
+_VALUE = Role(
+    "value",
+    "present frequency freq prodfreq productionfrequency pf frequencyfeature count strength weight "
+    "rating",
+    cells=_VALUES,
+)
+_LONG = (CONCEPT, *LEVELS, Role("feature", "attribute property featurename", "trait"), _VALUE)
+_WIDE = (CONCEPT, *LEVELS, Role("feature", many=True))
+_ANY = (*_LONG[:-2], replace(_LONG[-2], many=True), replace(_VALUE, many=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Norms:
     """Concepts and their features, both in the order of their names."""
 
-    table: Table
+    columns: Columns
     concepts: tuple[str, ...]
     features: Features
 
 
-def read_norms(source: Any, threshold: float | None = None) -> Norms:
+def read_norms(
+    source: Any, threshold: float | None = None, columns: Given = None, encoding: str | None = None
+) -> Norms:
     """Read norms. A concept has the features that reach `threshold`, by default any above 0.
 
     Values may also be yes and no, true and false, or x. An empty cell is 0.
     """
-    table = read_table(source, (*CONCEPT, *LEVELS, *_FEATURE))
     if threshold is not None and not np.isfinite(threshold):
         raise InputError(f"threshold must be a number, not {threshold}.")
-    column = concept_column(table)
-    names = spellings(table.text(column))
+    found = read_columns(source, _ANY, columns, encoding)
+    table, listed = found.table, found.all("feature")
+    long = bool(listed) and not table.holding(listed, _VALUES)
+    found = _long(assign(table, _LONG, columns), threshold) if long else _wide(table, columns)
+    found.mention()
+    names = spellings(table.text(found["concept"]))
     concepts, rows = _numbered(names, f"The number of concepts in {table.source}", 2, MOST_CONCEPTS)
-    others = [name for name in table.columns if name not in (column, *level_columns(table))]
-    if feature := table.find(*_FEATURE):
-        listed = spellings(table.text(feature))
-        attributes, places = _numbered(listed, "The number of features", 1, MOST_UNITS)
-        present = _present(_long_values(table, others, feature, threshold), threshold)
+    if long:
+        features = spellings(table.text(found["feature"]))
+        attributes, places = _numbered(features, "The number of features", 1, MOST_UNITS)
+        present = _present(table, found.all("value"), threshold).all(axis=1)
         has = np.zeros((len(concepts), len(attributes)), bool)
         has[rows[present], places[present]] = True
-        return Norms(table, concepts, Features(attributes, has))
-    others = without_remarks(table, others, _TRUTH)
-    if not others:
-        raise InputError(f"{table.source} has no columns of features.")
+        return Norms(found, concepts, Features(attributes, has))
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
             f"{table.where(len(names) - 1 - names[::-1].index(twice[0]))}: there is more than one "
-            f"row for {listing(twice)}. Norms in long form need a column headed 'feature'."
+            f"row for {listing(twice)}. For norms in long form, give --column NAME=feature."
         )
-    has = _present(_values(table, sorted(others)), threshold)[np.argsort(rows)]
-    return Norms(table, concepts, Features(tuple(sorted(others)), has))
+    if not (attributes := tuple(sorted(found.all("feature")))):
+        raise InputError(f"{table.source} has no columns of features.")
+    has = _present(table, list(attributes), threshold)[np.argsort(rows)]
+    return Norms(found, concepts, Features(attributes, has))
 
 
 def features_of(norms: Norms, concepts: tuple[str, ...]) -> Features:
     """The features of the concepts that some pictures or vectors show."""
     rows = {folded(name): row for row, name in enumerate(norms.concepts)}
     if lacking := [name for name in concepts if folded(name) not in rows]:
-        raise InputError(f"{norms.table.source} has no features for {listing(lacking)}.")
+        raise InputError(f"{norms.columns.table.source} has no features for {listing(lacking)}.")
     wanted = [rows[folded(name)] for name in concepts]
     if spare := [norms.concepts[row] for row in sorted(set(rows.values()) - set(wanted))]:
-        notice(f"{norms.table.source}: nothing shows {listing(spare)}, so they are left out.")
+        notice(
+            f"{norms.columns.table.source}: nothing shows {listing(spare)}, so they are left out."
+        )
     return Features(norms.features.attributes, norms.features.has[wanted])
 
 
@@ -87,22 +94,29 @@ def _numbered(names: list[str], what: str, least: int, most: int) -> tuple[tuple
     return tuple(places), np.array([places[name] for name in names])
 
 
-def _long_values(table: Table, others: list[str], feature: str, threshold: float | None) -> Array:
-    """The column of values: one with such a heading, or the only other column if it is numeric."""
-    spare = [name for name in others if name != feature]
-    column = table.find(*_VALUE)
-    if not column and len(spare) == 1:
-        cells = table.cells[spare[0]].drop_nulls().str.to_lowercase().replace(_TRUTH)
-        column = spare[0] if cells.str.contains(r"^[-+.,]?\d").any() else None
-    if column:
-        return _values(table, [column])[:, 0]
-    if threshold is not None:
-        table.column(_VALUE[0])
-    return np.ones(len(table))
+def _long(found: Columns, threshold: float | None) -> Columns:
+    """A column of values under an unknown heading is looked for where it would matter."""
+    found = found.needing("concept")
+    numeric = found.table.holding(found.rest, _VALUES)
+    denies = any(
+        found.table.sample(c).str.contains(r"(?i)^(0(\.0+)?|no?|false)$").any() for c in numeric
+    )
+    return found.needing("value") if denies or threshold is not None else found
+
+
+def _wide(table: Table, columns: Given) -> Columns:
+    """Beside features of 0 and 1, a column that is never 0 and passes 1 is some other measure."""
+    found = assign(table, _WIDE, columns)
+    names = measurements(found, _VALUES)
+    values = _values(table, names)
+    other = (values > 0).all(axis=0) & (values > 1).any(axis=0)
+    if 2 * other.sum() <= len(names) and np.isin(values[:, ~other], (0, 1)).all():
+        names = [names[place] for place in np.flatnonzero(~other)]
+    return found.taking("feature", names).needing("concept")
 
 
 def _values(table: Table, columns: list[str]) -> Array:
-    cells = pl.concat(table.cells[columns].get_columns())
+    cells = pl.concat([pl.Series(dtype=pl.String), *map(table.cells.get_column, columns)])
     words = cells.str.to_lowercase().is_in(list(_TRUTH))
     if words.any():
         cells = cells.str.to_lowercase().replace(_TRUTH).zip_with(words.fill_null(False), cells)
@@ -111,5 +125,6 @@ def _values(table: Table, columns: list[str]) -> Array:
     return table.numbers(columns, missing=0)
 
 
-def _present(values: Array, threshold: float | None) -> Array:
+def _present(table: Table, columns: list[str], threshold: float | None) -> Array:
+    values = _values(table, columns)
     return values > 0 if threshold is None else values >= threshold

@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,34 +11,57 @@ import polars as pl
 
 from semory.attractor.scoring import KINDS
 from semory.core.arrays import Array
-from semory.core.checks import one_of, whole
+from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
-from semory.tables.cells import not_given, parse_numbers
-from semory.tables.sources import read_table
+from semory.tables.cells import not_given
+from semory.tables.headers import heading_key
+from semory.tables.roles import IGNORE, WORDS, Columns, Given, Role, assign, sharing
+from semory.tables.sources import read_columns
 from semory.tables.table import Table
 
 MOST_ROWS = 100_000
 MOST_ITEMS = 1_000_000
 MOST_COLUMNS = 1_000
 
-_WORDS = {
-    "correct": "correct corr right",
-    "semantic": "semantic sem coordinate semanticcoordinate",
-    "superordinate": "superordinate super sup semanticsuperordinate",
-    "unrelated": "unrelated unrel unrelatedword",
-    "none": "none noresponse nonresponse noanswer nr omission omitted dontknow dk",
-    "other": "other formal phonological phonemic phonetic nonword neologism neologistic mixed "
-    "visual perseveration circumlocution description associative morphological miscellaneous",
-    "patient": "patient patientid subject subjectid participant participantid id case caseid name",
-    "test": "test testtime session time timepoint visit wave occasion date testdate",
-    "items": "item n total trial testlength",
-    "kind": "kind type responsetype",
+_FILLERS = (
+    "((error|paraphasia|response|count|total|proportion)s?"
+    "|n|num|number|of|naming|prop|pct|percent|percentage)*"
+)
+_KIND_WORDS = {
+    "correct": "correct|corr|right",
+    "semantic": "semantic|sem|coordinate|semanticcoordinate",
+    "superordinate": "superordinate|super|sup|semanticsuperordinate",
+    "unrelated": "unrelated|unrel|unrelatedword",
+    "none": "none|noresponse|nonresponse|noanswer|nr|omission|omitted|dontknow|dk",
+    "other": "other|formal|phonological|phonemic|phonetic|nonword|neologism|neologistic|mixed|"
+    "visual|perseveration|circumlocution|description|associative|morphological|miscellaneous|"
+    f"(?!{_FILLERS}$).*(error|paraphasia).*",
 }
-_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
-_FILLERS = {"error", "paraphasia", "count", "number", "num", "n", "of", "total", "naming"}
-_FILLERS |= {"proportion", "prop", "percent", "percentage", "pct"}
+_KINDS = [
+    Role(k, f"{_FILLERS}({words})s?{_FILLERS}", many=True) for k, words in _KIND_WORDS.items()
+]
+_LABELS = (
+    Role(
+        "patient",
+        "(patient|subject|participant)(id|code|name|number|no|nr)? (record|study)id "
+        "subj(id)?|sub|pid|ppt id case(id)? name|initials",
+        "responseid .*id .*code",
+    ),
+    Role(
+        "test",
+        "testtime session time timepoint visit wave occasion date testdate "
+        "(redcap)?(eventname|repeatinstance)",
+        many=True,
+    ),
+)
+_KIND = Role("kind", "(response|error)(type|kind|code|category) type")
+_ITEMS = Role("items", f"{_FILLERS}(item|trial)s?{_FILLERS} testlength n total")
+_WIDE = (_KIND, *_LABELS, *_KINDS, _ITEMS)
+_ITEM = Role("item", "target stimulus picture word image trial response", many=True)
+_LONG = (_KIND, *_LABELS, _ITEM, Role("count"))
 _PERCENT = re.compile("%|per ?cent|pct", re.IGNORECASE)
-_SUMMARY = "(?i)^((grand )?totals?|sum|mean|average|median|sd):?$"
+_SUMMARY = "(?i)^((grand )?totals?|sum|mean|average|median):?$"
+_SPREAD = r"(?i)^(s\.?[de]\.?|sem|std|stdev|min|max|range|n):?$"
 _ROUNDING = 0.03
 _UNCLASSIFIED = "unclassified"
 
@@ -59,27 +81,22 @@ class Patients:
 
 
 def read_patients(
-    source: Any, items: int | None = None, columns: Mapping[str, str] | None = None
+    source: Any, items: int | None = None, columns: Given = None, encoding: str | None = None
 ) -> Patients:
     """Read a row for each patient, or a row for each response with its `kind`."""
-    table = read_table(source, [*_ROLES, *(columns or ())])
-    whole(len(table.columns), f"The number of columns in {table.source}", most=MOST_COLUMNS)
-    table = _without_summaries(table)
-    if not len(table):
-        raise InputError(f"{table.source} has a header and no patients.")
-    given = {
-        name: one_of(role, "role", [*_WORDS, "ignore"]) for name, role in (columns or {}).items()
-    }
-    roles = {name: given.get(name) or _role(name) for name in table.columns}
-    roles |= {found: role for name, role in given.items() if (found := table.find(name))}
-    if "correct" not in roles.values() and "kind" in roles.values():
-        table, roles = _tallied(table, roles, given)
-    else:
-        roles |= {table.column(name): role for name, role in given.items()}
+    with sharing(columns) as shared:  # A name may be that of a column, or of a kind of response.
+        found = read_columns(source, _WIDE, shared, encoding)
+        table = found.table
+        whole(len(table.columns), f"The number of columns in {table.source}", most=MOST_COLUMNS)
+        if not len(table):
+            raise InputError(f"{table.source} has a header and no patients.")
+        if found.get("kind") and not found.get("correct"):
+            found = _tallied(assign(table, _LONG, shared), shared)
+    found = _without_summaries(_checked(found))
+    table, roles = found.table, found.role_of
     whole(len(table), f"The number of patients in {table.source}", most=MOST_ROWS)
-    _check_roles(table, roles, {table.find(name) for name in given})
-    names = [name for name, role in roles.items() if role in (*KINDS, "other")]
-    values, rest = _counts(table, names, _lengths(table, roles, items))
+    names = found.all(*_KIND_WORDS)
+    values, rest = _counts(table, names, _lengths(found, items))
     counts = values @ np.array([[roles[name] == kind for kind in KINDS] for name in names])
     others = {
         name: each for name, each in zip(names, values.T, strict=True) if roles[name] == "other"
@@ -88,101 +105,89 @@ def read_patients(
     if len(empty := np.flatnonzero(counts.sum(axis=1) == 0)):
         raise InputError(f"{table.where(empty[0])}: this row has no responses that can be fitted.")
     kinds = tuple(kind for kind in KINDS if kind in roles.values())
-    patients = Patients(_labels(table, roles), kinds, counts, others)
-    _mention(table, roles, patients)
+    patients = Patients(_labels(found), kinds, counts, others)
+    found.mention()
+    _mention(table, patients)
     return patients
 
 
-def _without_summaries(table: Table) -> Table:
-    """A sheet often ends in a row of totals or means, which is no patient."""
-    first = table.text(table.columns[0], missing=True)
-    summary = first.str.contains(_SUMMARY).fill_null(False)
-    if summary.any():
-        notice(f"{table.source}: passed over the summary {listing(first.filter(summary))}.")
-    return table.filter(~summary)
+def _without_summaries(found: Columns) -> Columns:
+    """Leave out totals and means, and visits with no naming. `SD` is a summary only below one."""
+    table, first = found.table, found.table.columns[0]
+    words = table.text(first, missing=True).fill_null("")
+    summary = words.str.contains(_SUMMARY)
+    summary |= words.str.contains(_SPREAD) & (summary.cum_sum() > 0)
+    if (patient := found.get("patient")) and patient != first:
+        summary &= table.cells[patient].is_null()
+    table = table.without(summary, f"the summary {listing(words.filter(summary))}")
+    blank = np.all([not_given(table.cells[name]) for name in found.all(*_KIND_WORDS)], axis=0)
+    if blank.all():
+        raise InputError(f"{table.source} has no patient with any responses.")
+    return replace(found, table=table.without(blank, "with no responses"))
 
 
-def _key(name: str) -> str:
-    """A column's name without its spacing, its plurals, and words such as `errors`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold()
-    words = [word.removesuffix("s") for word in re.findall(r"[^\W_]+", spaced) if word != "t"]
-    for kept in (words, [word for word in words if word not in _FILLERS]):
-        joined = "".join(kept).replace("donknow", "dontknow")
-        for key in (joined, joined.removesuffix("response")):
-            if key in _ROLES:
-                return key
-    return joined
-
-
-def _role(name: str) -> str | None:
-    key = _key(name)
-    if key in _ROLES:
-        return _ROLES[key]
-    return "other" if key and re.search("error|paraphasia", name.casefold()) else None
-
-
-def _named(roles: Mapping[str, str | None], role: str) -> list[str]:
-    return [name for name in roles if roles[name] == role]
-
-
-def _tallied(
-    table: Table, roles: dict[str, str | None], given: Mapping[str, str]
-) -> tuple[Table, dict[str, str | None]]:
+def _tallied(found: Columns, given: Given) -> Columns:
     """A table of single responses, or of counts by kind, as one with a column for each kind."""
-    labels = [*_named(roles, "patient")[:1], *_named(roles, "test")]
-    kinds, amount = table.text(_named(roles, "kind")[0]), table.find("count", "n", "frequency")
-    spellings = {kind: kind.casefold() for kind in kinds.unique(maintain_order=True)}
-    whole(len(spellings), f"The number of kinds in {table.source}", most=MOST_COLUMNS)
-    chosen = {name.casefold(): role for name, role in given.items()}
-    own = {kind: chosen.get(kind) or _role(kind) for kind in spellings.values()}
-    own = {kind: role if role in (*KINDS, "ignore") else "other" for kind, role in own.items()}
-    if "correct" not in own.values() and not set(own.values()) & set(KINDS):
+    table = found.table.without(found.table.cells[found["kind"]].is_null(), "with no response")
+    labels, kinds = found.all("patient", "test"), table.text(found["kind"]).str.to_lowercase()
+    for name in found.rest * (not found.get("patient")):
+        if 1 < table.cells[name].n_unique() < len(table):
+            raise found.doubt("no column names the patients.", f"{name}=patient", f"{name}=ignore")
+    keys = [table.text(n, missing=n != found.get("patient")).alias(f"key {n}") for n in labels]
+    rows = pl.DataFrame({"kind": kinds, "line": table.lines, "key ": kinds.is_null()}).hstack(keys)
+    # Beside an item, a frequency is that of its word.
+    if not found.all("item", "count") and rows.drop("line").is_unique().all():
+        counts = [c for c in found.rest if heading_key(c) in ("n", "frequency", "freq")]
+        found = found.taking("count", counts[:1])
+    found.mention()
+    amounts = table.numbers(found.all("count"), low=0, high=MOST_ITEMS).prod(axis=1)
+    names = kinds.unique(maintain_order=True).to_list()
+    whole(len(names), f"The number of kinds in {table.source}", most=MOST_COLUMNS)
+    header = replace(table, cells=pl.DataFrame(schema=names), source=f"The kinds in {table.source}")
+    own = dict.fromkeys(names, "other") | assign(header, _KINDS, given).role_of
+    if not set(own.values()) & set(KINDS):
         raise InputError(f"{table.source} has no column 'correct', and no such kind of response.")
     own |= {kind: kind for kind in KINDS if kind not in own.values()}
-    amounts = table.numbers(amount, low=0, high=MOST_ITEMS) if amount else np.ones(len(table))
-    rows = pl.DataFrame({"kind": kinds.replace(spellings), "n": amounts, "line": table.lines})
-    keys = [table.text(name).alias(f"key {name}") for name in labels] or [
-        kinds.is_null().alias("key ")
-    ]
     sums = (pl.col("n").filter(pl.col("kind") == kind).sum().alias(f"n {kind}") for kind in own)
-    tally = rows.with_columns(keys).group_by("^key .*$", maintain_order=True)
-    wide = tally.agg(pl.col("line").first(), *sums).drop("key ", strict=False)
+    tally = rows.with_columns(n=amounts).group_by("^key .*$", maintain_order=True)
+    wide = tally.agg(pl.col("line").first(), *sums).drop("key ")
     cells = wide.drop("line").cast(pl.String).rename(lambda name: name.partition(" ")[2])
-    new_roles = {**{name: roles[name] for name in labels}, **own}
-    return replace(table, cells=cells, lines=wide["line"].to_numpy()), new_roles
+    table = replace(table, cells=cells, lines=wide["line"].to_numpy())
+    return Columns(table, _WIDE, {c: found.role_of[c] for c in labels} | own, frozenset(own))
 
 
-def _check_roles(table: Table, roles: dict[str, str | None], given: set[str | None]) -> None:
-    free = [name for name, role in roles.items() if name not in given and role != "ignore"]
-    absent = [kind for kind in KINDS if kind not in roles.values()]
-    for name in (name for name in free if _key(name) not in _ROLES):
-        if close := difflib.get_close_matches(_key(name), absent, 1, 0.8):
-            raise InputError(
-                f"{table.source} has no column {close[0]!r}. Is it {name!r}? Say which with "
-                f'--column "{name}={close[0]}", or with the role other or ignore.'
-            )
-    if "correct" in absent or len(absent) == len(KINDS) - 1:
-        raise InputError(
-            f"{table.source} needs a column 'correct', and one or more of {listing(KINDS[1:])}. "
-            f"It has {listing(table.columns)}. Say what a column holds with --column NAME=KIND."
-        )
-    counted = [name for name in free if roles[name] in (*KINDS, "other")]
-    for key, times in Counter(map(_key, counted)).items():
+def _stem(name: str) -> str:
+    return re.sub(f"^{_FILLERS}|s?{_FILLERS}$", "", heading_key(name))
+
+
+def _checked(found: Columns) -> Columns:
+    """Refuse misspelt, missing and doubled kinds. A column of words may name the patients."""
+    absent = {_stem(kind): kind for kind in KINDS if not found.get(kind)}
+    for name in (c for c in found.rest + found.all("other") if c not in found.given):
+        for close in difflib.get_close_matches(_stem(name), absent, 1, 0.8):
+            why = f"there is no column {absent[close]!r}. Is it {name!r}?"
+            raise found.doubt(why, *(f"{name}={role}" for role in (absent[close], "other", IGNORE)))
+    if not found.get("correct") or len(absent) == len(KINDS) - 1:
+        why = f"it needs a column 'correct', and one or more of {listing(KINDS[1:])}."
+        raise found.doubt(f"{why} It has {listing(found.table.columns)}.", "NAME=KIND")
+    stems = {name: _stem(name) for name in found.all(*_KIND_WORDS) if name not in found.given}
+    for stem, times in Counter(stems.values()).items():
         if times > 1:
-            twice = listing(name for name in counted if _key(name) == key)
-            raise InputError(
-                f"{table.source}: {twice} seem to hold the same responses. "
-                "Pass over all but one with --column NAME=ignore."
-            )
+            twice = [name for name in stems if stems[name] == stem]
+            why = f"{listing(twice)} seem to hold the same responses."
+            raise found.doubt(why, *(f"{name}=ignore" for name in twice))
+    words = [] if found.get("patient") else found.table.holding(found.rest, WORDS)
+    names = [name for name in words if found.table.cells[name].is_unique().all()]
+    names += [name for name in words if name == found.table.columns[0]]
+    return found.taking("patient", names[:1], inferred=True)
 
 
-def _lengths(table: Table, roles: dict[str, str | None], items: int | None) -> Array | None:
+def _lengths(found: Columns, items: int | None) -> Array | None:
     """How many items each row's test had, where that is known."""
     if items is not None:
-        return np.full(len(table), whole(items, "items", most=MOST_ITEMS))
-    for name in _named(roles, "items"):
-        return table.numbers(name, low=1, high=MOST_ITEMS, whole=True)
-    return None
+        return np.full(len(found.table), whole(items, "items", most=MOST_ITEMS))
+    name = found.get("items")
+    return found.table.numbers(name, low=1, high=MOST_ITEMS, whole=True) if name else None
 
 
 def _counts(table: Table, names: list[str], lengths: Array | None) -> tuple[Array, Array]:
@@ -249,14 +254,11 @@ def _apportioned(table: Table, shares: Array, lengths: Array) -> Array:
     return np.asarray(counts + (ranks < short[:, None]))
 
 
-def _labels(table: Table, roles: dict[str, str | None]) -> pl.DataFrame:
-    order, first = list(_ROLES), table.columns[0]
-    names = sorted(_named(roles, "patient"), key=lambda name: _rank(_key(name), order))
-    if not names and roles[first] is None and not _is_numeric(table, first):
-        names = [first]
+def _labels(found: Columns) -> pl.DataFrame:
+    table, name = found.table, found.get("patient")
     numbers = pl.int_range(1, len(table) + 1, eager=True).cast(pl.String)
-    labels = pl.DataFrame({"patient": table.text(names[0]) if names else numbers})
-    if tests := [table.text(name, missing=True) for name in _named(roles, "test")]:
+    labels = pl.DataFrame({"patient": table.text(name) if name else numbers})
+    if tests := [table.text(name, missing=True) for name in found.all("test")]:
         return labels.with_columns(test=pl.concat_str(tests, separator=" ", ignore_nulls=True))
     again = labels["patient"].filter(labels["patient"].is_duplicated()).unique(maintain_order=True)
     if not len(again):
@@ -265,18 +267,7 @@ def _labels(table: Table, roles: dict[str, str | None]) -> pl.DataFrame:
     return labels.with_columns(test=pl.col("patient").cum_count().over("patient").cast(pl.String))
 
 
-def _rank(key: str, order: list[str]) -> int:
-    """A column that the user named as the patient's comes before those known by their words."""
-    return order.index(key) if _ROLES.get(key) == "patient" else -1
-
-
-def _is_numeric(table: Table, name: str) -> bool:
-    cells = table.text(name, missing=True)
-    given = ~not_given(cells)
-    return bool(given.any() and np.isfinite(parse_numbers(cells, True)[0][given]).all())
-
-
-def _mention(table: Table, roles: dict[str, str | None], patients: Patients) -> None:
+def _mention(table: Table, patients: Patients) -> None:
     """Name everything that the fit goes without."""
     if patients.others:
         left = sum(each.sum() for each in patients.others.values())
@@ -291,5 +282,3 @@ def _mention(table: Table, roles: dict[str, str | None], patients: Patients) -> 
         notice(f"{table.source} has no 'superordinate', so the model's count as semantic errors.")
     if absent:
         notice(f"{table.source} has no {listing(absent)}, so the model's are left out too.")
-    if unused := [name for name in roles if roles[name] is None and _is_numeric(table, name)]:
-        notice(f"{table.source}: the numbers under {listing(unused, MOST_COLUMNS)} were not used.")

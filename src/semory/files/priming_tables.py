@@ -50,7 +50,7 @@ def read_start(start: Any, channels: list[str]) -> tuple[list[str], F64, I64, li
         if name is not None and name not in channels:
             hint = suggestion(name, filter(None, channels))
             raise InputError(f"{table.where(row)}: there is no channel {name!r}.{hint}")
-    amounts = table.numbers(table.column("activation", "amount"), low=0, high=MOST_AMOUNT)
+    amounts = table.numbers(table.find("amount") or "activation", low=0, high=MOST_AMOUNT)
     return table.text("node").to_list(), amounts, times.astype(np.int64), list(named)
 
 
@@ -63,7 +63,7 @@ def read_items(
     if not len(table):
         raise InputError(f"{table.source} holds no items.")
     primes = [table.column(name) for name in primes] or _prime_columns(table)
-    times = times or list(filter(None, [table.find(*_TIMES) if len(primes) == 1 else None]))
+    times = times or list(filter(None, map(table.find, _TIMES * (len(primes) == 1))))[:1]
     if times and len(times) != len(primes):
         raise InputError(f"Name one column of response times for each of {listing(primes)}.")
     parts = []

@@ -1,6 +1,5 @@
 """Facts from N-Triples and Turtle. Terms that RDF tells apart keep different names."""
 
-import codecs
 import itertools
 import re
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,7 @@ from semory.multichannel.notation.parser import DEEPEST
 from semory.multichannel.notation.syntax import Atom, Fact
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.glossary import Glossary, short_names
-from semory.tables.content import FilePath, as_utf8
+from semory.tables.content import FilePath
 
 EXTENSIONS = (".nt", ".ttl")
 
@@ -53,7 +52,6 @@ def read_rdf(path: FilePath, data: bytes, full_iris: bool = False) -> FactSet:
     """The facts and labels in some Turtle, of which N-Triples is a part."""
     import pyoxigraph as ox
 
-    data = _as_utf8(path, data)
     _check_nesting(path, data)
     numbers: dict[Any, int] = {}
     rows, nested = [], []
@@ -89,15 +87,6 @@ def read_rdf(path: FilePath, data: bytes, full_iris: bool = False) -> FactSet:
 
 def _triples(cells: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({name: cells.gather_every(3, at) for at, name in enumerate(LINK_COLUMNS)})
-
-
-def _as_utf8(path: FilePath, data: bytes) -> bytes:
-    """UTF-8, as RDF should be, stays as it is, because a literal may hold a raw CR or NUL."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return as_utf8(path, data)
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def _check_nesting(path: FilePath, data: bytes) -> None:

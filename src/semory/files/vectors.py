@@ -11,14 +11,14 @@ from semory.attractor.validation import finite
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError
-from semory.files.categories import CONCEPT, LEVELS, level_columns, spellings, without_remarks
-from semory.tables.sources import read_table
-from semory.tables.table import Table
+from semory.files.categories import CONCEPT, LEVELS, measurements, spellings
+from semory.tables.roles import NUMBERS, Columns, Given, Role
+from semory.tables.sources import read_columns
 
 MOST_VALUES = 8_192
 
-ITEM = ("item", "picture", "image", "file", "id")
-"""Headings of the column that names each vector."""
+_ITEM = Role("item", "picture image file filename path id")
+_ROLES = (CONCEPT, *LEVELS, _ITEM, Role("number", many=True))
 
 
 def is_array(source: Any) -> bool:
@@ -28,20 +28,23 @@ def is_array(source: Any) -> bool:
 
 
 def read_vectors(
-    source: Any, labels: Any = None, columns: tuple[str, ...] = ()
-) -> tuple[Array, Table | None, tuple[str, ...]]:
+    source: Any,
+    labels: Any = None,
+    columns: tuple[str, ...] = (),
+    given: Given = None,
+    encoding: str | None = None,
+) -> tuple[Array, Columns | None, tuple[str, ...]]:
     """Rows of numbers, the table that labels them, and the headings of the numbers, if any.
 
     A table labels itself, and gives the `columns` that are asked for, or else all its numbers.
     `labels` is the table for an array.
     """
-    words = (*CONCEPT, *LEVELS, *ITEM)
     if not is_array(source):
-        table = read_table(source, words)
-        named = {*level_columns(table), *map(table.find, (*CONCEPT, *ITEM))}
-        others = [name for name in table.columns if name not in named]
-        columns = columns or tuple(without_remarks(table, others))
-        return _checked(table.numbers(columns), table.source), table, columns
+        found = read_columns(source, _ROLES, given, encoding)
+        numbers = list(map(found.table.column, columns)) or measurements(found, NUMBERS)
+        found = found.taking("number", numbers)
+        columns = columns or tuple(found.all("number"))
+        return _checked(found.table.numbers(columns), found.table.source), found, columns
     name = "vectors" if isinstance(source, np.ndarray) else os.fspath(source)
     try:
         rows = _checked(source if name == "vectors" else np.load(name, mmap_mode="r"), name)
@@ -51,23 +54,22 @@ def read_vectors(
         raise InputError(f"{name} is not a NumPy file of numbers.") from error
     if labels is None:
         return rows, None, ()
-    table = read_table(
-        labels[0] if isinstance(labels, tuple) and len(labels) == 1 else labels, words
-    )
+    labels = labels[0] if isinstance(labels, tuple) and len(labels) == 1 else labels
+    table = (found := read_columns(labels, _ROLES, given, encoding)).table
     if len(table) != len(rows):
         raise InputError(f"{table.source} has {len(table):,} rows for {len(rows):,} vectors.")
-    return rows, table, ()
+    return rows, found, ()
 
 
-def vector_names(table: Table | None, count: int, before: int = 0) -> tuple[str, ...]:
+def vector_names(found: Columns | None, count: int, before: int = 0) -> tuple[str, ...]:
     """Each vector's own name, or its concept and a number, or a number alone."""
-    if table and (column := table.find(*ITEM)):
-        return tuple(table.text(column))
-    if not table or not (column := table.find(*CONCEPT)):
+    if found and (column := found.get("item")):
+        return tuple(found.table.text(column))
+    if not found or not (column := found.get("concept")):
         return tuple(str(before + number) for number in range(1, count + 1))
     seen = Counter[str]()
     names = []
-    for concept in spellings(table.text(column)):
+    for concept in spellings(found.table.text(column)):
         seen[concept] += 1
         names.append(f"{concept}/{seen[concept]}")
     return tuple(names)

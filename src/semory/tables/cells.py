@@ -10,9 +10,14 @@ import polars as pl
 from semory.core.arrays import F64, Mask
 from semory.core.text import composed, number_text
 
-_NOT_GIVEN = ["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."]
+NUMBERS = r"^[-+\u2212]?\p{Sc}? ?[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?[%\p{Sc}]?$"
+WORDS = r"\p{L}"
+ERROR_CODE = r"^(#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|CALC!|ERROR!)|Err:5\d\d)$"
+"""What a spreadsheet writes where a formula failed."""
+
+_NOT_GIVEN = ["na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n", "none", "?", "-", "."]
+_UNIT = r"[%\p{Sc}]"
 _THOUSAND = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-_GROUPED = r"^[+-]?\d{1,3}([., ']\d{3})+([.,]\d+)?$"
 
 
 def cell_text(value: Any) -> str | None:
@@ -29,6 +34,8 @@ def cell_text(value: Any) -> str | None:
         return None if value != value else number_text(value)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
+    if type(value).__name__ == "CellError":  # From a workbook.
+        return str(value.value)
     if isinstance(value, Iterable):
         raise TypeError(f"a cell must hold one name or number, not {value!r:.60}")
     return str(value)
@@ -82,18 +89,59 @@ def not_given(cells: pl.Series) -> Mask:
 
 
 def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> tuple[F64, Mask]:
-    """Each cell's number or NaN, and which of the NaNs have marks that could be read two ways.
+    """Each cell's number or NaN, and which of the NaNs could be read two ways.
 
-    `1,234` is read as its column's other cells suggest, or else as `decimal_comma` says.
+    A sign of currency is dropped and `5%` is 0.05, if the cells agree on the unit.
+
+    >>> parse_numbers(pl.Series(["$1,200.50", "$950", "$2,000"]))[0].tolist()
+    [1200.5, 950.0, 2000.0]
     """
     values = cells.cast(pl.Float64, strict=False)
-    if values.null_count() == cells.null_count():
+    plain = values.null_count() == cells.null_count()
+    marked = plain and cells.dtype == pl.String and _may_be_thousands(values)
+    if plain and not (marked and cells.str.contains(".", literal=True).any()):
         return values.to_numpy(), np.zeros(len(cells), bool)
     cells = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-", literal=True)
-    values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    comma, point = (cells.str.contains(mark, literal=True) & values.is_not_null() for mark in ",.")
+    units, bare = cells.str.extract(_UNIT, 0), cells.str.replace(f" ?{_UNIT} ?", "")
+    values, unclear = _by_marks(bare, decimal_comma)
+    known = units.filter(values.is_not_null() & (values != 0))
+    if (known == "%").any() or known.drop_nulls().n_unique() > 1:
+        unclear |= (values != 0) & (units != known[0]).fill_null(known.n_unique() > 1)
+        values = values.zip_with(units.ne_missing("%"), values / 100)
+    doubts = unclear.fill_null(False).to_numpy()
+    return np.where(doubts, np.nan, values.to_numpy()), doubts
+
+
+def _may_be_thousands(values: pl.Series) -> bool:
+    sizes = values.abs()
+    return bool((sizes < 1_000).all() and not ((sizes > 0) & (sizes < 1)).any())
+
+
+def _by_marks(cells: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]:
+    """Numbers, and which are unclear. `1,234` is read as the other cells suggest, or the file."""
+    point, comma = (_with_mark(cells, mark, other) for mark, other in (".,", ",."))
     either = cells.str.contains(_THOUSAND)
-    commas = (comma & ~either).any() or (decimal_comma and comma.any())
-    doubtful = either & (point & commas | comma & (not commas or (point & ~either).any()))
-    unclear = (doubtful | values.is_null() & cells.str.contains(_GROUPED)).fill_null(False)
-    return np.where(unclear.to_numpy(), np.nan, values.to_numpy()), unclear.to_numpy()
+    if not either.any():
+        return point.fill_null(comma), either
+    points, commas = point.is_not_null() & comma.is_null(), comma.is_not_null() & point.is_null()
+    dotted = cells.str.contains(".", literal=True)
+    values = point.fill_null(comma).zip_with(~either | dotted, comma)
+    if points.any() != commas.any():
+        sure, mark, other = (point, dotted, ",") if points.any() else (comma, ~dotted, ".")
+        grouped = (cells.str.contains(other, literal=True) & (points | commas)).any()
+        return sure, either & ~mark & (not grouped)
+    hundreds = (values.filter(~either).abs() >= 100).any() and _may_be_thousands(values)
+    foreign = cells.str.ends_with("0") | (either & ~dotted).any() if decimal_comma else False
+    return values, either & (
+        (dotted & foreign) | (~dotted & (not decimal_comma)) | bool(hundreds or points.any())
+    )
+
+
+def _with_mark(cells: pl.Series, mark: str, other: str) -> pl.Series:
+    """The numbers that cells are if `mark` is the decimal mark, and `other` parts thousands."""
+    grouped = cells.str.contains(rf"^[+-]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{mark}]\d+)?$")
+    if grouped.any():
+        cells = cells.zip_with(~grouped, cells.str.replace_all(f"[{other} ']", ""))
+    if mark == ",":
+        cells = cells.str.replace_many([",", "."], [".", ","])
+    return cells.cast(pl.Float64, strict=False)

@@ -3,19 +3,19 @@
 import codecs
 import gzip
 import io
-import math
 import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from charset_normalizer import from_bytes
 
-from semory.core.errors import InputError, LimitError
+from semory.core.errors import InputError, LimitError, notice
 
 FilePath = str | os.PathLike[str]
 
@@ -25,40 +25,73 @@ MOST_SWELLING = 100
 
 _FREE_BYTES = 200_000_000
 _BLOCK = 1 << 24
-_LONG = 1_000_000
-_FIRST_LINES = 1_000
+_LONG = 1 << 22
+_GZIP = b"\x1f\x8b"
+ZIP, OLD_EXCEL, PARQUET = BINARY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+"""How the tables that are not text begin."""
 
 
-class Content(NamedTuple):
-    """What a file holds. Of a long text that begins as UTF-8, `data` is only the first lines."""
+@dataclass
+class Content:
+    """What a file holds. Of a long text, `data` is the first lines, and the rest stays on disk."""
 
     path: FilePath
     data: bytes
-    rest: int = 0
-    """Where the lines that are still on disk begin, or 0 if there are none."""
+    encoding: str | None = None
+    """The code page of text that is not Unicode."""
+    long: bool = False
+    guessed: bool = False
+    """Whether a notice has named the code page that was taken."""
 
-    def whole(self) -> "Content":
-        return Content(self.path, read_bytes(self.path)) if self.rest else self
+    @cached_property
+    def head(self) -> bytes:
+        """The text in `data`."""
+        return _with_line_feeds(self.as_utf8(self.data).removeprefix(codecs.BOM_UTF8))
 
-    def rest_blocks(self, size: int) -> Iterator[bytes]:
-        """The lines that are still on disk. They may turn out not to be UTF-8."""
-        if self.rest:
+    def blocks(self) -> Iterator[bytes]:
+        """The text as UTF-8, some lines at a time, with every line ended by a line feed."""
+        for place, block in enumerate(self._blocks()):
+            if b"\0" in block:
+                above = [*islice(self._blocks(), place), block[: block.index(b"\0")]]
+                line = 1 + sum(each.count(b"\n") for each in above)
+                raise InputError(f"{self.path}, line {line}: a NUL character, which is no text.")
+            yield block
+
+    def text(self) -> str:
+        return b"".join(self.blocks()).decode()
+
+    def as_utf8(self, data: bytes) -> bytes:
+        """Bytes as they are if they are UTF-8, or else from UTF-16 or the code page."""
+        pages = ["utf_8", "utf_16", _code_page(self.encoding or "cp1252")]
+        # With no sample to weigh, the first that decodes wins. By likelihood, UTF-8 can lose.
+        match = from_bytes(data, 1, 0, cp_isolation=pages, preemptive_behaviour=False).best()
+        remedy = "Name its code page with --encoding, such as cp1250, cp1251, mac-roman or gbk."
+        if match is None:
+            page = self.encoding or "Windows-1252"
+            raise InputError(f"{self.path} is not text in UTF-8, UTF-16 or {page}. {remedy}")
+        if match.encoding == "cp1252" and not (self.encoding or self.guessed):
+            self.guessed, words = True, re.findall(r"\w{0,20}[^\0-\x7f]\w{0,20}", str(match))
+            notice(
+                f"{self.path} is not UTF-8, and was read as Windows-1252 (cp1252), which gives "
+                f"{words[0]!r}. Is that wrong? {remedy}"
+            )
+        return data if match.encoding == "utf_8" else str(match).encode()
+
+    def _blocks(self) -> Iterator[bytes]:
+        yield from blocks(io.BytesIO(self.head), _LONG)
+        if self.long:
             with opened(self.path) as file:
-                file.seek(self.rest)
-                yield from map(_with_line_feeds, blocks(file, size))
+                file.seek(len(self.data))
+                yield from (_with_line_feeds(self.as_utf8(each)) for each in blocks(file, _LONG))
 
 
-def content_of(path: FilePath) -> Content:
-    """A file's content. Most of a long text stays on disk, for readers that take it in blocks."""
+def content_of(path: FilePath, encoding: str | None = None) -> Content:
+    """A file's content. What cannot be cut at line feeds is held whole."""
+    whole = (*BINARY, _GZIP, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     with opened(path) as file:
-        if (size := _size(path, file)) > _LONG:
-            head = b"".join(islice(file, _FIRST_LINES))
-            with suppress(InputError):  # Workbooks and packed files are no text.
-                text = _with_line_feeds(head.removeprefix(codecs.BOM_UTF8))
-                if len(head) < size and as_utf8(path, head) == text:
-                    return Content(path, text, len(head))
-            file.seek(0)
-        return Content(path, _unpacked(path, file))
+        if _size(path, file) > _LONG and not file.peek().startswith(whole):
+            return Content(path, next(blocks(file, _LONG)), encoding, long=True)
+        return Content(path, _unpacked(path, file), encoding)
 
 
 def blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
@@ -67,7 +100,7 @@ def blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
         yield block + file.readline()
 
 
-def opened(path: FilePath) -> BinaryIO:
+def opened(path: FilePath) -> io.BufferedReader:
     """A file to read, or an error that says why not."""
     try:
         return Path(path).expanduser().open("rb")
@@ -97,27 +130,16 @@ def read_bytes(path: FilePath) -> bytes:
         return _unpacked(path, file)
 
 
-def as_utf8(path: FilePath, data: bytes) -> bytes:
-    """Text in UTF-8, UTF-16 or Windows-1252 as UTF-8, with every line ended by a line feed."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    matches = from_bytes(
-        data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False
-    )
-    # Valid UTF-8 comes first: by likelihood alone, a minus sign passes for three cp1252 letters.
-    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-    if match is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-    data = data if match.encoding == "utf_8" else str(match).encode()
-    data = _with_line_feeds(data.removeprefix(codecs.BOM_UTF8))
-    if b"\0" in data:
-        line = data.count(b"\n", 0, data.index(b"\0")) + 1
-        raise InputError(f"{path}, line {line}: a NUL character, which text does not hold.")
-    return data
-
-
-def read_text(path: FilePath) -> str:
+def read_text(path: FilePath, encoding: str | None = None) -> str:
     """A text file, however it was saved."""
-    return as_utf8(path, read_bytes(path)).decode()
+    return content_of(path, encoding).text()
+
+
+def _code_page(encoding: str) -> str:
+    try:
+        return codecs.lookup(encoding).name.removesuffix("-sig")
+    except (LookupError, TypeError, ValueError):
+        raise InputError(f"There is no encoding {encoding!r}. Try a name like cp1251.") from None
 
 
 def _size(path: FilePath, file: BinaryIO) -> int:
@@ -129,7 +151,7 @@ def _size(path: FilePath, file: BinaryIO) -> int:
 
 def _unpacked(path: FilePath, file: BinaryIO) -> bytes:
     data = file.read() if _size(path, file) else _drained(path, file, MOST_BYTES)
-    if not data.startswith(b"\x1f\x8b"):
+    if not data.startswith(_GZIP):
         return data
     try:
         return _drained(path, gzip.GzipFile(fileobj=io.BytesIO(data)), len(data))

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, takewhile
@@ -15,7 +15,7 @@ import polars as pl
 from semory.core.errors import InputError
 from semory.core.threads import each
 from semory.tables.cells import tidied, tidy
-from semory.tables.content import Content, blocks, extension
+from semory.tables.content import Content, extension
 from semory.tables.headers import HEAD, Layout
 from semory.tables.numbering import Block, compacted
 from semory.tables.table import Reading, Table
@@ -28,7 +28,6 @@ _FRACTION = re.compile(r"\d*[.,]\d+")
 _QUOTED = re.compile(rb'(?<![^\s;,|])"(?:[^"]++|"")*+"(?![^\s;,|])|"[^"\n]*"')
 _SEPARATORS = "\t;,|"
 _CELLS_AT_ONCE = 200_000
-_BYTES_AT_ONCE = 1 << 22
 
 Record = tuple[int, list[str]]
 
@@ -37,29 +36,30 @@ class _QuotingError(InputError):
     """A cell that opens with a quotation mark and does not close with one."""
 
 
-class IrregularError(Exception):
-    """Text that must be read whole, and row by row."""
+class _IrregularError(Exception):
+    """Text that must be read row by row."""
 
 
 def read_delimited(text: Content, reading: Reading) -> Table:
-    """The table in some UTF-8 text. Text that is partly on disk may raise `IrregularError`."""
-    separator = _separator(text.data, extension(text.path))
+    """The table in some text."""
+    comments = _comments(text.head)
+    separator = _separator(_below([text.head], comments), extension(text.path))
+
+    def snug() -> Iterator[bytes]:
+        spaces = re.compile(rb'" +(?=[%b\n]|\Z)' % separator.encode())
+        return (spaces.sub(b'"', block) for block in text.blocks())
+
+    read = partial(_table, reading, separator, comments, len(text.head) >= LARGE or text.long)
     try:
-        table = _table(text, reading, separator, quoted=True)
-    except _QuotingError:
-        if text.rest:
-            raise IrregularError from None
-        if separator == "\t":  # Plain TSV has no quoting: "Weird Al" Yankovic is a name.
-            table = _table(text, reading, separator, quoted=False)
-        else:
-            snug = re.sub(rb'" +(?=[%b\n]|\Z)' % separator.encode(), b'"', text.data)
-            table = _table(text._replace(data=snug), reading, separator, quoted=True)
+        table = read(text.blocks, quoted=True)
+    except _QuotingError:  # Plain TSV has no quoting: "Weird Al" Yankovic is a name.
+        table = read(text.blocks, quoted=False) if separator == "\t" else read(snug, quoted=True)
     return replace(table, decimal_comma=separator == ";")
 
 
-def _separator(data: bytes, extension: str) -> str:
+def _separator(text: Iterable[bytes], extension: str) -> str:
     """The mark that cuts most of the first lines into equally many cells."""
-    lines = islice(filter(bytes.strip, _below(data, _comments(data))), HEAD)
+    lines = islice(filter(bytes.strip, _lines(text)), HEAD)
     bare = [line.strip(b" ") for line in _QUOTED.sub(b"_", b"".join(lines)).splitlines()]
 
     def agreeing(mark: str) -> int:
@@ -81,53 +81,60 @@ def _separator(data: bytes, extension: str) -> str:
 
 def _comments(data: bytes) -> int:
     """How many lines at the top are comments. `# of legs,type` is none: it is cut like the rest."""
-    lines = io.BytesIO(data)
-    top = list(takewhile(re.compile(rb"[#%]+( |$)").match, lines))
-    below = next(filter(bytes.strip, _below(data, len(top))), b"")
+    top = list(takewhile(re.compile(rb"[#%]+( |$)").match, io.BytesIO(data)))
+    below = next(filter(bytes.strip, _lines(_below([data], len(top)))), b"")
     marks = [mark for mark in _SEPARATORS.encode() if mark in below]
-    return len(top) - any(last.count(m) == below.count(m) for last in top[-1:] for m in marks)
+    while top and any(top[-1].count(mark) == below.count(mark) for mark in marks):
+        top.pop()
+    return len(top)
 
 
-def _below(data: bytes, lines: int) -> io.BytesIO:
+def _below(text: Iterable[bytes], lines: int) -> Iterator[bytes]:
     """The text from below its first few lines."""
-    rest = io.BytesIO(data)
-    for _ in range(lines):
-        rest.readline()
-    return rest
+    for block in text:
+        rest = io.BytesIO(block)
+        lines -= len(list(islice(rest, lines)))
+        yield rest.read()
 
 
-def _table(text: Content, reading: Reading, separator: str, quoted: bool) -> Table:
-    records = _records(text.data, reading, separator, quoted)
+def _lines(text: Iterable[bytes]) -> Iterator[bytes]:
+    return chain.from_iterable(map(io.BytesIO, text))
+
+
+def _table(
+    reading: Reading,
+    separator: str,
+    comments: int,
+    large: bool,
+    text: Callable[[], Iterator[bytes]],
+    quoted: bool,
+) -> Table:
+    records = _records(text(), comments, reading.source, separator, quoted)
     first = next((record for record in records if "".join(record[1]).strip()), (1, []))
     head = [first, *islice(records, HEAD - 1)]
-    if text.rest and len(head) < HEAD:
-        raise IrregularError
     layout = reading.layout([row for _, row in head])
     body = head[layout.start :]
-    size = np.inf if text.rest else len(text.data)
     try:
-        if not body or size < LARGE or reading.keep_empty:
-            raise IrregularError
-        below = blocks(_below(text.data, body[0][0] - 1), _BYTES_AT_ONCE)
+        if not body or not large or reading.keep_empty:
+            raise _IrregularError
         cells, names = _in_blocks(
             partial(_regular_block, separator=separator, quoted=quoted, width=layout.width),
-            chain(below, text.rest_blocks(_BYTES_AT_ONCE)),
+            _below(text(), body[0][0] - 1),
             _name_columns(body, layout.width) if reading.compact else (),
         )
         lines = np.arange(body[0][0], body[0][0] + cells.height, dtype=np.int32)
-    except IrregularError:
-        if text.rest:
-            raise
+    except _IrregularError:
         (cells, lines), names = _row_by_row(chain(body, records), reading, layout), None
     reading.mention(layout, [line for line, _ in head])
     return reading.table(cells, layout.header, lines, names)
 
 
-def _records(data: bytes, reading: Reading, separator: str, quoted: bool) -> Iterator[Record]:
+def _records(
+    text: Iterable[bytes], skip: int, source: str, separator: str, quoted: bool
+) -> Iterator[Record]:
     """Each row, with the line on which it begins."""
-    skip = _comments(data)
     reader = csv.reader(
-        io.TextIOWrapper(_below(data, skip), "utf-8", newline="\n"),
+        map(bytes.decode, _lines(_below(text, skip))),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -136,13 +143,21 @@ def _records(data: bytes, reading: Reading, separator: str, quoted: bool) -> Ite
     line = skip + 1
     try:
         for row in reader:
+            breaks = skip + reader.line_num - line
+            if breaks and separator != "," and _swallows_rows(row, breaks, separator):
+                raise csv.Error
             yield line, row
-            line = skip + reader.line_num + 1
+            line += breaks + 1
     except csv.Error as error:
         fault = "a cell opens with a quotation mark and does not close with one"
         if "limit" in str(error) and skip + reader.line_num == line:
             fault = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
-        raise _QuotingError(f"{reading.source}, line {line}: {fault}.") from None
+        raise _QuotingError(f"{source}, line {line}: {fault}.") from None
+
+
+def _swallows_rows(row: Sequence[str], breaks: int, separator: str) -> bool:
+    """Whether two stray quotation marks have made one cell of several rows."""
+    return "".join(row).count(separator) >= max(len(row) - 1, 1) * breaks
 
 
 def _row_by_row(
@@ -179,8 +194,8 @@ def _regular_block(lines: bytes, separator: str, quoted: bool, width: int) -> pl
     quoted = quoted and b'"' in text
     padded = separator == " " and (b"  " in text or b"\n " in text)
     try:
-        if padded or b"\0" in text or (quoted and not _plainly_quoted(text, separator)):
-            raise IrregularError
+        if padded or (quoted and not _plainly_quoted(text, separator)):
+            raise _IrregularError
         cells = pl.read_csv(
             text,
             has_header=False,
@@ -188,11 +203,11 @@ def _regular_block(lines: bytes, separator: str, quoted: bool, width: int) -> pl
             quote_char='"' if quoted else None,
             schema={str(place): pl.String for place in range(width)},
         )
-    except (pl.exceptions.PolarsError, UnicodeDecodeError):
-        raise IrregularError from None
+    except pl.exceptions.PolarsError:
+        raise _IrregularError from None
     # Polars pads a short row, which then looks like one whose last cell is empty.
     if cells[:, -1].has_nulls() and not _all_full(text, separator, quoted, width):
-        raise IrregularError
+        raise _IrregularError
     return cells.slice(1)
 
 

@@ -1,7 +1,10 @@
-"""Find a table's header among its first rows, below any title."""
+"""The headings that readers know, and the header among a table's first rows."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from semory.core.errors import InputError, LimitError
@@ -18,6 +21,59 @@ def folded(word: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
 
 
+def heading_key(heading: str) -> str:
+    """A heading's letters and digits, less the type that Neo4j and others put after it.
+
+    >>> [heading_key(each) for each in ("Prod_Freq", "who:START_ID(Person)", "weight:float")]
+    ['prodfreq', 'startid', 'weight']
+    """
+    return re.sub(
+        r"^\w*:(?=(start|end)_id)|(?<=_id)\(.*|:(int|long|float|double|string)$|[\W_]",
+        "",
+        folded(heading),
+    )
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column may be to a reader. Headings are patterns of `heading_key`s, best first."""
+
+    name: str
+    headings: str = ""
+    """The usual headings, after the role's own name, with spaces between them."""
+    perhaps: str = ""
+    """Headings that count only if the cells fit. A reading that rests on one is mentioned."""
+    cells: str = ""
+    """A pattern that the cells match, such as `NUMBERS` or `WORDS`."""
+    needed: bool = False
+    many: bool = False
+
+    def rank(self, key: str, weak: bool = False) -> int:
+        """A heading's place from 1 among the usual ones, or the `weak`. If it is none, 0."""
+        found = self._patterns[weak].fullmatch(key)
+        return int(found.lastgroup[1:]) if key and found and found.lastgroup else 0
+
+    @cached_property
+    def _patterns(self) -> list[re.Pattern[str]]:
+        tiers = [heading_key(self.name), *self.headings.split()], self.perhaps.split()
+        groups = ((f"(?P<_{at}>(?:{h})s?)" for at, h in enumerate(tier, 1)) for tier in tiers)
+        return [re.compile("|".join(each)) for each in groups]
+
+
+Expected = Collection[Role | str]
+"""What a header may hold: the roles of a reader, and headings that its user has named."""
+
+
+def evidence(row: Row, expected: Expected) -> int:
+    """How many roles a row has headings for. A heading that the user named counts as two."""
+    cells = {folded(cell) for cell in row if cell}
+    keys = set(map(heading_key, cells))
+    roles = [role for role in expected if isinstance(role, Role)]
+    known = [{k for k in keys if role.rank(k) or role.rank(k, weak=True)} for role in roles]
+    named = cells.intersection(folded(word) for word in expected if isinstance(word, str))
+    return min(sum(map(bool, known)), len(set().union(*known))) + 2 * len(named)
+
+
 class Layout(NamedTuple):
     """Where a table lies among the first rows of a file or sheet."""
 
@@ -32,7 +88,7 @@ class Layout(NamedTuple):
     """Rows above the table that may have been meant as data."""
 
 
-def find_layout(head: Sequence[Row], source: str, words: Collection[str], headless: bool) -> Layout:
+def find_layout(head: Sequence[Row], source: str, words: Expected, headless: bool) -> Layout:
     """Find the header, below any title."""
     head = [[cell.strip() if cell else "" for cell in row] for row in head]
     filled = [sum(map(bool, row)) for row in head]
@@ -54,17 +110,18 @@ def find_layout(head: Sequence[Row], source: str, words: Collection[str], headle
 
 
 def _named_row(
-    head: Sequence[Row], filled: Sequence[int], words: Collection[str], headless: bool
+    head: Sequence[Row], filled: Sequence[int], words: Expected, headless: bool
 ) -> int | None:
     """The row with most of the expected words, among those with only a title above them."""
-    wanted = set(map(folded, words))
-    best, most = None, int(headless)
+    best, most, widest = None, int(headless), 0
     for place, row in enumerate(head):
-        hits = len(wanted.intersection(folded(cell) for cell in row if cell))
-        apart = hits > 1 and not filled[place - 1] and max(filled[:place], default=0) <= 2
-        titled = apart or all(sum(map(bool, each[1:])) + 1 < filled[place] for each in head[:place])
-        if hits > most and titled and filled[place] >= min(max(filled), 2):
-            best, most = place, hits
+        titled = not place or widest + 1 < filled[place]
+        apart = not filled[place - 1] and max(filled[:place], default=0) <= 2
+        if (titled or apart) and filled[place] >= min(max(filled), 2):
+            hits = evidence(row, words)
+            if hits > max(most, not titled):
+                best, most = place, hits
+        widest = max(widest, sum(map(bool, row[1:])))
     return best
 
 

@@ -6,67 +6,87 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from semory.core.errors import InputError, LimitError, listing, notice
-from semory.tables.content import Content, as_utf8, check_size, content_of, extension
-from semory.tables.delimited import IrregularError, read_delimited
-from semory.tables.headers import HEAD, folded
+from semory.tables.cells import cell_text
+from semory.tables.content import (
+    OLD_EXCEL,
+    PARQUET,
+    ZIP,
+    Content,
+    check_size,
+    content_of,
+    extension,
+)
+from semory.tables.delimited import read_delimited
+from semory.tables.headers import HEAD, Expected, Role, evidence
+from semory.tables.roles import Columns, Given, assign
 from semory.tables.table import Reading, Table, as_table
 
 MOST_CELLS = 200_000_000
 MOST_SHEET_CELLS = 30_000_000
 
-_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-BINARY = (_ZIP, _OLD_EXCEL, _PARQUET)
-"""How the tables that are not text begin."""
+
+def read_columns(
+    source: Any,
+    roles: Sequence[Role],
+    given: Given = None,
+    encoding: str | None = None,
+    **options: bool,
+) -> Columns:
+    """Read a table, and give its columns their roles."""
+    return assign(read_table(source, expected(roles, given), encoding, **options), roles, given)
+
+
+def expected(roles: Sequence[Role], given: Given) -> Expected:
+    names = map(str, given if isinstance(given, Mapping) else ())
+    return [*roles, *(name for name in names if not name.isdecimal())]
 
 
 def read_table(
-    source: Any, words: Collection[str] = (), *, headless: bool = False, keep_empty: bool = False
+    source: Any, words: Expected = (), encoding: str | None = None, **options: bool
 ) -> Table:
     """Read a table as text, so that `007`, `NA` and `null` stay as they were written.
 
     Args:
-        source: A path (CSV, TSV, xlsx, Parquet or JSON Lines, gzipped or not), a Polars or pandas
-            frame, a mapping of columns, or rows as lists or mappings.
-        words: Column names that may be there, in any letter case. They tell the header from a
-            title above it.
-        headless: Whether the header may be absent. It is then the row that holds two of `words`.
-        keep_empty: Whether a row of empty cells counts as a row, except at the end of a file.
+        source: A path (CSV, TSV, xlsx, Parquet or JSON Lines, gzipped or not) or its `Content`, a
+            Polars or pandas frame, a mapping of columns, or rows as lists or mappings.
+        words: What the header may hold, which tells it from a title above it.
+        encoding: The code page of a file that is not Unicode.
+        options: Those of `Reading`. Empty rows at the end of a file are never kept.
     """
-    if not isinstance(source, str | os.PathLike):
-        return as_table(source, words, headless=headless, keep_empty=keep_empty)
-    table = table_in(content_of(source), words, headless=headless, keep_empty=keep_empty)
-    if not keep_empty:
+    source = content_of(source, encoding) if isinstance(source, str | os.PathLike) else source
+    if not isinstance(source, Content):
+        return as_table(source, words, **options)
+    table = _table_in(source, Reading(os.fspath(source.path), "row", words, **options))
+    if not options.get("keep_empty"):
         return table
     filled = table.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     return table.filter(filled.cum_sum(reverse=True) > 0)
 
 
-def table_in(content: Content, words: Collection[str], **options: bool) -> Table:
-    """The table in a file. The options are those of `Reading`."""
-    reading = Reading(os.fspath(content.path), "row", words, **options)
-    if content.rest and not _is_json(content):
-        with suppress(IrregularError):
-            return read_delimited(content, replace(reading, unit="line"))
-    path, data, _ = content.whole()
-    if data.startswith(_PARQUET) and (data.endswith(_PARQUET) or extension(path) == ".parquet"):
+def _table_in(content: Content, reading: Reading) -> Table:
+    data = content.data
+    if data.startswith(PARQUET) and (
+        data.endswith(PARQUET) or extension(content.path) == ".parquet"
+    ):
         return _parquet(data, reading)
-    if data.startswith((_ZIP, _OLD_EXCEL)):
+    if data.startswith((ZIP, OLD_EXCEL)):
         return _workbook(data, reading)
-    text, reading = Content(path, as_utf8(path, data)), replace(reading, unit="line")
-    return _json(text.data, reading) if _is_json(text) else read_delimited(text, reading)
+    reading = replace(reading, unit="line")
+    if _is_json(content):
+        return _json(b"".join(content.blocks()), reading)
+    return read_delimited(content, reading)
 
 
 def _is_json(text: Content) -> bool:
     named = extension(text.path) in (".jsonl", ".ndjson", ".json")
-    return named or bool(re.match(rb'\s*\{\s*"', text.data))
+    return named or bool(re.match(rb'\s*\{\s*"', text.head))
 
 
 def _parquet(data: bytes, reading: Reading) -> Table:
@@ -86,14 +106,12 @@ def _workbook(data: bytes, reading: Reading) -> Table:
     """The visible sheet that holds most of the expected words, or else the first with any cell."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    words = set(map(folded, reading.words))
-
     def hits(sheet: Any) -> int:
         head = sheet.to_python(nrows=HEAD)
-        return len(words.intersection(folded(str(cell)) for row in head for cell in row))
+        return max(evidence(list(map(cell_text, row)), reading.words) for row in head)
 
     try:
-        if data.startswith(_ZIP):
+        if data.startswith(ZIP):
             _check_workbook(data, reading)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ import polars as pl
 from semory.core.arrays import F64, I32, Array, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.text import tidy_name
-from semory.tables.cells import as_text, cell_text, not_given, parse_numbers, tidied
-from semory.tables.headers import HEAD, Layout, Row, find_layout, folded
+from semory.tables.cells import ERROR_CODE, as_text, cell_text, not_given, parse_numbers, tidied
+from semory.tables.headers import HEAD, Expected, Layout, Row, find_layout, folded
 from semory.tables.numbering import compacted_frame
+
+_SAMPLE = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +49,44 @@ class Table:
     def _folded(self) -> dict[str, str]:
         return {name: folded(name) for name in self.columns}
 
-    def find(self, *words: str) -> str | None:
-        """The column that the first fitting word names, in any letter case, or None."""
-        for word in words:
-            if word in self._folded:
-                return word
-            wanted = folded(word)
-            fits = [name for name, loose in self._folded.items() if loose == wanted]
-            if len(fits) > 1:
-                raise InputError(f"{self.source}: {word!r} could be any of {listing(fits)}.")
-            if fits:
-                return fits[0]
-        return None
+    def find(self, word: str, places: bool = False) -> str | None:
+        """The column that a word names in any letter case, or with `places` numbers from 1."""
+        if word in self._folded:
+            return word
+        fits = [name for name, loose in self._folded.items() if loose == folded(word)]
+        if len(fits) > 1:
+            raise InputError(f"{self.source}: {word!r} could be any of {listing(fits)}.")
+        if places and word.isdecimal() and int(word):
+            fits += self.columns[int(word) - 1 :]
+        return next(iter(fits), None)
 
-    def column(self, word: str, *others: str) -> str:
+    def column(self, word: str, places: bool = False) -> str:
         """As `find`, but a column that is not there is an error with suggestions."""
-        name = self.find(word, *others)
-        if name is None:
-            raise InputError(
-                f"{self.source} has no column {word!r}.{suggestion(word, self.columns)}"
-            )
-        return name
+        if name := self.find(word, places):
+            return name
+        hint = suggestion(word, self.columns) if self.named else " It seems to have no header."
+        raise InputError(f"{self.source} has no column {word!r}.{hint}")
+
+    def sample(self, column: str) -> pl.Series:
+        """The text of up to two thousand cells, from all down a column."""
+        cells, step = self.cells[column], len(self) // _SAMPLE
+        return _spelt(cells.gather_every(step) if step > 1 else cells, self.names)
+
+    def holding(self, columns: Sequence[str], pattern: str, empty: bool = False) -> list[str]:
+        """The columns in which most of the cells that give anything match, or that are `empty`."""
+        if not columns or not pattern:
+            return list(columns)
+        cells = pl.concat(map(self.sample, columns))  # As one, since there may be thousands.
+        given = ~not_given(cells).reshape(len(columns), -1)
+        fits = cells.str.contains(pattern).fill_null(False).to_numpy().reshape(given.shape) & given
+        return list(compress(columns, 2 * fits.sum(1) >= given.sum(1).clip(not empty)))
+
+    def holds(self, column: str, pattern: str) -> bool:
+        """Whether a column is meant to match. Cells that do not will be errors, with lines."""
+        return bool(self.holding([column], pattern))
+
+    def first_row(self) -> list[str | None]:
+        return [next(iter(_spelt(each.head(1), self.names)), None) for each in self.cells]
 
     def where(self, row: int | np.integer) -> str:
         """A row's place, to begin a message with: `links.csv, line 7`."""
@@ -74,9 +94,11 @@ class Table:
 
     def text(self, column: str, *, missing: bool = False) -> pl.Series:
         """A column's text. An empty cell is an error, or with `missing` it is null."""
-        return _spelt(
-            self.cells[self.column(column)] if missing else self.filled(column), self.names
-        )
+        name = self.column(column)
+        cells = _spelt(self.cells[name] if missing else self.filled(name), self.names)
+        for row in cells.str.contains(ERROR_CODE).arg_true()[:1]:
+            raise InputError(f"{self.where(row)}: the cell under {name!r} holds {cells[row]}.")
+        return cells
 
     def filled(self, column: str) -> pl.Series:
         """A column as it is held. An empty cell is an error."""
@@ -120,6 +142,13 @@ class Table:
             raise InputError(f"{self.where(row)}: the cell under {names[column]!r} {fault}.")
         return np.array(values.reshape(len(names), len(self)).T, order="C")
 
+    def without(self, rows: pl.Series | Mask, reason: str) -> "Table":
+        """The other rows, with a notice of these."""
+        if (rows := np.asarray(rows)).any():
+            places = listing(self.lines[rows].tolist())
+            notice(f"{self.source}: left out {self.unit} {places}, {reason}.")
+        return self.filter(~rows) if rows.any() else self
+
     def filter(self, keep: pl.Series | Mask) -> "Table":
         """Some of the rows, which still know their lines."""
         mask = np.asarray(keep)
@@ -132,7 +161,7 @@ class Reading:
 
     source: str = "the table"
     unit: str = "row"
-    words: Collection[str] = ()
+    words: Expected = ()
     headless: bool = False
     """Whether rows that hold fewer than two of the words are all data, with no header."""
     keep_empty: bool = False
@@ -221,9 +250,10 @@ class Reading:
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(f"{self.source} has more than one column named {listing(twice)}.")
         cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
-        return Table(
+        table = Table(
             cells, np.asarray(lines, np.int32), self.source, self.unit, bool(titles), names=texts
         )
+        return table.without(_headers(table), "as more of the header") if titles else table
 
     def _fitted(self, row: Row, line: int, layout: Layout) -> Row:
         used = [place for place, cell in enumerate(row) if cell and cell.strip()]
@@ -239,7 +269,7 @@ class Reading:
         return [*row[: layout.width], *[None] * (layout.width - len(row))]
 
 
-def as_table(data: Any, words: Collection[str] = (), **options: bool) -> Table:
+def as_table(data: Any, words: Expected = (), **options: bool) -> Table:
     """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`.
 
     `words` are column names that may be there; they tell the header from a title. The options are
@@ -265,6 +295,23 @@ def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
     if texts is None or column.dtype != pl.Int32:
         return as_text(column)
     return texts.gather(column).alias(column.name)
+
+
+def _headers(table: Table) -> Mask:
+    """The rows that repeat the header, as in files joined end to end, or add to it in Qualtrics."""
+    rows, (first, *others) = np.zeros(len(table), bool), table.columns[:3]
+    cells = table.cells[first]
+    if table.names is not None and cells.dtype == pl.Int32:
+        again = cells == next(iter((table.names == first).arg_true()), -1)
+    else:
+        again = as_text(cells) == first
+    if others and again.any():
+        places = again.arg_true()
+        same = [_spelt(table.cells[name][places], table.names) == name for name in others]
+        rows[places.filter(pl.select(pl.all_horizontal(same)).to_series())] = True
+    for place, cell in enumerate(_spelt(cells.head(2), table.names)):
+        rows[: place + 1] |= bool(re.match(r"""\{["']ImportId|Start Date$""", cell or ""))
+    return rows
 
 
 def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:
@@ -295,14 +342,14 @@ def _numbers_rows(
         return False
     text = _spelt(column, texts)
     counts = text.str.contains(r"^(0|[1-9]\d*)$").fill_null(False).all()
-    return counts and text.n_unique() == len(text) and not text.is_in(list(titles)).all()
+    return counts and not text.is_in(list(titles)).all() and text.n_unique() == len(text)
 
 
 def _number_fault(cell: str | None, unclear: bool, low: float, high: float, whole: bool) -> str:
     if cell is None:
         return "is empty"
     if unclear:
-        return f"holds {cell!r}, which is unclear: use one decimal mark, and none between thousands"
+        return f"holds {cell!r}, which is unclear: use one unit, and no mark between thousands"
     bounds = {
         (True, True): f" from {low:g} to {high:g}",
         (True, False): f" from {low:g} up",

@@ -67,6 +67,7 @@ def fit(
     *,
     items: int | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     seed: int = 0,
 ) -> PatientFits:
     """Find the lesion that best fits each patient's picture naming. This is not a diagnosis.
@@ -78,11 +79,12 @@ def fit(
             `semory.train()` makes are trained and lesioned, once for each seed in a process.
         items: The number of items in the test, for proportions and percentages.
         columns: What some columns hold, such as `{"Mixed": "semantic"}`: one of the five kinds,
-            `other` for a kind that the model cannot make, `patient`, `test`, `items`, `kind` or
-            `ignore`.
+            `other` for a kind that the model cannot make, `patient`, `test`, `items`, `kind`,
+            `count` or `ignore`.
+        encoding: The code page of a file that is not Unicode.
         seed: The seed of the default networks, and of the items drawn for a short test.
     """
-    seed, given = whole(seed, "seed", 0), read_patients(patients, items, columns)
+    seed, given = whole(seed, "seed", 0), read_patients(patients, items, columns, encoding)
     simulated = simulations.bundled(seed) if study is None else simulations.from_study(study)
     return fitted(given, simulated, seed)
 
