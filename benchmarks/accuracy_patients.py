@@ -14,11 +14,11 @@ import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from semory.attractor.lesions import Lesion
-from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
 from semory.core.errors import Notice
 from semory.files.material_source import Source
+from semory.files.patients import KINDS
 from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulations
 from semory.studies.patients.fitting import fit

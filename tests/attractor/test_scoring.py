@@ -59,6 +59,25 @@ def test_each_level_is_a_flip_from_the_one_above():
     assert Criteria.of(semantics).kinds(np.array([30, 31]), np.array([0, 0])).tolist() == [2, 3]
 
 
+def test_errors_within_a_domain_are_kept_apart():
+    criteria = Criteria.of(Semantics.ultrametric((2, 2, 2), units=200))
+    kinds = criteria.kinds(np.arange(-1, 14), np.zeros(15, int))
+    concepts = ["correct", "semantic", *["same-domain"] * 2, *["unrelated"] * 4]
+    groups = ["superordinate", "same-domain", *["unrelated"] * 2, "superordinate", "unrelated"]
+    assert [KINDS[kind] for kind in kinds] == ["none", *concepts, *groups]
+
+
+@pytest.mark.parametrize("semantics", [sparse_norms(0), Semantics.ultrametric()])
+def test_dead_units_count_for_nothing(semantics):
+    criteria, units = Criteria.of(semantics), semantics.patterns.shape[1]
+    alive = np.random.default_rng(0).random(units) < 0.8
+    state, vectors = semantics.patterns[3], semantics.vectors[:, alive].astype(float)
+    overlaps = (vectors * state[alive]).mean(axis=1)
+    expected = np.corrcoef(vectors)[3] if criteria.scaled else overlaps
+    assert criteria.closeness(state * alive)[0] == pytest.approx(units * expected, abs=1e-4)
+    assert respond(semantics, [0 * state]).named == -1
+
+
 def test_prototypes_emerge_unstored():
     semantics = Semantics.ultrametric()
     states = Hopfield.store(semantics.patterns).recall(semantics.class_vectors).states

@@ -24,7 +24,8 @@ def test_replicate(run, tmp_path):
     result = replicate(3, workers=1)
     assert result.table.equals(table)
     away = result.differences()
-    assert max(away["table1"], away["table3"]) < 0.09
+    assert away["table1"] < 0.05
+    assert away["table3"] < 0.06
     assert table.filter(figure="snakes")["ours"].to_list() == pytest.approx(
         [0.393, 0.197], abs=5e-4
     )

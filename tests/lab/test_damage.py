@@ -16,7 +16,7 @@ def chips(state):
 def test_the_page_offers_what_the_model_has():
     assert tuple(damage.SITE_LABELS) == damage.model().sites
     assert list(damage.DAMAGES) == list(DAMAGES)
-    assert tuple(damage.KINDS) == KINDS
+    assert tuple(damage.KINDS) == KINDS[:5] == damage.model().criteria.possible_kinds
 
 
 def test_intact_it_names_each_picture_and_knows_its_facts(view, found):
@@ -48,7 +48,9 @@ def test_the_page_shows_what_python_gives(view, found, site, kind):
         assert found(RESPONSE, page) == [seen.response or "nothing"]
         names, numbers = found(r"<span>(\w+)</span>\s*<svg", page), found(r">(-?\d\.\d\d)<", page)
         overlaps = seen.table.filter(sweep=step).select("name", "overlap").rows()
-        assert dict(zip(names, map(float, numbers), strict=True)) == pytest.approx(dict(overlaps))
+        assert dict(zip(names, map(float, numbers), strict=True)) == pytest.approx(
+            dict(overlaps), abs=0.0051
+        )
         units = found(r'class="(on|off)\b', page)
         assert [unit == "on" for unit in units[-100:]] == list(seen.states[-1] > 0)
 

@@ -57,6 +57,11 @@ class Hierarchy:
         return level_names(len(self.levels))
 
     @functools.cached_property
+    def categorised(self) -> bool:
+        """Whether the material came with categories. Without them every concept is in `all`."""
+        return set(self.levels[0]) != {"all"}
+
+    @functools.cached_property
     def nodes(self) -> list[tuple[int, str]]:
         """The level and name of every concept, then of every category, and so on upwards."""
         tiers = (self.concepts, *(sorted(set(level)) for level in self.levels))

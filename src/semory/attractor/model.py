@@ -48,7 +48,7 @@ class Trials(NamedTuple):
     """What a model did with some inputs, as arrays of repeats by inputs."""
 
     states: Array
-    """The final states, with the units on a last axis."""
+    """The final states, with the units on a last axis. A dead unit's is 0."""
     settled: Array
     closeness: Array
     """To each of the hierarchy's nodes, on a last axis, in units."""
@@ -188,6 +188,8 @@ class AttractorModel:
         seeds = lesion.words(f"{purpose} {lesion.site}", seed, repeats, cues.shape[-2])
         with serial_products():
             states, used = settle(counts, cues, seeds, sweeps)
+            if counts is not self.memory.counts or self.lesions:
+                _silence_dead(states, counts)
             closeness = self.criteria.closeness(states)
         named, category = (each.reshape(seeds.shape) for each in self.criteria.respond(closeness))
         return Trials(states, used >= 0, closeness.reshape(*seeds.shape, -1), named, category)
@@ -242,3 +244,10 @@ class AttractorModel:
         parts += [f"{name} accuracy {value:.1%}" for name, value in self.accuracy.items()]
         parts += [f"{each.site} {name_of(each.damage)} {each.severity:g}" for each in self.lesions]
         return f"AttractorModel({', '.join(map(str, parts))})"
+
+
+def _silence_dead(states: Array, counts: Array) -> None:
+    """Set to 0 each unit that has lost every connection, in one memory or in each of a stack."""
+    sends = counts.any(axis=-1)
+    if not sends.all():
+        states *= np.expand_dims(sends | counts.any(axis=-2), -2)

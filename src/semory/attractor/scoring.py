@@ -8,7 +8,9 @@ import numpy as np
 from semory.attractor.patterns import Semantics
 from semory.core.arrays import Array
 
-KINDS = ("correct", "semantic", "superordinate", "unrelated", "none")
+KINDS = ("correct", "semantic", "superordinate", "unrelated", "none", "same-domain", "unclassified")
+"""`same-domain` is from another category of the target's domain. `unclassified` is any wrong name
+where there are no categories."""
 
 _GAP = 0.05
 _CUT_OFF = 0.7
@@ -61,18 +63,27 @@ class Criteria:
         return cls(semantics, True, gap, np.full(count, bound), bound * _CUT_OFF / _BOUND)
 
     def closeness(self, states: Array) -> Array:
-        """Each state's overlap, or scaled correlation, with each node, times the units."""
+        """Each state's overlap, or scaled correlation, with each node, times the units.
+
+        Both are taken over the living units alone. A dead unit's state is 0.
+        """
         vectors = self.semantics.vectors.astype(np.float32)
         units = vectors.shape[1]
         rows = states.reshape(-1, units).astype(np.float32, copy=False)
         dots: Array = rows @ vectors.T
-        if not self.scaled:
+        whole = bool(rows.all())
+        if whole and not self.scaled:
             return dots
-        one, other = rows.sum(axis=1, dtype=float)[:, None], vectors.sum(axis=1, dtype=float)
-        spread = np.sqrt((units**2 - one**2) * (units**2 - other**2))
-        joint = units * dots.astype(float) - one * other
+        alive = np.ones((1, units), np.float32) if whole else (rows != 0).astype(np.float32)
+        count = alive.sum(axis=1, dtype=float)[:, None]
+        if not self.scaled:
+            return np.asarray(dots * np.float32(units) / np.maximum(count, 1), np.float32)
+        one, other = rows.sum(axis=1, dtype=float)[:, None], (alive @ vectors.T).astype(float)
+        spread = np.sqrt((count**2 - one**2) * (count**2 - other**2))
+        joint = count * dots.astype(float) - one * other
         # A pattern with every attribute has no spread, yet it matches itself.
-        return np.asarray(np.where(dots == units, units, units * joint / np.maximum(spread, 1)))
+        same = (dots == count) & (one > -count)
+        return np.asarray(np.where(same, units, units * joint / np.maximum(spread, 1)))
 
     def respond(self, closeness: Array) -> Responses:
         """What states of this closeness say."""
@@ -84,20 +95,41 @@ class Criteria:
         beyond = (best > prototype) | (self.semantics.exemplar_bits.sum(axis=1) == 0)[nearest]
         exemplar = (lead > self.gap[nearest]) & (best > self.bound[nearest]) & beyond
         named = np.where(exemplar, nearest, -1)
+        if not hierarchy.categorised:
+            return Responses(named, np.full_like(named, -1))
         groups = [self._group(closeness, level) for level in range(1, len(hierarchy.lineage))]
         for group in groups:
             named = np.where(named < 0, group, named)
         # A whale may lie nearest the fish's class vector, but who names it knows its category.
         return Responses(named, np.where(exemplar & self.scaled, its_category, groups[0]))
 
+    @property
+    def possible_kinds(self) -> tuple[str, ...]:
+        """Those of `KINDS` that the material's groups can tell apart."""
+        hierarchy = self.semantics.hierarchy
+        if not hierarchy.categorised:
+            return "correct", "unclassified", "none"
+        within = ("same-domain",) if len(hierarchy.levels) > 1 else ()
+        return "correct", "semantic", "superordinate", *within, "unrelated", "none"
+
     def kinds(self, named: Array, targets: Array) -> Array:
         """Each response's place in `KINDS`."""
         lineage = self.semantics.hierarchy.lineage
-        count = lineage.shape[1]
-        sibling = (named < count) & (lineage[1, named.clip(0, count - 1)] == lineage[1, targets])
-        above = (lineage[1:, targets] == named).any(axis=0)
-        kinds = np.select([named < 0, named == targets, sibling, above], [4, 0, 1, 2], 3)
-        return kinds.astype(np.int8)
+
+        def within(level: int) -> Array:
+            """Whether the response lies below the target's group of this level."""
+            groups = np.full(lineage.max() + 1, -1)
+            groups[lineage[:level]] = lineage[level]
+            return np.asarray(groups[named] == lineage[level, targets])
+
+        tests = {"none": named < 0, "correct": named == targets}
+        if not self.semantics.hierarchy.categorised:
+            tests["unclassified"] = named >= 0
+        tests |= {"semantic": within(1), "superordinate": (lineage[1:, targets] == named).any(0)}
+        if len(lineage) > 2:
+            tests["same-domain"] = within(2)
+        places = [KINDS.index(kind) for kind in tests]
+        return np.select(list(tests.values()), places, KINDS.index("unrelated")).astype(np.int8)
 
     def _group(self, closeness: Array, level: int) -> Array:
         tier = self.semantics.hierarchy.tier(level)

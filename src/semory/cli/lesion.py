@@ -1,6 +1,7 @@
 """`semory lesion`."""
 
 from pathlib import Path
+from typing import Literal
 
 from semory.cli._model import DEFAULTS, ModelOptions, Words, chosen, listed, share
 from semory.cli._terminal import Format, progress, say, show
@@ -24,6 +25,7 @@ def lesion(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
+    by: Literal["category", "domain", "familiarity"] | None = None,
     format: Format = "table",
     options: ModelOptions = DEFAULTS,
 ) -> None:
@@ -49,6 +51,7 @@ def lesion(
         workers: How many threads to use. The default is one for each core.
         scheduler: The address of a Dask scheduler to run on.
         overwrite: Replace other results that the folder holds.
+        by: Print the summary for each category, domain or level of familiarity.
         format: How to print the summary. A table shows naming alone.
     """
     from semory.studies.lesions.run import lesion_study
@@ -67,10 +70,13 @@ def lesion(
     )
     running = chosen(out=out, overwrite=overwrite, workers=workers, scheduler=scheduler)
     with progress("Lesioning") as step:
-        table = lesion_study(pictures, progress=step, **running, **design, **options.given()).table
+        results = lesion_study(pictures, progress=step, **running, **design, **options.given())
+    table = results.by(by) if by else results.table
     if format == "table":
         naming = table.filter(table["measure"] != "settled", task="naming")
         wide = naming.with_columns(naming["mean"].round(3))
-        table = wide.pivot("measure", index=["site", "damage", "severity"], values="mean")
+        table = wide.pivot(
+            "measure", index=["site", "damage", "severity", *([by] if by else [])], values="mean"
+        )
     show(table, format)
     say(f"The report is {out / 'report.html'}.")

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory.attractor.scoring import KINDS
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
@@ -37,6 +36,7 @@ _KIND_WORDS = {
     "visual|perseveration|circumlocution|description|associative|morphological|miscellaneous|"
     f"(?!{_FILLERS}$).*(error|paraphasia).*",
 }
+KINDS = tuple(kind for kind in _KIND_WORDS if kind != "other")
 _KINDS = [
     Role(k, f"{_FILLERS}({words})s?{_FILLERS}", many=True) for k, words in _KIND_WORDS.items()
 ]

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,19 +11,29 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from semory.attractor.scoring import KINDS
 from semory.core.checks import one_of
+from semory.core.errors import InputError
 from semory.core.user_functions import Function, name_of
 from semory.report.page import render
-from semory.report.style import COLOURS, figure
+from semory.report.style import COLOURS, figure, styled
+from semory.studies.lesions.summary import splits
 
 if TYPE_CHECKING:
     from semory.studies.lesions.results import LesionResults
 
-_KIND_COLOURS = (COLOURS[0], COLOURS[4], COLOURS[2], COLOURS[3], "#C8C8C8")
+_KIND_COLOURS = {
+    "exemplar": COLOURS[0],
+    "semantic": COLOURS[4],
+    "superordinate": COLOURS[2],
+    "same-domain": COLOURS[1],
+    "unrelated": COLOURS[3],
+    "unclassified": COLOURS[6],
+    "none": "#C8C8C8",
+}
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>P"
 _PANELS_ACROSS = 4
+_NAMES_ACROSS = 5
 
 
 def page(results: "LesionResults") -> str:
@@ -39,26 +50,39 @@ def page(results: "LesionResults") -> str:
         ],
         own={name: _caption(task) for name, task in results.settings.own_tasks().items()},
         figures={task: task_figure(results, task) for task in (tasks[0], "errors", *tasks[1:])},
+        splits={
+            by: task_figure(results, "naming", by)
+            for by in splits(results.scan)
+            if by != "category"
+        },
         tables={task: _wide(table.filter(task=task)) for task in tasks},
         unsettled=1 - table.filter(task="naming", measure="settled")["mean"].to_numpy().mean(),
     )
 
 
-def task_figure(results: "LesionResults", task: str) -> Figure:
+def task_figure(
+    results: "LesionResults", task: str, by: str | None = None, ax: Any = None
+) -> Figure:
     """A task's measures against severity, with a panel for each site and kind of damage."""
-    summary = results.table
+    summary = results.by(by) if by else results.table
     one_of(task, "task in this study called", ["errors", *summary["task"].unique().sort()])
     cells = summary.filter(task="naming" if task == "errors" else task)
     if task == "errors":
-        return profiles_figure(cells)
-    if task == "naming":
-        return curves_figure(cells, ["category", "exemplar"])
+        apart = pl.format("{}, {}", "damage", by) if by else pl.col("damage")
+        return profiles_figure(cells.with_columns(damage=apart), ax)
     measures = cells["measure"].unique(maintain_order=True).to_list()
-    if task in results.settings.own_tasks():
-        return curves_figure(cells, measures, "Score", proportions=False)
-    label = "Attributes listed" if task == "listing" else "Correct"
     # The broader knowledge comes first, so that it has one colour in every figure.
-    return curves_figure(cells, measures[:: -1 if task in ("sorting", "matching") else 1], label)
+    if task == "naming":
+        measures = ["exemplar"] if by or "category" not in measures else ["category", "exemplar"]
+    elif task in ("sorting", "matching"):
+        measures.reverse()
+    if by:
+        name = pl.format("{}, {}", "measure", by) if len(measures) > 1 else pl.col(by)
+        cells = cells.filter(pl.col("measure").is_in(measures)).with_columns(measure=name)
+        measures = cells["measure"].unique(maintain_order=True).to_list()
+    own = task in results.settings.own_tasks()
+    label = "Score" if own else "Attributes listed" if task == "listing" else "Correct"
+    return curves_figure(cells, measures, label, proportions=not own, ax=ax)
 
 
 def curves_figure(
@@ -67,10 +91,15 @@ def curves_figure(
     label: str = "Correct",
     published: pl.DataFrame | None = None,
     proportions: bool = True,
+    ax: Any = None,
 ) -> Figure:
     """Means with their intervals. Published values are hollow points."""
-    with figure(*_size(cells)) as drawn:
-        for axes, panel in _panels(drawn, cells, label, proportions):
+    cells = cells.filter(pl.col("measure").is_in(measures))
+    if ax is not None and np.size(ax) == 1 and cells.n_unique(["site", "damage"]) > 1:
+        cells = _in_one_panel(cells)
+        measures = cells["measure"].unique(maintain_order=True).to_list()
+    with _panels(cells, label, proportions, ax) as (drawn, panels):
+        for axes, panel in panels:
             for place, measure in enumerate(measures):
                 _curve(axes, panel.filter(measure=measure), measure.replace("_", " "), place)
             for place, measure in enumerate(measures if published is not None else ()):
@@ -79,23 +108,31 @@ def curves_figure(
                 style: Any = {"marker": _MARKERS[place], "ls": "", "mfc": "white", "ms": 7}
                 x, y, name = points["severity"], points["published"], f"{measure}, published"
                 axes.plot(x, y, color=COLOURS[place], label=name, clip_on=False, **style)
-        _legend(drawn)
     return drawn
 
 
-def profiles_figure(cells: pl.DataFrame) -> Figure:
+def profiles_figure(cells: pl.DataFrame, ax: Any = None) -> Figure:
     """The kinds of response, stacked."""
-    with figure(*_size(cells)) as drawn:
-        for axes, panel in _panels(drawn, cells, "Responses"):
-            shares = [panel.filter(measure=kind)["mean"] for kind in ("exemplar", *KINDS[1:])]
+    colours = {kind: colour for kind, colour in _KIND_COLOURS.items() if kind in cells["measure"]}
+    labels = ["correct", *list(colours)[1:]]
+    cells = cells.filter(pl.col("measure").is_in(list(colours)))
+    with _panels(cells, "Responses", ax=ax) as (drawn, panels):
+        for axes, panel in panels:
+            shares = [panel.filter(measure=kind)["mean"] for kind in colours]
             severities = panel.filter(measure="exemplar")["severity"].to_list()
             if len(severities) == 1:  # An area needs some width.
                 severities = [severities[0] - 0.02, severities[0] + 0.02]
                 shares = [share.extend_constant(share[0], 1) for share in shares]
-            axes.stackplot(severities, *shares, labels=KINDS, colors=_KIND_COLOURS)
+            axes.stackplot(severities, *shares, labels=labels, colors=list(colours.values()))
             axes.set_ylim(0, 1)
-        _legend(drawn)
     return drawn
+
+
+def _in_one_panel(cells: pl.DataFrame) -> pl.DataFrame:
+    """The same cells, with the site and damage that differ moved into the measure's name."""
+    differ = [key for key in ("site", "damage") if cells[key].n_unique() > 1]
+    named = cells.with_columns(measure=pl.concat_str(*differ, "measure", separator=", "))
+    return named.with_columns(pl.lit("").alias(key) for key in differ)
 
 
 def _caption(task: Function) -> str:
@@ -122,29 +159,52 @@ def _size(cells: pl.DataFrame) -> tuple[float, float]:
     return max(2.9 * across + 0.6, 5.2), 2.7 * down + 0.6
 
 
+@contextmanager
 def _panels(
-    drawn: Figure, cells: pl.DataFrame, label: str, proportions: bool = True
-) -> Iterator[tuple[Axes, pl.DataFrame]]:
-    (down, across), (width, height) = _grid(cells), _size(cells)
-    # Fixed margins, because fitting them would take longer than all the drawing.
-    drawn.set_layout_engine(None)
-    margins = 0.75 / width, 0.95 / height, 1 - 0.15 / width, 1 - 0.3 / height
-    drawn.subplots_adjust(*margins, wspace=0.1, hspace=0.35)
+    cells: pl.DataFrame, label: str, proportions: bool = True, ax: Any = None
+) -> Iterator[tuple[Figure, list[tuple[Axes, pl.DataFrame]]]]:
+    """Labelled axes for each site and damage, new or the user's, with a legend once drawn on."""
     panels = [p for kind in cells.partition_by("damage") for p in kind.partition_by("site")]
     limits = (0, 1.02) if proportions else _limits(cells)
-    for place, panel in enumerate(panels):
-        axes = drawn.add_subplot(down, across, place + 1, ylim=limits)
-        title = f"{panel['site'][0]}, {panel['damage'][0]}"
-        axes.set_title(title, fontsize=min(10, 340 / len(title)), y=1.01)
-        for axis in (axes.xaxis, axes.yaxis) if proportions else [axes.xaxis]:
-            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
-        if panel["severity"].n_unique() == 1:
-            axes.set_xticks(panel["severity"][:1])
-        axes.tick_params(labelleft=place % across == 0)
-        axes.set_ylabel(label if place % across == 0 else "")
-        axes.set_xlabel("Severity" if place + across >= len(panels) else "")
-        yield axes, panel
+    with styled():
+        every = _new_axes(cells, len(panels)) if ax is None else list(np.ravel(ax))
+        if len(every) != len(panels) or not all(isinstance(axes, Axes) for axes in every):
+            raise InputError(f"ax must be {len(panels)} Matplotlib axes, one for each panel.")
+        across = _grid(cells)[1]
+        for place, (axes, panel) in enumerate(zip(every, panels, strict=True)):
+            left, bottom = place % across == 0, place + across >= len(panels)
+            _scales(axes, panel, proportions)
+            axes.tick_params(labelleft=left or ax is not None)
+            axes.set(ylim=limits, ylabel=label if left else "")
+            axes.set_xlabel("Severity" if bottom or ax is not None else "")
+        drawn = every[0].figure.figure  # The outermost figure, where the axes are in a subfigure.
+        yield drawn, list(zip(every, panels, strict=True))
+        if ax is None:
+            _legend(drawn)
+        else:
+            every[0].legend(fontsize=8)
+
+
+def _new_axes(cells: pl.DataFrame, count: int) -> list[Any]:
+    (down, across), (width, height) = _grid(cells), _size(cells)
+    legend = 0.22 * ((cells["measure"].n_unique() - 1) // _NAMES_ACROSS)
+    height += legend
+    with figure(width, height) as drawn:
+        # Fixed margins, because fitting them would take longer than all the drawing.
+        drawn.set_layout_engine(None)
+        margins = 0.75 / width, (0.95 + legend) / height, 1 - 0.15 / width, 1 - 0.3 / height
+        drawn.subplots_adjust(*margins, wspace=0.1, hspace=0.35)
+        return [drawn.add_subplot(down, across, place + 1) for place in range(count)]
+
+
+def _scales(axes: Axes, panel: pl.DataFrame, proportions: bool) -> None:
+    title = ", ".join(filter(None, (panel["site"][0], panel["damage"][0])))
+    axes.set_title(title, fontsize=min(10, 340 / max(len(title), 1)), y=1.01)
+    for axis in (axes.xaxis, axes.yaxis) if proportions else [axes.xaxis]:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
+    if panel["severity"].n_unique() == 1:
+        axes.set_xticks(panel["severity"][:1])
 
 
 def _curve(axes: Axes, cells: pl.DataFrame, name: str, place: int) -> None:
@@ -161,7 +221,7 @@ def _legend(drawn: Figure) -> None:
     lines, names = drawn.axes[0].get_legend_handles_labels()
     narrow = drawn.get_figwidth() < 1.6 * len(names)
     spacing: Any = {"fontsize": 7.5, "columnspacing": 1, "handletextpad": 0.4} if narrow else {}
-    drawn.legend(lines, names, loc="lower center", ncols=min(len(names), 5), **spacing)
+    drawn.legend(lines, names, loc="lower center", ncols=min(len(names), _NAMES_ACROSS), **spacing)
 
 
 def _wide(cells: pl.DataFrame) -> tuple[list[str], dict[Any, dict[str, Any]]]:

@@ -5,7 +5,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,11 @@ class NotebookFigure(Figure):
 
     def _repr_svg_(self) -> str:
         return svg(self)
+
+
+def styled() -> AbstractContextManager[None]:
+    """A block in which to draw on a user's axes as on our own."""
+    return mpl.rc_context(_STYLE)
 
 
 @contextmanager

@@ -11,7 +11,8 @@ FOILS = 3
 def matching(cohort: Cohort) -> Scores:
     """Which of four pictures settles nearest to the word's meaning? A tie is a guess.
 
-    Near foils come from the target's category, and far foils from others.
+    Near foils come from the target's category, and far foils from others. Without categories
+    there is one measure, with `any` foils.
     """
     targets, scores = cohort.targets, {}
     overlaps = cohort.trials.states @ cohort.word_meanings().swapaxes(-1, -2)
@@ -20,7 +21,7 @@ def matching(cohort: Cohort) -> Scores:
         wrong = overlaps[np.arange(len(cohort))[:, None, None], foils, targets[:, None]]
         chosen = (wrong <= right).all(axis=2) / (1 + (wrong == right).sum(axis=2))
         scores[distance] = np.where(possible, chosen, np.nan)
-    return scores
+    return scores if cohort.semantics.hierarchy.categorised else {"any": scores["near"]}
 
 
 def _foils(cohort: Cohort) -> dict[str, tuple[Array, Array]]:

@@ -18,11 +18,10 @@ from semory.tasks.stimuli import stimuli
 def naming(cohort: Cohort) -> Scores:
     """Whether the response meets the criteria for the item's exemplar, and for its category."""
     trials, categories = cohort.trials, cohort.semantics.hierarchy.lineage[1]
-    return {
-        "exemplar": trials.named == cohort.targets,
-        "category": trials.category == categories[cohort.targets],
-        "settled": trials.settled,
-    }
+    scores = {"exemplar": trials.named == cohort.targets}
+    if cohort.semantics.hierarchy.categorised:
+        scores["category"] = trials.category == categories[cohort.targets]
+    return scores | {"settled": trials.settled}
 
 
 def name(

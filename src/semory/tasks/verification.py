@@ -5,13 +5,24 @@ import numpy as np
 from semory.attractor.patterns import Semantics
 from semory.core.arrays import Array
 from semory.tasks.cohort import Cohort, Scores
-from semory.tasks.listing import agreement, listing
 
 
 def verification(cohort: Cohort) -> Scores:
-    """The mean of true attributes accepted and false ones rejected."""
-    accepted, rejected = listing(cohort), agreement(cohort, **_false_attributes(cohort.semantics))
+    """The mean of true attributes accepted and false ones rejected. A dead unit is a guess."""
+    semantics = cohort.semantics
+    has, own = (semantics.patterns > 0) | (not semantics.attributes), semantics.exemplar_bits
+    accepted = _agreement(cohort, shared=has & ~own, distinctive=has & own)
+    rejected = _agreement(cohort, **_false_attributes(semantics))
     return {measure: (accepted[measure] + rejected[measure]) / 2 for measure in accepted}
+
+
+def _agreement(cohort: Cohort, **masks: Array) -> Scores:
+    """For each mask of concepts by units, the share of its units at which a state is right."""
+    patterns, targets = cohort.semantics.patterns, cohort.targets
+    probes = np.stack([mask * patterns for mask in masks.values()], axis=2, dtype=np.float32)
+    sizes = np.array([mask.sum(axis=1) for mask in masks.values()], float)[:, None, targets]
+    dots = (cohort.trials.states.swapaxes(0, 1) @ probes[targets]).T
+    return dict(zip(masks, (1 + dots / np.where(sizes > 0, sizes, np.nan)) / 2, strict=True))
 
 
 def _false_attributes(semantics: Semantics) -> dict[str, Array]:

@@ -2,10 +2,12 @@ import csv
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 
 from semory.attractor.hierarchy import Hierarchy
@@ -13,7 +15,7 @@ from semory.attractor.lesions import Lesion
 from semory.attractor.material import Features, Material
 from semory.attractor.settings import Settings
 from semory.attractor.training import train
-from semory.core.errors import InputError, SemoryError, TrainingError
+from semory.core.errors import InputError, Notice, SemoryError, TrainingError
 from semory.studies.lesions.design import Study
 from semory.studies.lesions.run import lesion_study
 from semory.studies.lesions.trials import Examiner
@@ -62,7 +64,7 @@ def test_the_battery_runs_from_perfect_to_chance():
         ("naming", "category", "exemplar", (0, 0)),
         ("matching", "far", "near", (0.25, 0.25)),
         ("sorting", "category", "exemplar", (0.25, 1 / 28)),
-        ("listing", "shared", "distinctive", (0.5, 0.5)),
+        ("listing", "shared", "distinctive", (0, 0)),
         ("verification", "shared", "distinctive", (0.5, 0.5)),
     ):
         assert hurt[task, easy] > hurt[task, hard] + 0.05
@@ -79,10 +81,65 @@ def test_attributes_and_foils_of_uneven_norms():
         "mistaken", cohort.inputs[[1, 1, 2, 3]]
     )  # The cat looks like a dog.
     scores = {task: TASKS[task](cohort) for task in ("listing", "verification", "matching")}
-    assert [each[0, 0] for each in scores["listing"].values()] == [1, 0]
+    assert [each[0, 0] for each in scores["listing"].values()][:3] == [1, 0, 0.5]
     assert [each[0, 0] for each in scores["verification"].values()] == [1, 0.25]
     assert np.isnan(scores["matching"]["near"][0]).tolist() == [False, False, False, True]
     assert np.isnan(scores["listing"]["distinctive"][0, 3])
+
+
+@pytest.fixture(scope="module")
+def sparse():
+    random = np.random.default_rng(0)
+    has = (random.random((4, 400)) < 0.02).repeat(6, axis=0) | (random.random((24, 400)) < 0.02)
+    norms = pl.DataFrame(has.astype(int), [f"f{n}" for n in range(400)], orient="row")
+    return norms.select(pl.format("c{}", pl.int_range(24)).alias("concept"), pl.all())
+
+
+def means(results, task, measure):
+    return results.table.filter(task=task, measure=measure)["mean"].to_numpy()
+
+
+def test_removed_units_stay_silent_and_false_features_count(sparse):
+    norms = sparse.with_columns(category=pl.format("k{}", pl.int_range(24) // 6))
+    design = {"sites": "memory", "networks": 1, "norms": norms}
+    removed = lesion_study(**design, damages="remove", severities=0.1)
+    assert means(removed, "naming", "exemplar") > 0.9
+    assert means(removed, "listing", "false") < 0.05
+    chained = removed.model.lesion("memory", 0.1, "remove").trials().states
+    assert 0.03 < np.mean(chained == 0) < 0.2
+    cut = lesion_study(**design, severities=[0.3, 0.7, 0.9, 0.995, 1])
+    for measure in ("shared", "distinctive"):
+        assert (np.diff(means(cut, "listing", measure)) < 0.02).all()
+    dense = lesion_study(concepts=(4, 7), sites="memory", damages="remove", severities=0.1)
+    assert means(dense, "naming", "category") >= means(dense, "naming", "exemplar") > 0.9
+
+
+def test_without_categories_no_kind_of_error_is_claimed(sparse, tmp_path):
+    with pytest.warns(Notice, match="categor"):
+        results = lesion_study(norms=sparse, severities=0.7, networks=1, out=tmp_path)
+    assert set(results.trials["kind"]) == {"correct", "unclassified", "none"}
+    assert "all" not in results.trials["response"]
+    assert not {"category", "semantic", "superordinate", "near"} & set(results.table["measure"])
+    with pytest.raises(InputError, match="no category"):
+        results.by("category")
+
+
+def test_summaries_and_plots_split():
+    results = lesion_study(**SMALL | {"concepts": (2, 2, 3)})
+    cell = {"site": "input-hidden", "severity": 0.5}
+    split = results.by("domain").filter(task="naming", measure="same-domain", domain="c2", **cell)
+    kinds = results.trials.filter(domain="c2", **cell)["kind"]
+    assert split["mean"].item() == pytest.approx((kinds == "same-domain").mean())
+    rated = results.scan.with_columns(familiarity=pl.col("concept").rank("dense"))
+    thirds = replace(results, scan=rated).by("familiarity")
+    assert thirds["familiarity"][:3].to_list() == ["low", "middle", "high"]
+    assert len(results.plot("errors", by="domain").axes) == 6
+    figure = Figure()
+    one, *three = figure.subplots(4)
+    assert results.plot(by="category", ax=three) is results.plot(ax=one) is figure
+    assert [len(axes.lines) for axes in figure.axes] == [6, 4, 4, 4]
+    with pytest.raises(InputError, match="3 Matplotlib axes"):
+        results.plot("errors", ax=one)
 
 
 def test_relearning_is_a_task():

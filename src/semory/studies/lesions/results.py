@@ -1,7 +1,7 @@
 """What a lesion study gives."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from semory.attractor.model import AttractorModel
 from semory.core.result import Result
 from semory.core.upward import above
 from semory.core.user_functions import Function, name_of
+from semory.studies.lesions.summary import split_means, summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +34,19 @@ class LesionResults(Result):
         """One row for each item under each lesion, with its response and every task's scores."""
         return self.scan.collect()
 
-    def plot(self, task: str | Function = "naming") -> "Figure":
-        """Draw a task's measures against severity, or with `"errors"` the kinds of response."""
-        figure: Figure = above("report.lesion_study").task_figure(self, name_of(task))
+    def by(self, split: str) -> pl.DataFrame:
+        """The summary within each `category`, `domain`, or third of the concepts' `familiarity`."""
+        return summary(split_means(self.scan, self.networks, split), self.settings, split)
+
+    def plot(
+        self, task: str | Function = "naming", by: str | None = None, ax: Any = None
+    ) -> "Figure":
+        """Draw a task's measures against severity, or with `"errors"` the kinds of response.
+
+        Args:
+            task: One of the study's tasks, or `"errors"`.
+            by: Draw each `category`, `domain` or level of `familiarity` apart.
+            ax: Matplotlib axes to draw on: one for each panel, or one for all the curves.
+        """
+        figure: Figure = above("report.lesion_study").task_figure(self, name_of(task), by, ax)
         return figure

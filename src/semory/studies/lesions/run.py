@@ -114,7 +114,7 @@ class _Run:
         start = self.folder.parts_done()
         parts = itertools.chain.from_iterable(map(self._parts, range(self.study.networks)))
         for part in itertools.islice(parts, start):
-            self._count(part, totals(self.folder.read_part(part.number), self.examiner.measures))
+            self._count(part, totals(self.folder.read_part(part.number), self.examiner))
         return start
 
     def _parts(self, network: int) -> Iterator[Part]:
@@ -145,7 +145,7 @@ class _Run:
     def _keep(self, part: Part, rows: pl.DataFrame) -> tuple[Part, Array, list[pl.DataFrame]]:
         if self.folder:
             self.folder.write_part(part.number, rows)
-        return part, totals(rows, self.examiner.measures), [] if self.folder else [rows]
+        return part, totals(rows, self.examiner), [] if self.folder else [rows]
 
     def _count(self, part: Part, sums: Array) -> None:
         key, lesions = (part.cell, part.network), len(self.examiner.lesions)

@@ -5,21 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from semory.attractor.scoring import KINDS
+from semory.attractor.hierarchy import MOST_CONCEPTS
 from semory.core.arrays import Array
+from semory.core.checks import one_of
 from semory.core.errors import InputError, listing
 from semory.core.user_functions import name_of
 from semory.studies.lesions.design import Study
-from semory.studies.lesions.trials import Examiner, Measure, column
+from semory.studies.lesions.trials import Examiner, column
 
 CELL = ("task", "site", "damage", "severity", "measure")
+SPLITS = ("category", "domain", "familiarity")
 
 
-def totals(rows: pl.DataFrame, measures: Sequence[Measure]) -> Array:
+def totals(rows: pl.DataFrame, examiner: Examiner) -> Array:
     """For each measure, then each kind of error, its total and the trials that it applied to."""
-    scores = (rows[column(measure)].to_numpy() for measure in measures)
+    scores = (rows[column(measure)].to_numpy() for measure in examiner.measures)
     sums = [(np.nansum(each), len(each) - np.isnan(each).sum()) for each in scores]
-    errors = [((rows["kind"] == kind).sum(), len(rows)) for kind in KINDS[1:]]
+    errors = [((rows["kind"] == kind).sum(), len(rows)) for kind in examiner.errors]
     return np.array([*sums, *errors], float)
 
 
@@ -27,7 +29,7 @@ def network_means(
     sums: dict[tuple[int, int], Array], examiner: Examiner, networks: int
 ) -> pl.DataFrame:
     """Each network's `value` in each cell, from the `totals` of each lesion and network."""
-    measures = [*examiner.measures, *(("naming", kind) for kind in KINDS[1:])]
+    measures = [*examiner.measures, *(("naming", kind) for kind in examiner.errors)]
     cells = [(each.site, name_of(each.damage), each.severity) for each in examiner.lesions]
     rows = [
         (task, *labels, measure, network, total / count)
@@ -42,7 +44,43 @@ def network_means(
     return pl.DataFrame(rows, [*CELL, "network", "value"], orient="row")
 
 
-def summary(networks: pl.DataFrame, study: Study) -> pl.DataFrame:
+def split_means(trials: pl.LazyFrame, networks: pl.DataFrame, by: str) -> pl.DataFrame:
+    """Like `networks`, but within each category, domain, or third of the concepts' familiarity."""
+    one_of(by, "way to split a study", SPLITS)
+    if by not in (known := splits(trials)):
+        others = f" It can be split by {listing(known)}." if known else ""
+        raise InputError(f"The study's material gives no {by} to split by.{others}")
+    groups = trials.select("concept", by).unique().drop_nulls().sort(by).collect()
+    if by == "familiarity":
+        third = ((pl.col(by).rank() - 0.5) / pl.len() * 3).floor()
+        groups = groups.with_columns(third.replace_strict([0, 1, 2], ["low", "middle", "high"]))
+    measures, columns = networks.select("task", "measure").unique(), trials.collect_schema()
+    scores = {
+        column(each): pl.col(column(each)) if column(each) in columns else pl.col("kind") == each[1]
+        for each in measures.rows()
+    }
+    keys = ["site", "damage", "severity", "network", by]
+    means = (
+        trials.drop(by)
+        .join(groups.lazy(), "concept")
+        .group_by(keys)
+        .agg(**{name: score.cast(pl.Float64).mean() for name, score in scores.items()})
+        .collect(engine="streaming")
+        .unpivot(index=keys, variable_name="column")
+    )
+    cells = networks.drop("value").with_columns(column=pl.format("{}_{}", "task", "measure"))
+    order = groups.select(by).unique(maintain_order=True)
+    cells = cells.join(order, how="cross", maintain_order="left_right")
+    return cells.join(means, [*keys, "column"], maintain_order="left").drop("column")
+
+
+def splits(trials: pl.LazyFrame) -> list[str]:
+    """Those of `SPLITS` that a study's material gives."""
+    first = trials.head(MOST_CONCEPTS).collect()
+    return [name for name in SPLITS if name in first and first[name].count()]
+
+
+def summary(networks: pl.DataFrame, study: Study, *by: str) -> pl.DataFrame:
     """Means and intervals. Built-in tasks give proportions, but a user's may give any number."""
     own = study.own_tasks()
     if empty := own.keys() - set(networks["task"]):
@@ -50,7 +88,7 @@ def summary(networks: pl.DataFrame, study: Study) -> pl.DataFrame:
             f"{listing(sorted(empty))} returned nothing but NaN, so there are no scores."
         )
     return pl.concat(
-        across_networks(rows, CELL, (-np.inf, np.inf) if rows["task"][0] in own else (0, 1))
+        across_networks(rows, [*CELL, *by], (-np.inf, np.inf) if rows["task"][0] in own else (0, 1))
         for rows in networks.partition_by("task")
     )
 

@@ -43,6 +43,8 @@ class Examiner:
 
     lesions: list[Lesion]
     tasks: dict[str, str | Function]
+    errors: tuple[str, ...]
+    """The kinds of naming error that the material can show."""
     measures: tuple[Measure, ...] = ()
 
     @classmethod
@@ -56,7 +58,7 @@ class Examiner:
         for lesion in lesions:
             if callable(lesion.damage) and lesion.severity == middling:
                 _check_repeatable(model, lesion)
-        examiner = cls(lesions, tasks)
+        examiner = cls(lesions, tasks, model.criteria.possible_kinds[1:])
         measures = tuple(examiner._scores(Cohort(model, lesions[0])))
         if twice := [name for name, uses in Counter(map(column, measures)).items() if uses > 1]:
             raise InputError(f"Two tasks' scores would share the column {listing(twice)}.")
@@ -111,8 +113,14 @@ def _check_repeatable(model: AttractorModel, lesion: Lesion) -> None:
 def _labels(items: Items, hierarchy: Hierarchy, repeats: int) -> dict[str, pl.Series]:
     """The columns that all of a network's parts share."""
     rows = np.tile(np.arange(len(items)), repeats)
+    groups = dict(zip(("category", "domain"), hierarchy.levels, strict=False))
+    known = groups if hierarchy.categorised else {}
+    unknown = [None] * len(hierarchy.concepts)
     return {
         "item": pl.Series(items.names)[rows],
         "concept": pl.Series(hierarchy.concepts)[items.concepts[rows]],
-        "category": pl.Series(hierarchy.levels[0])[items.concepts[rows]],
+        **{
+            level: pl.Series(known.get(level, unknown), dtype=pl.String)[items.concepts[rows]]
+            for level in ("category", "domain")
+        },
     }

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from semory.attractor.scoring import KINDS
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, suggestion
 from semory.core.result import Result
 from semory.core.upward import above
-from semory.files.patients import Patients, read_patients
+from semory.files.patients import KINDS, Patients, read_patients
 from semory.studies.patients import simulations
 from semory.studies.patients.inference import LEVEL, Estimates, estimate
 from semory.studies.patients.likelihood import residuals, share_quantile

@@ -12,7 +12,6 @@ import polars as pl
 
 from semory.attractor.lesions import Lesion
 from semory.attractor.model import AttractorModel
-from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
 from semory.core.arrays import Array
@@ -21,6 +20,7 @@ from semory.core.errors import InputError, listing, notice
 from semory.core.streams import stream
 from semory.core.threads import check_stop, each, serial_products
 from semory.files.material_source import Source
+from semory.files.patients import KINDS
 
 if TYPE_CHECKING:
     from semory.studies.lesions.results import LesionResults
@@ -160,6 +160,7 @@ def _counted(trials: pl.LazyFrame) -> pl.DataFrame:
     return (
         trials.filter(pl.col("repeat") < repeats)
         .with_columns(pl.col("severity").cast(pl.Float64))
+        .with_columns(pl.col("kind").replace("same-domain", "unrelated"))
         .group_by(_LESION)
         .agg((pl.col("kind") == kind).sum().alias(kind) for kind in KINDS)
         .sort(_LESION)

@@ -41,6 +41,9 @@ SEVERITIES = (0.05, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7)
 LOADS = (0.28, 0.56)
 DENSITIES = (0.05, 0.1, 0.15, 0.2, 0.3)
 
+_AT_THE_ATTRACTOR = 0.94
+"""Table 2 calls a response correct if it goes to an attractor. This lets two bits be wrong."""
+
 _KEYS = ["figure", "site", "severity", "measure"]
 _FILES = ("comparison.csv", "lesions.csv", "fields.csv", "report.html")
 
@@ -137,6 +140,7 @@ def _lesions(study: Study, model: AttractorModel, network: int) -> Iterator[tupl
     """Experiments 1 and 2 on one network, under every reading."""
     bare = replace(model, memory=Hopfield.store(model.memory.patterns, margin=0))
     unbounded = replace(model.criteria, bound=np.full(len(model.concepts), -np.inf))
+    near = np.full(len(model.concepts), round(_AT_THE_ATTRACTOR * model.memory.units, 6))
     repeats, seed = range(study.repeats), study.lesion_seed(network)
     for lesion in study.lesions():
         both = paper = Cohort(model, lesion, repeats, seed)
@@ -144,7 +148,8 @@ def _lesions(study: Study, model: AttractorModel, network: int) -> Iterator[tupl
             mutual = Lesion("memory", lesion.severity, "symmetric-cut")
             both = Cohort(model, mutual, repeats, seed)
         readings = {
-            DEFAULT: (paper, model.criteria),
+            DEFAULT: (both, replace(model.criteria, bound=near)),
+            "stated criteria": (paper, model.criteria),
             "margin 0": (Cohort(bare, lesion, repeats, seed), model.criteria),
             "symmetric cuts": (both, model.criteria),
             "no exemplar bound": (paper, unbounded),
@@ -159,12 +164,14 @@ def _measures(cohort: Cohort, criteria: Criteria) -> dict[str, float]:
     trials, hierarchy = cohort.trials, criteria.semantics.hierarchy
     targets = np.tile(cohort.targets, len(cohort))
     named, category = criteria.respond(trials.closeness.reshape(len(targets), -1))
-    shares = np.bincount(criteria.kinds(named, targets), minlength=len(KINDS)) / len(targets)
+    kinds = criteria.kinds(named, targets)
+    shares = {kind: np.mean(kinds == KINDS.index(kind)) for kind in criteria.possible_kinds}
     kept = listing(cohort)
     return {
         "category": np.mean(category == hierarchy.lineage[1, targets]),
-        **dict(zip(("exemplar", *KINDS[1:]), shares, strict=True)),
-        "failed": shares[3:].sum(),
+        "exemplar": shares.pop("correct"),
+        **shares,
+        "failed": shares["unrelated"] + shares["none"],
         "unsettled": 1 - trials.settled.mean(),
         "category bits lost": 1 - kept["shared"].mean(),
         "exemplar bits lost": 1 - kept["distinctive"].mean(),
