@@ -10,7 +10,7 @@ from semory.studies.replication.experiments import replicate
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", help="not needed: the pictures are bundled")
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=10)
     rows, tables = [], []
     for seed in range(parser.parse_args().seeds):
         result = replicate(seed)
