@@ -26,6 +26,7 @@ from .files.picture_folders import bundled_pictures as bundled_pictures
 from .files.pictures import read_picture as read_picture
 from .files.saved import load as load
 from .files.saved import save as save
+from .multichannel.browsing.about import About as About
 from .multichannel.network import Network as Network
 from .multichannel.notation.syntax import Fact as Fact
 from .multichannel.notation.syntax import Variable as Variable

@@ -15,6 +15,7 @@ from semory.core.errors import Notice, SemoryError
 COMMANDS = {
     "replicate": "Run both papers' experiments, and compare them with the published figures.",
     "ask": "Query a knowledge graph.",
+    "about": "Look around a knowledge graph: its relations, a node, or the chains between two.",
     "infer": "Predict one column of a table of cases from the others.",
     "learn": "Learn link prediction, to answer when a fact is missing.",
     "evaluate": "Evaluate link prediction on unseen facts.",

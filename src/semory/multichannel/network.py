@@ -1,11 +1,12 @@
 """The multichannel network, as users meet it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from semory.core.checks import proportion
 from semory.core.upward import above
+from semory.multichannel.browsing.about import About, about
 from semory.multichannel.notation.syntax import Fact, Formula
 from semory.multichannel.query.activation import Activation, Given, activate
 from semory.multichannel.query.answers import Answers, answer
@@ -75,6 +76,16 @@ class Network(Store):
         settings = AskSettings(rule, cycles, top)
         return answer(self, self.learned, texts, find, settings, workers, keep_going)
 
+    def about(self, name: str | None = None, other: str | None = None, top: int = 10) -> About:
+        """Look around: at the relations, at one node and its like, or at the chains between two.
+
+        Args:
+            name: A node's name or label. Its facts are listed, and then the nodes most like it.
+            other: A second node. The strongest chains of facts between the two are listed.
+            top: How many to list: facts of each relation, similar nodes, or chains. 0 lists all.
+        """
+        return about(self, name, other, top)
+
     def activate(
         self,
         query: str | Formula,
@@ -103,6 +114,20 @@ class Network(Store):
         Labels and learned strengths carry over.
         """
         return editing.added(self, above("files.edits").to_add(self, facts))
+
+    def with_labels(
+        self, labels: Any, columns: Mapping[Any, str] | None = None, encoding: str | None = None
+    ) -> "Network":
+        """A network whose ids have labels, which queries may use and results show.
+
+        Args:
+            labels: A table of id, label and aliases, as a file or a frame; an RDF file; or a
+                mapping from each id to its label, or to a list of its label and aliases.
+            columns: The roles of a table's columns, where their headings do not say.
+            encoding: That of a text file.
+        """
+        given = above("files.labels").labels_for(self, labels, columns, encoding)
+        return replace(self, nodes=replace(self.nodes, glossary=self.glossary.merged(given)))
 
     def without_facts(self, facts: Any) -> "Network":
         """A network without some facts, or without all that fit a pattern such as `in(?x, park)`.

@@ -114,6 +114,14 @@ class Glossary:
             return frozenset()
         return frozenset(self.named.filter(self.named.is_in(self._other_keys.implode())).to_list())
 
+    @cached_property
+    def of_relations(self) -> "Glossary":
+        """Numbered relations count from 0 as nodes do, so a number's label is that of the node."""
+        kept = ~self.labelled.str.contains(r"\A\d+\z")
+        if kept.all():
+            return self
+        return replace(self, labelled=self.labelled.filter(kept), labels=self.labels.filter(kept))
+
     def identified(self, name: str) -> str:
         """A name as a list of candidates gives it: in a form that is its own, with its label."""
         term = self._terms.get(name, name)
@@ -124,11 +132,16 @@ class Glossary:
         """A name's label, or the name if it has none."""
         return self._shown.get(name, name)
 
+    def in_labels(self, *facts: Fact, between: str = ", ") -> str:
+        """Some facts with labels for their names, or nothing if no name has one."""
+        atoms = [fact.atom for fact in facts if self.has_labels]
+        labelled = [respelt(atom, self.label, self.of_relations.label) for atom in atoms]
+        return between.join(map(str, labelled)) if labelled != atoms else ""
+
     def gloss(self, *facts: Fact, between: str = ", ") -> str:
-        """Some facts with labels for their names, to follow them. Without a label it is empty."""
-        atoms = [fact.atom for fact in facts]
-        labelled = [respelt(atom, self.label, self.label) for atom in atoms if self.has_labels]
-        return f"  [{between.join(map(str, labelled))}]" if labelled not in ([], atoms) else ""
+        """As `in_labels`, in brackets, to follow the facts as they are stored."""
+        labelled = self.in_labels(*facts, between=between)
+        return labelled and f"  [{labelled}]"
 
     def labels_in(self, facts: Iterable[Fact]) -> dict[str, str]:
         """The label of each name in some facts that has one."""

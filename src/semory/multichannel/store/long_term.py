@@ -127,7 +127,7 @@ class Store:
     def predicates(self) -> Names:
         """The words that a query may use as relations."""
         words = sorted({form.predicate for form in self.forms})
-        return Names(pl.Series(words, dtype=pl.String), self.glossary)
+        return Names(pl.Series(words, dtype=pl.String), self.glossary.of_relations)
 
     def verify(self) -> None:
         try:

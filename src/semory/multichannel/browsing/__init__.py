@@ -1,0 +1,1 @@
+"""Looking around a network: its relations, a node and its like, and the chains between two."""
