@@ -55,6 +55,8 @@ def test_an_id_goes_before_a_label_and_a_shared_label_lists_its_ids():
     frame = pl.DataFrame({"id": ["DB1", "DB2", "DB3"], "name": ["Aspirin", "Aspirin", "DB1"]})
     network = Network.from_facts(FACTS).with_labels(frame)
     assert pairs(network, "CtD(DB1, ?x)") == [("D1", None)]
+    with pytest.warns(semory.Notice, match=r"also the label of 'D2' \(DB1\)"):
+        assert pairs(network.with_labels({"D2": "DB1"}), "CtD(?x, DB1)") == []
     for use in (network.ask, network.with_facts, network.without_facts):
         with pytest.raises(semory.QueryError, match=r"'DB1' \(Aspirin\), 'DB2' \(Aspirin\)"):
             use("CtD(Aspirin, D1)")

@@ -111,3 +111,10 @@ def test_suggestions_match_inside_names_and_labels(read):
         semory.Network.from_facts(rows).ask("isa(?x, disease)")
     with pytest.raises(semory.QueryError, match="Did you mean 'capital'"):
         read(CITIES).ask("capitol(?x, Q2)")
+
+
+def test_a_resource_does_not_take_anothers_label_in_silence(read):
+    network = read(':C1 rdfs:label "Dog" ; :tag t:Dog . :rex a :C1 .')
+    assert exact(network, "tag(?x, Dog)") == ["C1"]
+    with pytest.raises(semory.QueryError, match=r"any of 't:Dog', ':C1' \(Dog\)"):
+        network.ask("type(?x, Dog)")

@@ -110,10 +110,9 @@ def _names(store: Store, ids: pl.Series) -> pl.Series:
     glossary = store.glossary
     if not len(glossary.terms):
         return ids
-    unknown = ids.filter(~_known(store, ids)).unique()
     meant = {
         each: {name for name in glossary.meanings(each) if not glossary.is_literal(name)}
-        for each in unknown.filter(glossary.may_explain(unknown))
+        for each in glossary.unclear(ids.filter(~_known(store, ids)))
     }
     return ids.replace({each: names.pop() for each, names in meant.items() if len(names) == 1})
 

@@ -78,6 +78,9 @@ class Glossary:
         """The name of an IRI or a literal, if the network has it."""
         return next((name for name in self.meanings(term) if self._terms.get(name) == term), None)
 
+    def is_labelled(self, name: str) -> bool:
+        return name in self._shown
+
     def is_term(self, name: str) -> bool:
         return name in self._terms
 
@@ -101,18 +104,18 @@ class Glossary:
         keys = [key.lower() for key in (written, *self._expansions(written))]
         return self._entries["name"].filter(self._folded_keys.is_in(keys)).to_list()
 
-    def may_explain(self, written: pl.Series) -> pl.Series:
-        """Whether each text could have `meanings`."""
-        starts = ["<", *(f"{prefix}:" for prefix, _ in self.prefixes)]
-        heads = written.str.extract(r"\A(<|[^:]*:)")
-        return written.is_in(self._entries["key"].implode()) | heads.is_in(starts).fill_null(False)
+    def unclear(self, written: pl.Series) -> list[str]:
+        """The distinct texts that could stand for a name other than themselves."""
+        starts = ("<", *(f"{prefix}:" for prefix, _ in self.prefixes))
+        texts = written.unique(maintain_order=True).to_list()
+        return [text for text in texts if text in self.other_names or text.startswith(starts)]
 
     @cached_property
-    def contested(self) -> frozenset[str]:
-        """The names of RDF terms that are also another's label or short name."""
-        if not len(self.terms):
+    def other_names(self) -> frozenset[str]:
+        """Every label, alias, IRI and short name, but for a name that is only its own."""
+        if not self:
             return frozenset()
-        return frozenset(self.named.filter(self.named.is_in(self._other_keys.implode())).to_list())
+        return frozenset(self._entries.filter(pl.col("key") != pl.col("name"))["key"].to_list())
 
     @cached_property
     def of_relations(self) -> "Glossary":
@@ -129,8 +132,10 @@ class Glossary:
         return f"{own} ({self._shown[name]})" if name in self._shown else own
 
     def label(self, name: str) -> str:
-        """A name's label, or the name if it has none."""
-        return self._shown.get(name, name)
+        """A name's label. Without one, it is the name, or the prefixed form of a whole IRI."""
+        if name in self._shown:
+            return self._shown[name]
+        return self._prefixed(name) if self._terms.get(name) == name else name
 
     def in_labels(self, *facts: Fact, between: str = ", ") -> str:
         """Some facts with labels for their names, or nothing if no name has one."""
@@ -234,10 +239,6 @@ class Glossary:
         """Each `key` that may be written for a `name`."""
         short = self._term_table.with_columns(key=short_names(self.terms)).drop_nulls()
         return pl.concat([self._label_table, short, self._term_table])
-
-    @property
-    def _other_keys(self) -> pl.Series:
-        return self._entries.filter(pl.col("key") != pl.col("name"))["key"]
 
     @cached_property
     def _folded_keys(self) -> pl.Series:

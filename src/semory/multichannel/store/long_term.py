@@ -113,7 +113,7 @@ class Store:
         The number is -1 for a known predicate that is never used in this way, such as one that
         is only ever nested.
         """
-        if wanted not in self._numbers or wanted.predicate in self.glossary.contested:
+        if wanted not in self._numbers or wanted.predicate in self.glossary.other_names:
             predicate = self.predicates[self.predicates.resolve([wanted.predicate], "relation")[0]]
             wanted = self._fitted(wanted._replace(predicate=predicate))
         return self._numbers.get(wanted, -1), wanted.predicate

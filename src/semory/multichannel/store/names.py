@@ -72,9 +72,9 @@ class Names:
 
         Letter case counts only where it tells two apart. `fits` gives the test for each place.
         """
-        numbers, contested = self.find(names), self.glossary.contested
-        if contested and not contested.isdisjoint(names):
-            numbers[[name in contested for name in names]] = -1
+        numbers, unclear = self.find(names), self.glossary.other_names
+        if unclear and not unclear.isdisjoint(names):
+            numbers[[name in unclear for name in names]] = -1
         for place in (numbers < 0).nonzero()[0].tolist():
             name = names[place]
             candidates = self.candidates(name) or self._in_any_case(name, what)
@@ -93,28 +93,21 @@ class Names:
     def choose(self, written: str, candidates: list[int], what: str, fits: Fits | None) -> int:
         """The one candidate that is meant, or an error that lists them.
 
-        A literal is meant only where it fits, so that a label stands for what it labels. A name
-        goes before another's label. Of IRIs with one last part, the only one that fits is meant.
+        A literal is meant only where it fits, so that a label stands for what it labels. A name,
+        or an IRI's last part, goes before another's label.
         """
         if len(candidates) == 1:
             return candidates[0]
         glossary, names = self.glossary, {number: self[number] for number in candidates}
+        fitting = list(filter(fits, candidates)) if fits else []
         literals = [number for number in candidates if glossary.is_literal(names[number])]
         things = [number for number in candidates if number not in literals]
-        if own := [n for n in things if names[n] == written and not glossary.is_term(written)]:
-            return own[0]
-        namesakes = [number for number in things if glossary.ends_in(names[number], written)]
-        fitting = list(filter(fits, candidates)) if fits else []
-        things = namesakes or things
+        named = [n for n in things if names[n] == written and not glossary.is_term(written)]
+        named = named or [number for number in things if glossary.ends_in(names[number], written)]
         if any(number in fitting for number in literals):
-            left = [number for number in things + literals if number in fitting]
-        elif len(namesakes) > 1 and len(left := [n for n in namesakes if n in fitting]) == 1:
-            notice(
-                f"{written!r} is taken for {self._listed(left)}, as no fact has "
-                f"{self._listed([number for number in namesakes if number not in left])} there."
-            )
+            left = [number for number in (named or things) + literals if number in fitting]
         else:
-            left = things or literals
+            left = self._among(written, named, fitting) if named else things or literals
         if len(left) > 1:
             raise QueryError(f"The {what} {written!r} could be any of {self._listed(left)}.")
         return left[0]
@@ -158,16 +151,57 @@ class Names:
     def _candidates(self) -> dict[str, list[int]]:
         return {}
 
+    def _among(self, written: str, named: list[int], fitting: list[int]) -> list[int]:
+        """Those that are left of the nodes that have a name, given all candidates that fit."""
+        others = [number for number in fitting if number not in named]
+        mine = [number for number in fitting if number in named]
+        if len(mine) == 1 < len(named):
+            absent = self._listed([number for number in named if number not in mine])
+            self._mention(
+                f"{written!r} is taken for {self._listed(mine)}, as no fact has {absent} there."
+            )
+            return mine
+        if mine or not others:
+            return named
+        if self.glossary.is_term(self[named[0]]):  # It can be written in full.
+            return named + others
+        self._mention(
+            f"{written!r} is taken for a name, which no fact has there. "
+            f"It is also the label of {self._listed(others)}."
+        )
+        return named
+
+    def _mention(self, message: str) -> None:
+        """Give a notice once, however many queries of a batch call for it."""
+        if message not in self._mentioned:
+            self._mentioned.add(message)
+            notice(message)
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        return set()
+
     def _in_any_case(self, name: str, what: str) -> list[int]:
         tidy, glossary = tidy_name(name), self.glossary
         if candidates := self.candidates(tidy):
             return candidates
+        if name in self._hints:  # A batch meets a bad name again each time that it is halved.
+            raise QueryError(f"Unknown {what} {name!r}.{self._hints[name]}")
         named = (self._folded == tidy.lower()).arg_true().to_list()
         if numbers := {*named, *self.find(glossary.meanings_in_any_case(tidy)).tolist()} - {-1}:
             return sorted(numbers)
-        labels = glossary.labels.filter(glossary.labelled.is_in(self.text.implode()))
-        choices = _like(tidy.lower(), pl.concat([self.text[self.hidden :], labels]))
-        raise QueryError(f"Unknown {what} {name!r}.{suggestion(name, choices)}")
+        hint = self._hints[name] = suggestion(name, _like(tidy.lower(), self._choices))
+        raise QueryError(f"Unknown {what} {name!r}.{hint}")
+
+    @cached_property
+    def _hints(self) -> dict[str, str]:
+        return {}
+
+    @cached_property
+    def _choices(self) -> pl.Series:
+        """The names and labels that a suggestion may offer."""
+        labels = self.glossary.labels.filter(self.glossary.labelled.is_in(self.text.implode()))
+        return pl.concat([self.text[self.hidden :], labels]).unique(maintain_order=True)
 
     def _listed(self, numbers: list[int]) -> str:
         shown = ", ".join(self.glossary.identified(self[n]) for n in numbers[:_MOST_LISTED])

@@ -33,7 +33,7 @@ def resolved(store: Store, pattern: Atom) -> Atom:
 def _own(names: Names, written: str, fits: Fits | None = None) -> str:
     """A name as it is stored. One that is unknown is new, and stays as it is."""
     candidates = names.candidates(written)
-    if not candidates or (names.glossary.label(written) != written and written not in names):
+    if not candidates or (names.glossary.is_labelled(written) and written not in names):
         return written
     return names[names.choose(written, candidates, "name", fits)]
 
@@ -45,8 +45,7 @@ def _kind(store: Store, relation: str, end: int) -> int:
 def _ends(store: Store, links: pl.DataFrame, column: str, end: int) -> pl.Series:
     """One column of names. Only those that the glossary could change are looked at one by one."""
     names = links[column]
-    settled = names.is_in(store.nodes.text.implode()) & ~names.is_in(store.glossary.contested)
-    places = (store.glossary.may_explain(names) & ~settled).arg_true()
+    places = names.is_in(store.glossary.unclear(names)).arg_true()
     written = links[places].select(column, "relation").rows()
     meant = {
         (name, relation): _own(
