@@ -10,7 +10,8 @@ from PIL import Image, ImageDraw
 from semory.attractor.perception import versions
 from semory.core.errors import InputError, LimitError, Notice
 from semory.files.picture_folders import BUNDLED, bundled_pictures, read_folder
-from semory.files.pictures import read_grey, read_picture
+from semory.files.picture_formats import decode
+from semory.files.pictures import read_picture
 
 
 def drawing(mode="L", ground=255, ink=0, size=(200, 120), at=20):
@@ -40,7 +41,7 @@ def test_the_bundled_pictures_are_credited_and_fit_as_they_are():
     paths, material = bundled_pictures(), read_folder()
     with (BUNDLED / "credits.csv").open(encoding="utf-8") as file:
         assert {row["file"] for row in csv.DictReader(file) if row["licence"]} == set(paths)
-    originals = np.array([np.asarray(read_grey(path)) for path in paths.values()])
+    originals = np.array([np.asarray(decode(path)) for path in paths.values()])
     assert np.abs(material.data.astype(int) - originals).max() <= 5
     assert versions(material.data).shape == (560, 2_500)
 
@@ -74,7 +75,7 @@ def test_every_form_is_the_drawing_on_white(content):
 
 def test_sixteen_bits_are_scaled():
     content = saved(Image.fromarray(np.array([[0, 16_384, 32_768, 65_535]], np.uint16)))
-    assert np.asarray(read_grey(content))[0] / 255 == pytest.approx([0, 0.25, 0.5, 1], abs=0.005)
+    assert np.asarray(decode(content))[0] / 255 == pytest.approx([0, 0.25, 0.5, 1], abs=0.005)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "TIFF", "PNG", "WEBP"])

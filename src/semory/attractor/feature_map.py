@@ -60,7 +60,7 @@ class FeatureMap:
             raise InputError(f"radius must be above 0, not {radius}.")
         radii = np.geomspace(max(height / 3, width / 3, radius), radius, whole(epochs, "epochs"))
         with serial_products():
-            centre, axes = _principal_axes(rows, random)
+            centre, axes = principal_axes(rows, random)
             scores = np.concatenate([part @ axes for part in _centred(rows, centre)])
             weights = _plane(scores, height, width)
             for now in radii:
@@ -116,7 +116,7 @@ def _centred(rows: Array, centre: Array | int) -> Iterator[Array]:
         yield rows[start : start + _CHUNK] - centre
 
 
-def _principal_axes(rows: Array, random: np.random.Generator) -> tuple[Array, Array]:
+def principal_axes(rows: Array, random: np.random.Generator) -> tuple[Array, Array]:
     """A sample's mean, and its leading axes as columns, by a randomised range finder."""
     sample = rows[random.choice(len(rows), min(len(rows), 2_000), replace=False)]
     centre = sample.mean(axis=0)
@@ -170,7 +170,7 @@ def _means(
     for start, part in zip(range(0, len(rows), _CHUNK), _centred(rows, centre), strict=True):
         _kernels.add_rows(part, winners[start : start + _CHUNK], sums)
     hits = np.bincount(winners, minlength=len(old)).astype(np.float32)[:, None]
-    down, across = (_neighbourhood(side, radius) for side in shape)
+    down, across = (neighbourhood(side, radius) for side in shape)
 
     def smoothed(values: Array) -> Array:
         by_row = (down @ values.reshape(shape[0], -1)).reshape(*shape, -1)
@@ -180,7 +180,8 @@ def _means(
     return np.divide(smoothed(sums), mass, out=old, where=mass > 0)
 
 
-def _neighbourhood(side: int, radius: float) -> Array:
+def neighbourhood(side: int, radius: float) -> Array:
+    """How strongly each place along one side of the grid pulls each other."""
     steps = np.arange(side)
     heights = np.exp(-0.5 * ((steps[:, None] - steps) / radius) ** 2)
     return np.where(heights > 1e-9, heights, 0).astype(np.float32)

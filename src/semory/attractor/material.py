@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from semory.attractor.encoder import PIXELS, Encoder
 from semory.attractor.hierarchy import Hierarchy
 from semory.core.arrays import Array
 from semory.core.streams import stream
@@ -32,10 +33,15 @@ class Material:
     concepts: Array
     """Each item's place among the hierarchy's concepts."""
     data: Array
-    """Each item's grid of 8-bit greys, or its vector."""
+    """Each item's grid of 8-bit greys, its embedding from a pretrained encoder, or its vector."""
     features: Features | None = None
     columns: tuple[str, ...] = ()
     """The headings of vectors that came as a table."""
+    encoder: Encoder = PIXELS
+    foils: Array | None = None
+    """Pictures of nothing, in the form of `data`."""
+    unseen: dict[str, "Material"] = field(default_factory=dict)
+    """Items that the user set aside to test on, by what their accuracy is called."""
 
     @classmethod
     def words(cls, hierarchy: Hierarchy, features: Features | None = None) -> "Material":
@@ -56,4 +62,5 @@ class Material:
         digest = hashlib.blake2b(json.dumps(labels).encode(), digest_size=16)
         for array in (self.concepts, self.data, features.has):
             digest.update(array.tobytes())
+        digest.update(self.encoder.name.encode())
         return digest.hexdigest()

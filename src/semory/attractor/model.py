@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.attractor import storage
-from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import SWEEPS, Hopfield, settle
 from semory.attractor.lesions import Lesion, Site
 from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
-from semory.attractor.perception import GRID, Perception
+from semory.attractor.perception import Perception, TunedPerception, verify_output
 from semory.attractor.scoring import Criteria
 from semory.attractor.settings import Settings
 from semory.attractor.validation import expect, freeze
@@ -63,7 +62,7 @@ class AttractorModel:
     """A trained model of semantic access. `semory.train` makes one, and `semory.name` uses it."""
 
     perception: Perception
-    """The map for pictures, a scaling for vectors, or nothing where the inputs are words."""
+    """What turns pictures or vectors into the pathway's input. Words need nothing."""
     pathway: Pathway
     memory: Hopfield
     semantics: Semantics
@@ -170,6 +169,9 @@ class AttractorModel:
         }
         with serial_products():
             cues = replace(self.pathway, **layers).start_states(shown)
+            if isinstance(self.perception, TunedPerception):
+                # What is not seen gives the memory no cue, and units at 0 stay there.
+                cues = cues * shown.any(axis=1, keepdims=True)
             return self.trials_from(cues, lesion, repeats, seed, sweeps, purpose)
 
     def trials_from(
@@ -218,11 +220,7 @@ class AttractorModel:
         expect(self.items.concepts, "The items", np.int64, len(self.items))
         expect(self.pathway.semantic_bias, "The pathway", np.float32, units)
         expect(self.semantics.vectors, "The semantic patterns", np.int8, None, units)
-        if isinstance(self.perception, FeatureMap):
-            flat = self.perception.weights.reshape(-1, self.perception.weights.shape[2])
-            expect(flat, "The map", np.float32, width, GRID * GRID)
-        elif self.perception:
-            expect(self.perception.centre, "The scaling", np.float32, width)
+        verify_output(self.perception, width)
         for site, mask in self.spared.items():
             expect(mask, "A lesion", np.bool_, *self._sites[site].values.shape)
         if set(self.items.concepts.tolist()) != set(range(len(self.concepts))):

@@ -18,6 +18,12 @@ class Settings:
         learn: Whether the pathway learns `all` the pictures or vectors, or `one` of each concept.
         versions: Whether to add each picture's mirrored and low-contrast versions. By default
             they are added for up to 1,000 pictures.
+        tuning: Whether the concepts compete for a picture or vector before the pathway gets it,
+            so that new ones are named well, and those like nothing learnt are not named. By
+            default `train` tunes, and a study does if its encoder is not `pixels`.
+        criterion: With tuning, the share of a new item's usual evidence that a concept needs to
+            be named. The default is at most 0.25. A higher one names fewer things that were never
+            learnt, and fewer that were.
         map_side: The number of units along each side of the map.
         hidden: The number of hidden units.
         units: The number of semantic units. For norms, the least number.
@@ -39,6 +45,8 @@ class Settings:
     rule: str | Function = "diederich-opper"
     margin: float = 1.0
     method: str = "attractor"
+    tuning: bool | None = None
+    criterion: float | None = None
 
     @property
     def sites(self) -> tuple[str, ...]:
@@ -51,12 +59,15 @@ class Settings:
         object.__setattr__(self, "rule", name_or_function(self.rule, "storage rule", RULES))
         one_of(self.method, "training method", ("attractor", "basin"))
         object.__setattr__(self, "m", proportion(self.m, "m"))
+        if self.criterion is not None:
+            object.__setattr__(self, "criterion", proportion(self.criterion, "criterion"))
         sizes = {"map_side": (2, 64), "hidden": (1, MOST_HIDDEN), "units": (3, MOST_UNITS)}
         for name, bounds in sizes.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, whole(getattr(self, name), name, *bounds))
-        if not isinstance(self.versions, bool | None):
-            raise InputError(f"versions must be true or false, not {self.versions!r}.")
+        for name in ("versions", "tuning"):
+            if not isinstance(getattr(self, name), bool | None):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}.")
         if not isinstance(self.margin, int | float) or not 0 <= self.margin <= 100:
             raise InputError(f"margin must be from 0 to 100, not {self.margin!r}.")
         object.__setattr__(self, "margin", float(self.margin))

@@ -13,7 +13,13 @@ from semory.attractor.material import Material
 from semory.attractor.model import AttractorModel, Items
 from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
-from semory.attractor.perception import Perception, ink, perceive, train_perception, versions
+from semory.attractor.perception import (
+    Perception,
+    TunedPerception,
+    encoded,
+    perceive,
+    train_perception,
+)
 from semory.attractor.settings import Settings
 from semory.attractor.storage import ITERATIVE
 from semory.core.arrays import Array
@@ -52,9 +58,9 @@ class Trainer:
         size = count * (settings.units or len(material.hierarchy.concepts))
         whole(size, "The number of items times the concepts or units", most=_MOST_TARGETS)
         if material.kind == "pictures":
-            rows = versions(rows) if copies > 1 else ink(rows)
+            rows = encoded(material.encoder, rows, copies > 1)
         _check_rows(material, rows)
-        perception = train_perception(material, rows, settings.map_side, seed)
+        perception = train_perception(material, rows, settings, seed)
         inputs = perception.activity(rows) if perception else rows
         norms = None
         if features := material.features:
@@ -103,7 +109,8 @@ class Trainer:
 
         test = wrong_rows if self.settings.method == "basin" else None
         names = [name for name in items.names for _ in range(each_item)]
-        if not self.settings.hidden and len(memory.patterns) <= 40 and len(rows) <= 600:
+        few = len(rows) <= 600 or isinstance(self.perception, TunedPerception)
+        if not self.settings.hidden and len(memory.patterns) <= 40 and few:
             with contextlib.suppress(TrainingError):  # Small material can still be too hard.
                 return Pathway.train(rows, targets, PAPER_HIDDEN, seed, test, names)
         roomy = PAPER_HIDDEN + len(memory.patterns) + 3 * math.isqrt(len(rows))
@@ -115,23 +122,29 @@ def train(
 ) -> AttractorModel:
     """Train a model, and measure how such a model names items that it has not seen.
 
-    The measure comes from a second model, map and all, that goes without a fifth of each concept's
-    items. So the model that is returned loses nothing to the test.
+    The measure comes from the items that the user set aside. Failing those it comes from a second
+    model, map and all, that goes without a fifth of each concept's items. So the model that is
+    returned loses nothing to the test.
     """
-    unseen = _held_out(material, seed) if held_out else np.zeros(len(material.names), bool)
     settings = replace(settings, versions=_has_versions(material, settings))
-    parts = [material, material.subset(np.flatnonzero(~unseen))] if unseen.any() else [material]
+    parts, tests = [material], material.unseen if held_out else {}
+    if held_out and not tests and (unseen := _held_out(material, seed)).any():
+        parts.append(material.subset(np.flatnonzero(~unseen)))
+        tests = {"held-out": material.subset(np.flatnonzero(unseen))}
     with serial_products():
-        model, *second = each(lambda part: Trainer.of(part, settings, seed).model(seed), parts)
-    if not second:
-        return model
-    named = second[0].trials(inputs=perceive(second[0].perception, material.data[unseen])).named[0]
-    share = float(np.mean(named == material.concepts[unseen]))
-    return replace(model, accuracy={**model.accuracy, "held-out": share})
+        models = list(each(lambda part: Trainer.of(part, settings, seed).model(seed), parts))
+    shares = {name: _accuracy(models[-1], test) for name, test in tests.items()}
+    return replace(models[0], accuracy=models[0].accuracy | shares)
+
+
+def _accuracy(model: AttractorModel, material: Material) -> float:
+    named = model.trials(inputs=perceive(model.perception, material.data)).named[0]
+    return float(np.mean(named == material.concepts))
 
 
 def _has_versions(material: Material, settings: Settings) -> bool:
-    few = material.kind == "pictures" and len(material.names) <= _FEW_PICTURES
+    on_grid = material.kind == "pictures" and not material.encoder.pretrained
+    few = on_grid and len(material.names) <= _FEW_PICTURES
     return few if settings.versions is None else settings.versions
 
 

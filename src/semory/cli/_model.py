@@ -28,6 +28,13 @@ class ModelOptions(TableOptions):
         vectors: In place of pictures, a table of concept, category and numbers, or a .npy file
             whose rows --categories labels.
         concepts: In place of pictures, words in a tree with these branches, such as 4,7 or 2,5,10.
+        encoder: What turns pictures into numbers: edges (the default of train), pixels (the
+            paper's), or a vision model's folder or name on the Hugging Face hub. We recommend
+            facebook/dinov2-small, which needs the extra vision.
+        tuning: Let the concepts compete for a picture or vector before the pathway gets it. It is
+            on in train, and with any encoder but pixels. --no-tuning gives the paper's perception.
+        criterion: The share of a new item's usual evidence that a concept needs to be named (0.25
+            at most). Raise it to name fewer things that were never learnt.
         learn: Learn all the pictures (the default of train) or one of each concept (of lesion).
         versions: Add each picture's mirrored and low-contrast versions. The default is to add them
             for up to 1,000 pictures.
@@ -46,6 +53,9 @@ class ModelOptions(TableOptions):
     categories: Annotated[tuple[Path, ...] | None, Parameter(consume_multiple=True)] = None
     vectors: Path | None = None
     concepts: str | None = None
+    encoder: str | None = None
+    tuning: Annotated[bool | None, Parameter(negative="--no-tuning")] = None
+    criterion: float | None = None
     learn: Literal["all", "one"] | None = None
     versions: Annotated[bool | None, Parameter(negative="--no-versions")] = None
     map_side: int | None = None

@@ -4,9 +4,10 @@ import io
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
+
+from semory.core.progress import progress as progress
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,18 +52,6 @@ def draw(plot: Callable[[], "Figure"], path: Path | None) -> None:
         from semory.report.style import write_figure
 
         write_figure(plot(), path)
-
-
-@contextmanager
-def progress(task: str) -> Iterator[Callable[[int, int], None]]:
-    """A progress bar, and the function that takes the steps done and the steps in all."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        line = bar.add_task(task, total=None)
-        yield lambda done, total: bar.update(line, completed=done, total=total)
 
 
 def aligned(table: "pl.DataFrame") -> Iterator[str]:

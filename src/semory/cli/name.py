@@ -29,8 +29,8 @@ def name(
 
     Args:
         model: A model from semory train.
-        pictures: Picture files, tables of vectors, or names of concepts. The default is every
-            item that the model has learnt.
+        pictures: Picture files, folders of them, tables of vectors, or names of concepts. The
+            default is every item that the model has learnt.
         lesion: SITE=SEVERITY, such as memory=0.3. May be repeated. The sites are input-hidden,
             hidden-semantic, memory and, with --ask, facts.
         damage: The kind of damage.

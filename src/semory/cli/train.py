@@ -19,10 +19,11 @@ def train(
     """Train the attractor model on pictures or feature norms.
 
     Args:
-        pictures: A folder of category/concept/picture. The default is the bundled pictures.
+        pictures: A folder of category/concept/picture or concept/picture, or of train and val or
+            test folders that hold those. The default is the bundled pictures.
         out: The file for the model.
         seed: The seed of the map, the patterns and the first weights.
-        skip_held_out: Do not train the second model that measures accuracy on unseen pictures.
+        skip_held_out: Do not measure accuracy on unseen pictures.
         format: How to print the accuracy.
     """
     import polars as pl

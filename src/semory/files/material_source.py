@@ -5,17 +5,20 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from semory.attractor.encoder import BUILT_IN, PIXELS, Encoder
 from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.material import Material
 from semory.attractor.validation import freeze
 from semory.core.errors import InputError, notice
 from semory.files import categories
+from semory.files.encoders import find_encoder
 from semory.files.norms import Norms, features_of, read_norms
-from semory.files.picture_folders import read_folder
+from semory.files.picture_folders import NO_CATEGORY, read_folder
 from semory.files.vectors import is_array, read_vectors, vector_names
 from semory.tables.roles import Columns, Given, sharing
 
@@ -25,7 +28,8 @@ class Source:
     """Where the material is. With nothing given, it is the bundled pictures.
 
     Attributes:
-        pictures: A folder of `category/concept/picture`.
+        pictures: A folder of `category/concept/picture` or `concept/picture`, or of `train` and
+            `val` or `test` folders that hold those.
         vectors: In place of pictures, a table with `concept`, `category` and columns of numbers.
             Or an array or `.npy` file, whose rows `categories` then labels one by one.
         norms: A table of feature norms, wide or long. Without pictures or vectors, the input for
@@ -35,6 +39,8 @@ class Source:
         concepts: For words with generated patterns, the branches at each level, such as (4, 7).
         columns: The roles of some columns in these tables, such as `{"cue": "concept"}`.
         encoding: The code page of files that are not Unicode.
+        encoder: What turns pictures into numbers: `pixels` (the paper's, and the default of a
+            study), `edges`, or a vision model's name on the Hugging Face hub, or its folder.
     """
 
     pictures: Any = None
@@ -45,6 +51,13 @@ class Source:
     concepts: Sequence[int] | None = None
     columns: Given = None
     encoding: str | None = None
+    encoder: str | os.PathLike[str] | None = None
+
+    @property
+    def has_pictures(self) -> bool:
+        """Whether the items are pictures, the user's or the bundled ones."""
+        others = self.vectors, self.norms, self.concepts
+        return self.pictures is not None or all(each is None for each in others)
 
     def read(self) -> Material:
         """Read the files."""
@@ -61,9 +74,22 @@ class Source:
         elif norms and self.pictures is None:
             return Material.words(self._hierarchy(norms.concepts, [norms.columns]), norms.features)
         else:
-            material = _bundled() if self.pictures is None else read_folder(self.pictures)
+            material = self._pictures(norms)
         features = features_of(norms, material.hierarchy.concepts) if norms else None
         return replace(material, features=features)
+
+    def _pictures(self, norms: Norms | None) -> Material:
+        encoder = PIXELS if self.encoder is None else find_encoder(self.encoder)
+        if self.pictures is None:
+            return _bundled(encoder)
+        material = read_folder(self.pictures, encoder)
+        concepts, levels = material.hierarchy.concepts, material.hierarchy.levels
+        if levels == ((NO_CATEGORY,) * len(concepts),):
+            tree = self._hierarchy(concepts, [norms.columns] if norms else [])
+            return replace(material, hierarchy=tree)
+        if self.categories is not None:
+            raise InputError(f"The folders in {self.pictures} give the categories already.")
+        return material
 
     def _vectors(self, norms: Norms | None) -> Material:
         how = self.columns, self.encoding
@@ -84,31 +110,47 @@ class Source:
             return categories.hierarchy_of(concepts, pairs)
         for table in filter(categories.level_columns, tables):
             return categories.hierarchy_of(concepts, categories.memberships(table))
+        lack = f"{self.pictures} has no folders of categories"
+        if self.pictures is None:
+            lack = f"{tables[0].table.source} has no column 'category'"
         notice(
-            f"{tables[0].table.source} has no column 'category', and no categories were given, "
-            "so every concept is in the one category 'all'."
+            f"{lack}, and no categories were given, "
+            f"so every concept is in the one category {NO_CATEGORY!r}."
         )
-        return Hierarchy(tuple(concepts), (("all",) * len(concepts),))
+        return Hierarchy(tuple(concepts), ((NO_CATEGORY,) * len(concepts),))
 
     def __post_init__(self) -> None:
         given = {name for name, value in vars(self).items() if value is not None}
-        clashes = [("pictures", "vectors"), ("pictures", "categories")]
+        clashes = [("pictures", "vectors")]
         clashes += [("concepts", other) for other in sorted(given - {"concepts"})]
         for one, other in clashes:
             if {one, other} <= given:
                 raise InputError(f"Give either {one} or {other}, not both.")
         if "threshold" in given and ("norms" not in given or not isinstance(self.threshold, Real)):
             raise InputError("threshold must be a number, and goes with norms.")
-        if "categories" in given and not given & {"norms", "vectors"}:
-            raise InputError("categories goes with norms or vectors.")
+        if "categories" in given and not given & {"norms", "vectors", "pictures"}:
+            raise InputError("categories goes with norms, vectors or a folder of pictures.")
         if not isinstance(self.concepts, list | tuple | None):
             raise InputError(f"concepts must be a list such as [4, 7], not {self.concepts!r}.")
         if not isinstance(self.pictures, str | os.PathLike | None):
             raise InputError("pictures must be the path of a folder.")
+        if self.encoder is not None:
+            if not self.has_pictures:
+                raise InputError("encoder goes with pictures, and not with vectors or words.")
+            object.__setattr__(self, "encoder", _spelt_out(self.encoder))
+
+
+def _spelt_out(encoder: object) -> str:
+    """An encoder's name, or its folder's whole path, which holds wherever a study is rerun."""
+    if not isinstance(encoder, str | os.PathLike) or not os.fspath(encoder):
+        raise InputError(f"encoder must be a name or the path of a folder, not {encoder!r}.")
+    folder = Path(encoder).expanduser()
+    local = encoder not in BUILT_IN and os.path.isdir(folder)  # noqa: PTH112
+    return str(folder.resolve() if local else encoder)
 
 
 @functools.cache
-def _bundled() -> Material:
-    material = read_folder()
+def _bundled(encoder: Encoder) -> Material:
+    material = read_folder(encoder=encoder)
     freeze(material.data, material.concepts)
     return material

@@ -1,10 +1,11 @@
 """Train the attractor model on a user's material."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from semory.attractor import training
+from semory.attractor.encoder import EDGES
 from semory.attractor.model import AttractorModel
 from semory.attractor.settings import Settings
 from semory.core.checks import one_of
@@ -17,16 +18,22 @@ def train(
     """Train a model until it names all its material correctly.
 
     Args:
-        pictures: A folder of `category/concept/picture`. By default, the bundled pictures.
+        pictures: A folder of `category/concept/picture` or `concept/picture`, or of `train` and
+            `val` or `test` folders that hold those. By default, the bundled pictures.
         seed: The seed of the map, the patterns and the first weights.
-        held_out: Whether to train a second model without a fifth of each concept's items, and put
-            its accuracy on those in `accuracy["held-out"]`.
+        held_out: Whether to measure `accuracy["held-out"]`: on the `test` or `val` folder, or else
+            with a second model that goes without a fifth of each concept's items.
         **options: Other material (`norms`, `threshold`, `categories`, `vectors`, `concepts`: see
-            `Source`) and any of the `Settings`, such as `rule="krauth-mezard"`.
+            `Source`) and any of the `Settings`, such as `rule="krauth-mezard"`. Here `tuning` is
+            on by default, and the `encoder` is then `edges`.
     """
     source, settings = split_options({"pictures": pictures, **options}, Source, Settings)
-    chosen = Settings(**settings)
-    return training.train(Source(**source).read(), chosen, seed, held_out)
+    origin, chosen = Source(**source), Settings(**settings)
+    if chosen.tuning is not False:
+        chosen = replace(chosen, tuning=origin.has_pictures or origin.vectors is not None)
+        if origin.has_pictures and origin.encoder is None:
+            origin = replace(origin, encoder=EDGES.name)
+    return training.train(origin.read(), chosen, seed, held_out)
 
 
 def split_options(options: Mapping[str, Any], *kinds: type) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import tomli_w
 
+from semory.attractor.encoder import BUILT_IN
 from semory.core.errors import InputError
 from semory.core.user_functions import MissingFunction
 from semory.tables.content import FilePath, read_text
@@ -37,6 +38,10 @@ def read_study_file(path: FilePath) -> dict[str, Any]:
             raise InputError(f"{path}: {key} must be a path in quotes.")
         places = tuple(Path(path).parent / Path(name).expanduser() for name in names)
         settings[key] = places[0] if len(places) == 1 else places
+    encoder = settings.get("encoder")
+    if isinstance(encoder, str) and encoder not in BUILT_IN:  # A folder, or else a hub's model.
+        folder = Path(path).parent / encoder
+        settings["encoder"] = folder if encoder and os.path.isdir(folder) else encoder  # noqa: PTH112
     return settings
 
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory.attractor.feature_map import FeatureMap
 from semory.attractor.hopfield import SWEEPS
 from semory.attractor.model import AttractorModel
-from semory.attractor.perception import perceive
+from semory.attractor.perception import map_of
 from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.result import Result
@@ -58,11 +57,10 @@ class Observation(Result):
 
 def observe(model: AttractorModel, picture: Any, seed: int = 0) -> Observation:
     """Show one picture, as for `name`, and watch the memory settle."""
-    sees = isinstance(model.perception, FeatureMap)
-    grid = read_picture(picture) if sees and item_named(model, picture) is None else None
-    inputs = stimuli(model, picture)[1] if grid is None else perceive(model.perception, grid[None])
+    feature_map, inputs = map_of(model.perception), stimuli(model, picture)[1]
     if len(inputs) != 1:
         raise InputError(f"Show one thing at a time, not {len(inputs):,}.")
+    grid = read_picture(picture) if feature_map and item_named(model, picture) is None else None
     # The order of updates depends on the seed alone, so each run extends the one before.
     runs = [model.trials(seed=seed, inputs=inputs, sweeps=0)]
     while not runs[-1].settled.all() and len(runs) <= SWEEPS:
@@ -73,7 +71,7 @@ def observe(model: AttractorModel, picture: Any, seed: int = 0) -> Observation:
     )
     overlaps = np.concatenate([run.closeness.ravel() for run in runs], dtype=float)
     said = responses(model, runs[-1].named[0])
-    shape = model.perception.weights.shape[:2] if isinstance(model.perception, FeatureMap) else -1
+    shape = feature_map.weights.shape[:2] if feature_map else -1
     return Observation(
         table=table.with_columns(overlap=overlaps / model.memory.units),
         model=model,

@@ -1,17 +1,18 @@
-"""What is shown to a model: pictures, vectors, or the names of its own items."""
+"""What is shown to a model: pictures, folders of them, vectors, or the names of its own items."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from semory.attractor.feature_map import FeatureMap
 from semory.attractor.model import AttractorModel
-from semory.attractor.perception import Scaling, perceive
+from semory.attractor.perception import encoder_of, perceive, scaling_of
 from semory.attractor.validation import numbers
 from semory.core.arrays import Array
 from semory.core.errors import InputError, suggestion
-from semory.files.pictures import read_pictures
+from semory.files.encoders import read_for
+from semory.files.picture_folders import pictures_in
 from semory.files.vectors import read_vectors, vector_names
 
 
@@ -22,22 +23,30 @@ def stimuli(model: AttractorModel, given: Any) -> tuple[list[str], Array]:
     things = list(given) if stack or listed else [given]
     if not things:
         raise InputError("There is nothing to name.")
+    encoder, scaling = encoder_of(model.perception), scaling_of(model.perception)
+    if encoder:
+        things = [picture for thing in things for picture in _unfolded(thing)]
     items = [item_named(model, thing) for thing in things]
     fresh = [thing for thing, item in zip(things, items, strict=True) if item is None]
-    sees = fresh and isinstance(model.perception, FeatureMap)
-    seen = iter(perceive(model.perception, read_pictures(fresh)) if sees else ())
+    seen = iter(perceive(model.perception, read_for(encoder, fresh)) if fresh and encoder else ())
     labels: list[str] = []
     inputs = []
     for thing, item in zip(things, items, strict=True):
-        if item is None and isinstance(model.perception, Scaling):
+        if item is None and scaling:
             source = thing if _is_table(thing) else numbers(thing, "vectors")
-            vectors, table, _ = read_vectors(source, columns=model.perception.columns)
+            vectors, table, _ = read_vectors(source, columns=scaling.columns)
             labels += vector_names(table, len(vectors), len(labels))
-            inputs += list(model.perception.activity(vectors))
+            inputs += list(perceive(model.perception, vectors))
         else:
             labels.append(_label(thing) or str(len(labels) + 1))
             inputs.append(next(seen) if item is None else model.items.inputs[item])
     return labels, np.array(inputs, np.float32)
+
+
+def _unfolded(thing: Any) -> list[Any]:
+    """The pictures in a folder, or else the thing itself."""
+    folder = _label(thing) and os.path.isdir(thing)  # noqa: PTH112
+    return [path for _, path in pictures_in(Path(thing))] if folder else [thing]
 
 
 def _label(thing: Any) -> str | None:

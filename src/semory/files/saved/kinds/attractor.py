@@ -3,6 +3,8 @@
 from semory.files.saved.records import Kind, Step
 
 KINDS = {
+    "attractor.encoder": Kind("attractor.encoder:Encoder", "name revision"),
+    "attractor.evidence": Kind("attractor.evidence:Evidence", "landmarks sharpness weights"),
     "attractor.function": Kind("core.user_functions:MissingFunction", "name digest"),
     "attractor.hierarchy": Kind("attractor.hierarchy:Hierarchy", "concepts levels"),
     "attractor.hopfield": Kind("attractor.hopfield:Hopfield", "counts step patterns"),
@@ -20,8 +22,13 @@ KINDS = {
     "attractor.semantics": Kind("attractor.patterns:Semantics", "hierarchy vectors attributes"),
     "attractor.settings": Kind(
         "attractor.settings:Settings",
-        "learn versions map_side hidden units m flips rule margin method",
+        "learn versions map_side hidden units m flips rule margin method tuning criterion",
+    ),
+    "attractor.tuned": Kind("attractor.perception:TunedPerception", "front tuning map"),
+    "attractor.tuning": Kind(
+        "attractor.tuning:Tuning",
+        "centre spread evidence criterion close reach exceptions exception_concepts codes axes",
     ),
 }
 
-FROM_1: Step = {}
+FROM_1: Step = {"attractor.settings": lambda old: old | {"tuning": None, "criterion": None}}
