@@ -35,7 +35,7 @@ def test_spread_gives_the_papers_snakes():
 
 
 def test_spread_is_the_query_that_the_paper_would_write():
-    facts = ANIMALS.drop("weight_kg").cast(str).unpivot(index="animal")
+    facts = ANIMALS.drop("weight_kg").cast(str).unpivot(index="animal").rows()
     asked = Network.from_facts(facts).ask("legs(?c, 4), flies(?c, no), kind(?c, ?k)", "k", "spread")
     table = infer(ANIMALS, "kind", {"legs": 4, "flies": "no", "coat": None}, rule="spread").table
     assert dict(table["answer", "score"].rows()) == pytest.approx(

@@ -86,20 +86,20 @@ def test_spaces_and_saved_networks(read, tmp_path):
         {"weight": "FSG"},
     ],
 )
-def test_columns_can_be_named(read, options, recwarn):
+def test_columns_can_be_named(read, options):
     text = "CUE,TARGET,#P,FSG\ndoctor,nurse,90,9\ndoctor,hospital,2,1\n"
-    assert links(read(text, **options)) == NINE_TO_ONE
-    assert not recwarn
+    with pytest.warns(Notice, match="did not use '#P'"):
+        assert links(read(text, **options)) == NINE_TO_ONE
 
 
-def test_an_unused_column_is_noticed(read):
-    with pytest.warns(Notice, match="'#P', 'FSG'.*--weight"):
-        assert links(read("CUE,TARGET,#P,FSG\ndoctor,nurse,90,9\n")) == {("doctor", "nurse"): 1}
-
-
-def test_an_unknown_header_is_noticed(read):
-    with pytest.warns(Notice, match="for a header"):
-        assert links(read("Reiz,Antwort,Zahl\ndoctor,nurse,9\ndoctor,hospital,1\n")) == NINE_TO_ONE
+@pytest.mark.parametrize("header", ["Reiz,Antwort,year", "from,to,year"])
+def test_numbers_under_an_unknown_heading_may_not_be_weights(read, header):
+    text = f"{header}\ndoctor,nurse,9\ndoctor,hospital,1\n"
+    with pytest.raises(InputError, match=r"subject 'doctor'.*year=weight or --column year=ignore"):
+        read(text)
+    ends = {1: "source", 2: "target"}
+    assert links(read(text, columns=ends | {"year": "weight"})) == NINE_TO_ONE
+    assert set(links(read(text, columns=ends | {"year": "ignore"})).values()) == {1}
 
 
 def test_a_header_over_two_columns(read):
@@ -116,7 +116,7 @@ def test_words_in_the_third_column_are_facts(read):
 
 
 def test_numbered_nodes(read):
-    assert links(read("1,2\n2,3\n")) == {("1", "2"): 1, ("2", "3"): 1}
+    assert links(read("1,2\n3,1\n")) == {("1", "2"): 1, ("3", "1"): 1}
     assert links(read("1,2,3\n2,1,5\n3,1,4\n")) == {("1", "2"): 3, ("2", "1"): 5, ("3", "1"): 4}
     ring = {("1", "2"): 1, ("2", "3"): 1, ("3", "4"): 1, ("4", "1"): 2}
     assert links(read("0,1,0,0\n0,0,1,0\n0,0,0,1\n2,0,0,0\n")) == ring
@@ -180,11 +180,14 @@ def test_bad_matrices_are_refused(matrix, names, message):
         read_links(matrix, names=names)
 
 
+@pytest.mark.filterwarnings("ignore:Some nodes link")
 @pytest.mark.parametrize("least", [0, 1])
 @pytest.mark.parametrize("header", [True, False])
 def test_a_long_list_reads_as_a_short_one_does(read, least, header):
     numbers = np.arange(100_000)
-    frame = pl.DataFrame({"from": numbers // 9, "to": numbers % 1_001, "n": least + numbers % 7})
+    frame = pl.DataFrame(
+        {"from": numbers // 9, "to": numbers % 1_001, "count": least + numbers % 7}
+    )
     expected = {(str(near), str(far)): n for near, far, n in frame.iter_rows() if n}
     for network in (read(frame.write_csv(include_header=header)), read_links(frame)):
         near, _, far, weight = network.graph.triples()
@@ -192,6 +195,7 @@ def test_a_long_list_reads_as_a_short_one_does(read, least, header):
         assert dict(zip(pairs, weight, strict=True)) == expected
 
 
+@pytest.mark.filterwarnings("ignore:Some nodes link")
 def test_a_wide_matrix(read):
     size = 800
     weights = np.random.default_rng(0).integers(0, 40, (size, size)).clip(37) - 37

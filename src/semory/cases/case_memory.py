@@ -164,7 +164,7 @@ class CaseMemory:
             activation = self._network.case_activation(case[None], self.settings.cycles)[0]
         else:
             activation = self.cases.activation(case, self.learned.strengths)
-        place = -1 if target.numeric else target.places[answer.lower()]
+        place = -1 if target.numeric else int(target.place(answer))
         return CaseExplanation(
             number, answer, *attributions(self.cases, self.learned, case, place, activation)
         )

@@ -12,7 +12,7 @@ from semory.core.text import number_text
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column. Values that differ only in letter case are one value."""
+    """One column. A value may be given in any letter case, unless that makes it another."""
 
     name: str
     values: pl.Series | None
@@ -22,11 +22,18 @@ class Column:
     def numeric(self) -> bool:
         return self.values is None
 
+    def place(self, value: str) -> float:
+        """A value's place among the values, or NaN."""
+        return self._places.get(value, self._places.get(f"\0{value.lower()}", np.nan))
+
     @cached_property
-    def places(self) -> dict[str, int]:
-        """Each value's place, by its spelling in lower case."""
-        lower = [] if self.values is None else self.values.str.to_lowercase().to_list()
-        return {value: place for place, value in enumerate(lower)}
+    def _places(self) -> dict[str, float]:
+        """By spelling, and after a NUL by any spelling in lower case that only one value has."""
+        places: dict[str, float] = {}
+        for place, value in enumerate(() if self.values is None else self.values):
+            loose = f"\0{value.lower()}"
+            places |= {value: place, loose: np.nan if loose in places else place}
+        return places
 
     def shown(self, number: float) -> str:
         return number_text(number) if self.values is None else str(self.values[int(number)])

@@ -1,10 +1,12 @@
 """The options of every command that reads FACTS."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+
+from semory.cli._table_options import TableOptions
 
 if TYPE_CHECKING:
     from semory.multichannel.network import Network
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 
 @Parameter(name="*", group="Reading facts")
 @dataclass(frozen=True, kw_only=True)
-class FactOptions:
+class FactOptions(TableOptions):
     """How to read a table of facts.
 
     Args:
@@ -34,7 +36,7 @@ class FactOptions:
         """The network in a file of facts, or in a saved one."""
         from semory.files.facts import read_facts
 
-        return read_facts(path, **asdict(self))
+        return read_facts(path, **self.for_reader())
 
 
 PLAIN = FactOptions()

@@ -33,5 +33,14 @@ class TableOptions:
                 raise InputError(f"--column gives {name!r} two roles.")
         return {"columns": columns or None, "encoding": self.encoding}
 
+    def for_reader(self) -> dict[str, Any]:
+        """Every option of a subclass whose `columns` lists the parts of a fact in their order."""
+        options, given = vars(self) | {}, self.given()
+        if options.pop("column") and options["columns"]:
+            ends = [name.strip() for name in options["columns"].split(",")]
+            parts = ("subject", "object") if len(ends) == 2 else ("subject", "relation", "object")
+            given["columns"] |= dict(zip(ends, parts, strict=False))
+        return options | {name: value for name, value in given.items() if value}
+
 
 TABLES = TableOptions()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from semory.cli._table_options import TABLES, TableOptions
 from semory.cli._terminal import Format, plain, say, show
 from semory.core.errors import InputError
 
@@ -26,11 +27,13 @@ def infer(
     explain: bool = False,
     seed: int | None = None,
     format: Format = "table",
+    tables: TableOptions = TABLES,
 ) -> None:
     """Predict one column of a table of cases from the others.
 
     Args:
-        cases: A table with a header, and one row for each case.
+        cases: A table with a header, and one row for each case. --column gives a column the role
+            number, category or ignore.
         predict: The column to predict.
         given: What is known of one new case, as COLUMN=VALUE.
         new: A table of new cases.
@@ -55,7 +58,9 @@ def infer(
         "cycles": cycles,
         "seed": seed,
     }
-    options = {name: value for name, value in chosen.items() if value not in (None, ())}
+    options = {
+        name: value for name, value in (chosen | tables.given()).items() if value not in (None, ())
+    }
     result = semory.infer(cases, predict, new or _case(given), top=top, **options)
     show(result.table, format)
     for case in result.table["case"].unique(maintain_order=True) if explain else ():

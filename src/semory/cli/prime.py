@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from semory.cli._table_options import TableOptions
 from semory.cli._terminal import Format, draw, say, show
 from semory.core.errors import InputError
 
@@ -68,7 +69,7 @@ class Design:
     """
 
     prime: Several = ()
-    target: str = "target"
+    target: str | None = None
     condition: str | None = None
     rt: Several = ()
     baseline: str | None = None
@@ -76,9 +77,9 @@ class Design:
     effects: bool = False
 
 
-@Parameter(name="*", group="Reading links")
+@Parameter(name="*", group="Reading tables")
 @dataclass(frozen=True, kw_only=True)
-class LinkOptions:
+class LinkOptions(TableOptions):
     """How to read a table of links.
 
     Args:
@@ -145,22 +146,26 @@ def prime(
     from semory.files.links import read_links
     from semory.studies.priming import runs
     from semory.studies.priming.experiment import priming_experiment
+    from semory.tables.roles import sharing
 
-    network = read_links(links, **asdict(reading))
     many: dict[str, Any] = {"amount": 100.0 if amount is None else amount, "workers": workers}
     rows: dict[str, Any] = {"nodes": node or None, "last": last, "initial": initial}
+    options = reading.for_reader()
     result: Any
-    if items:
-        columns = {name: value for name, value in asdict(design).items() if name != "effects"}
-        result = priming_experiment(network, items, **columns, **many, **settings)
-        draw(result.plot, plot)
-        _show_experiment(result, design.effects, format)
-    else:
-        if each:
+    with sharing(options.pop("columns")) as columns:
+        network = read_links(links, columns=columns, **options)
+        settings |= {"columns": columns if reading.column else None, "encoding": reading.encoding}
+        if items:
+            named = {name: value for name, value in asdict(design).items() if name != "effects"}
+            result = priming_experiment(network, items, **named, **many, **settings)
+        elif each:
             result = runs.prime_each(network, each, **many, **rows, **settings)
         else:
             result = runs.prime(network, inputs, stop_below=stop_below, **rows, **settings)
-        draw(result.plot, plot)
+    draw(result.plot, plot)
+    if items:
+        _show_experiment(result, design.effects, format)
+    else:
         show(result.table, format)
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,31 +15,46 @@ from semory.core.arrays import F64, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.text import number_text
 from semory.files.spelling import commonest_spellings, near_pairs
-from semory.tables.cells import not_given, parse_numbers
+from semory.tables.cells import ERROR_CODE, NUMBERS, not_given, parse_numbers
 from semory.tables.headers import folded
 from semory.tables.numbering import compacted_frame
+from semory.tables.roles import Columns, Role, assign
 from semory.tables.table import Table, as_table
 
-MOST_NUMBERED_ANSWERS = 30
+MOST_NUMBERED_ANSWERS = 10
 """A column to predict that has more distinct numbers than this is a measurement."""
+
+ROLES = Role("category", "categorical", many=True), Role("number", many=True)
 
 _MOSTLY = 0.9
 _FEW_NUMBERS = 10
+_MOST_CODES = 30
+_WORD = r"(?i)\w{3}|^([ynmft]|no|ok)$"
 _MOST_COMPARED = 2_000
 
 
 def stored_cases(source: Any, settings: CaseSettings) -> StoredCases:
     """The cases in a table, a frame or rows."""
-    table = as_table(source, [settings.predict])
-    predict, coded = table.column(settings.predict), set(map(table.column, settings.categorical))
-    left_out = {predict, *map(table.column, settings.ignore)}
+    found = source if isinstance(source, Columns) else None
+    table = found.table if found else as_table(source, [settings.predict])
+    predict = table.column(settings.predict, places=True)
+    given = dict.fromkeys(settings.categorical, "category") | dict.fromkeys(
+        settings.ignore, "ignore"
+    )
+    roles = assign(
+        replace(table, named=False), ROLES, given, found.role_of if found else None
+    ).role_of
     table = _answered(table, predict)
-    used = sorted((name for name in table.columns if name not in left_out), key=folded)
+    used = sorted(
+        (c for c in table.columns if c != predict and roles.get(c) != "ignore"), key=folded
+    )
     if not used:
         raise InputError(f"{table.source} has no column to predict {predict!r} from.")
     naming = tuple(name for name in table.columns if name != predict and _names_cases(table, name))
-    columns = tuple(_column(table, name, name in {*coded, *naming}) for name in used)
-    table, target, outcomes = _target(table, _column(table, predict, predict in coded))
+    columns = tuple(
+        _column(table, name, roles.get(name, "category" * (name in naming))) for name in used
+    )
+    table, target, outcomes = _target(table, predict, roles.get(predict))
     _mention_doubts(table.source, [target, *(c for c in columns if c.name not in naming)])
     cells = _encoded(table, columns)
     order = np.lexsort([*cells.T, outcomes])
@@ -54,6 +70,8 @@ def new_cases(source: Any, stored: StoredCases, settings: CaseSettings) -> F64:
     if single and not source:
         raise InputError(f"Give a value for at least one of {listing(names)}.")
     table = as_table([source] if single else source, names, keep_empty=True, compact=True)
+    places = {name: f"column {name}" for name in table.columns if f"column {name}" in names}
+    table = replace(table, cells=table.cells.rename(places))
     known = set(map(folded, (*names, stored.target.name, *settings.ignore, *stored.naming)))
     extra = [name for name in table.columns if folded(name) not in known]
     absent = [folded(name) for name in names if not table.find(name)]
@@ -66,12 +84,25 @@ def new_cases(source: Any, stored: StoredCases, settings: CaseSettings) -> F64:
     return _encoded(table, stored.columns, stored.naming)
 
 
-def _column(table: Table, name: str, categorical: bool = False) -> Column:
+def _column(table: Table, name: str, role: str | None) -> Column:
     cells = table.cells[name].drop_nulls()
-    if not categorical and _holds_numbers(cells, table.decimal_comma):
+    if role == "number" or (role != "category" and _holds_numbers(table, name)):
         return Column(name, None)
-    values = cells.unique()
-    return Column(name, values.filter(~values.is_in(list(commonest_spellings(cells)))).sort())
+    values, slips = cells.unique(), list(commonest_spellings(cells))
+    if slips and _are_codes(cells, slips):
+        notice(f"{table.source}: under {name!r}, letter case sets {listing(sorted(slips))} apart.")
+        slips = []
+    return Column(name, values.filter(~values.is_in(slips)).sort())
+
+
+def _are_codes(cells: pl.Series, rarer: list[str]) -> bool:
+    """Whether letter case has a meaning, as in `Aa`: the spellings recur, and are no words."""
+    alike = cells.filter(cells.str.to_lowercase().is_in([each.lower() for each in rarer]))
+    words = (
+        alike.str.contains(r"^(\p{Lu}?\P{Lu}*|\P{Ll}*)$").all() and alike.str.contains(_WORD).all()
+    )
+    counts = alike.alias("value").value_counts()["count"]
+    return not words and bool((counts >= max(2, len(alike) / len(counts) / 5)).all())
 
 
 def _answered(table: Table, predict: str, known: Mask | None = None) -> Table:
@@ -79,23 +110,22 @@ def _answered(table: Table, predict: str, known: Mask | None = None) -> Table:
     known = table.cells[predict].is_not_null().to_numpy() if known is None else known
     if not known.any():
         raise InputError(f"{table.source} has no case with a value under {predict!r}.")
-    if not known.all():
-        places = listing(table.lines[~known].tolist())
-        notice(f"{table.source}: left out {table.unit} {places}, with no value under {predict!r}.")
-    return table.filter(known)
+    return table.without(~known, f"with no value under {predict!r}")
 
 
-def _target(table: Table, target: Column) -> tuple[Table, Column, F64]:
+def _target(table: Table, name: str, role: str | None) -> tuple[Table, Column, F64]:
     """The column to predict, in which a few recurring numbers are answers like any others."""
+    target = _column(table, name, role)
     outcomes = _encoded(table, [target])[:, 0]
     known = ~np.isnan(outcomes)
-    table, outcomes = _answered(table, target.name, known), outcomes[known]
+    table, outcomes = _answered(table, name, known), outcomes[known]
     numbers, places = np.unique(outcomes, return_inverse=True)
-    if target.numeric and len(numbers) <= min(MOST_NUMBERED_ANSWERS, max(len(outcomes) / 2, 2)):
-        return (
-            table,
-            Column(target.name, pl.Series(map(number_text, numbers))),
-            places.astype(float),
+    if target.numeric and not role and len(numbers) <= min(_MOST_CODES, max(len(table) / 2, 2)):
+        if len(numbers) <= MOST_NUMBERED_ANSWERS:
+            return table, Column(name, pl.Series(map(number_text, numbers))), places.astype(float)
+        notice(
+            f"{table.source}: read {name!r} as a measurement. If its {len(numbers)} numbers are "
+            f'codes, give --column "{name}=category".'
         )
     return table, target, outcomes
 
@@ -107,7 +137,7 @@ def _names_cases(table: Table, name: str) -> bool:
         return False
     if folded(name) == "id":
         return True
-    return (name == table.columns[0] or len(cells) >= 20) and not _column(table, name).numeric
+    return (name == table.columns[0] or len(cells) >= 20) and not table.holds(name, NUMBERS)
 
 
 def _encoded(table: Table, columns: Sequence[Column], naming: Collection[str] = ()) -> F64:
@@ -125,9 +155,9 @@ def _encoded(table: Table, columns: Sequence[Column], naming: Collection[str] = 
         elif name:
             used = np.flatnonzero(np.bincount(numbers[name])[: len(spellings)]).tolist()
             places = np.full(len(spellings) + 1, np.nan)
-            places[used] = [column.places.get(spellings[each], np.nan) for each in used]
+            places[used] = [column.place(spellings[each]) for each in used]
             cases[:, at] = places.take(numbers[name])
-            new = [spellings[each] for each in used if spellings[each] not in column.places]
+            new = [spellings[each] for each in used if np.isnan(places[each])]
             unseen += [] if column.name in naming else _unseen(column, new)
     if unseen:
         notice(f"Values that no stored case has are no evidence. {' '.join(unseen[:5])}")
@@ -141,7 +171,7 @@ def _mention_doubts(source: str, columns: Collection[Column]) -> None:
         if column.values is not None and len(column.values) <= _MOST_COMPARED:
             values = column.values.to_list()
             pairs += [f"{a!r} and {b!r} under {column.name!r}" for a, b in near_pairs(values)]
-            gaps += [column.name] * ("NA" in values or "?" in values)
+            gaps += [column.name] * bool({"NA", "?", "#N/A", "#NULL!"}.intersection(values))
     if pairs:
         more = f"; and {len(pairs) - 5:,} more" * (len(pairs) > 5)
         notice(f"{source}: nearly alike values stay apart: {'; '.join(pairs[:5])}{more}.")
@@ -152,29 +182,43 @@ def _mention_doubts(source: str, columns: Collection[Column]) -> None:
         )
 
 
-def _holds_numbers(cells: pl.Series, decimal_comma: bool) -> bool:
+def _holds_numbers(table: Table, name: str) -> bool:
     """Whether a column is of measurements. A stray word among many is then an error, later."""
-    distinct = cells.unique()
-    if not distinct.str.contains(r"\d").any():
+    cells = table.cells[name]
+    given = cells.unique(maintain_order=True)
+    if not given.str.contains(r"\d").any():
         return False
-    given = distinct.filter(~not_given(distinct))
-    values, unclear = parse_numbers(given, decimal_comma)
-    numbers = given.filter(~np.isnan(values) | unclear)
-    if not len(numbers) or numbers.str.contains(r"^0\d").any():
-        return False
-    mostly = len(numbers) >= max(_MOSTLY * len(given), _FEW_NUMBERS)
-    return mostly or len(numbers) == len(given)
+    given = given.filter(~not_given(given))
+    given = given.filter(~given.str.contains(ERROR_CODE))
+    values, unclear = parse_numbers(given, table.decimal_comma)
+    fits = ~np.isnan(values) | unclear
+    numbers, words = given.filter(fits), given.filter(~fits)
+    strays = cells.is_in(words.implode()).sum()
+    if len(words) >= len(numbers) or strays > max((1 - _MOSTLY) * len(cells), 1):
+        return len(numbers) >= max(_MOSTLY * len(given), _FEW_NUMBERS)
+    heading = strays == 1 and not fits[0]  # Most likely a second row of the header.
+    odd = words.clear() if heading or len(numbers) >= _FEW_NUMBERS else words
+    odd = pl.concat([odd, numbers.filter(numbers.str.contains(r"^0\d+$"))])
+    if len(numbers) <= _MOST_CODES and len(cells) >= 2 * len(numbers):  # Such as 3.10 beside 3.1.
+        twins = given.filter(pl.Series(values).is_duplicated().to_numpy() & (values % 1 > 0))
+        odd = pl.concat([odd, twins.filter(twins.str.ends_with("0"))])
+    if len(odd):
+        notice(
+            f"{table.source}: read {name!r} as categories, since it holds {listing(odd, 3)}. "
+            f'For measurements, give --column "{name}=number".'
+        )
+    return not len(odd)
 
 
 def _numbered(table: Table, columns: Sequence[str]) -> tuple[list[str], dict[str, np.ndarray]]:
-    """Texts in lower case, and for some columns each cell's place among them, or just past them."""
+    """Texts, and for some columns each cell's place among them, or just past them."""
     cells, texts = [table.cells[name] for name in columns], table.names
     if texts is None or any(each.dtype != pl.Int32 for each in cells):
         spelt = pl.DataFrame([table.text(name, missing=True) for name in dict.fromkeys(columns)])
         coded, texts = compacted_frame(spelt)
         cells = coded.get_columns()
     full = (each.fill_null(len(texts)) if each.has_nulls() else each for each in cells)
-    return texts.str.to_lowercase().to_list(), {each.name: each.to_numpy() for each in full}
+    return texts.to_list(), {each.name: each.to_numpy() for each in full}
 
 
 def _unseen(column: Column, words: Sequence[str]) -> list[str]:

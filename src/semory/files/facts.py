@@ -10,14 +10,14 @@ from typing import Any
 
 from semory.core.errors import InputError, notice
 from semory.files import rdf, saved, spelling
-from semory.files.fact_tables import LINK, Columns, network_of
+from semory.files.fact_columns import FactColumns, check_order
+from semory.files.fact_tables import LINK, network_of
 from semory.files.facts_in_memory import facts_in
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_facts
 from semory.multichannel.store.fact_set import FactSet
 from semory.tables.content import BINARY, Content, FilePath, content_of, extension, read_bytes
-from semory.tables.sources import read_table
-from semory.tables.table import Table
+from semory.tables.roles import Columns, Given
 
 _MOST_COMMENTS = 1_000
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
@@ -26,11 +26,12 @@ _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 def read_facts(
     source: Any,
     *,
-    columns: Sequence[str | int] | None = None,
+    columns: Given | Sequence[str | int] = None,
     weight: str | int | None = None,
     roles: Sequence[str | int] = (),
     merge_case: bool = False,
     full_iris: bool = False,
+    encoding: str | None = None,
 ) -> Network:
     """Read a knowledge graph into a network.
 
@@ -38,40 +39,42 @@ def read_facts(
         source: A path to a table (CSV, TSV, xlsx, Parquet or JSON Lines), N-Triples, Turtle, the
             query notation or a saved network, gzipped or not. Or a Polars or pandas frame, a
             NetworkX graph, rows, or text in the query notation.
-        columns: The columns for subject, relation and object, by header or by place from 1.
-            With two, each fact has the relation `link`.
+        columns: The roles of some columns, by header or by place from 1, such as
+            `{"who": "subject"}`. Or a list of the columns for subject, relation and object. With
+            two, each fact has the relation `link`.
         weight: The column of weights, if its header is not `weight`.
         roles: Columns that hold named roles, such as time and place.
         merge_case: Take names that differ only in letter case for one name.
         full_iris: Name RDF resources by their whole IRIs, and not by the last part.
+        encoding: The code page of a file that is not Unicode.
 
     >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
     'rex'
     """
-    chosen = Columns.given(columns, weight, roles)
-    found = _read_file(source, chosen, full_iris) if is_path(source) else source
+    chosen = FactColumns.of(columns, weight, roles)
+    found = _read_file(source, chosen, full_iris, encoding) if is_path(source) else source
     if isinstance(found, Network):
         return found
-    network = network_of(facts_in(found, chosen), chosen, merge_case)
+    network = network_of(facts_in(found, chosen), merge_case)
     if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
-        spelling.mention_case(network.nodes.text, network.predicates.text)
-        spelling.mention_slips(network.predicates.text, "relations")
+        spelling.mention_lookalikes(network.nodes.text, network.predicates.text)
     return network
 
 
-def _read_file(path: FilePath, columns: Columns, full_iris: bool) -> Network | FactSet | Table:
-    found = facts_or_content(path, full_iris)
-    if isinstance(found, Content):
-        table = read_table(found, columns.words, headless=columns.headless, compact=True)
-        if len(table):
-            if not table.named and len(table.columns) == 2 and not columns.ends:
-                notice(
-                    f"{table.source} has two columns, so each row is read as {LINK}(first, second)."
-                )
-            return table
-    elif isinstance(found, Network) or len(found.links) or found.statements:
+def _read_file(
+    path: FilePath, columns: FactColumns, full_iris: bool, encoding: str | None
+) -> Network | FactSet | Columns:
+    held = facts_or_content(path, full_iris, encoding)
+    if isinstance(held, Content):
+        check_order(found := columns.assigned(columns.table(held)))
+        if not (found.table.named or found.given or found.get("relation")):
+            notice(f"{path} has two columns, so each row is read as {LINK}(first, second).")
         return found
-    raise InputError(f"{path} holds no facts.")
+    if isinstance(held, FactSet) and not (len(held.links) or held.statements):
+        if extension(path) not in rdf.EXTENSIONS:
+            raise InputError(f"{path} holds no facts.")
+        notice(f"{path} holds no facts.")
+    return held
 
 
 def is_path(source: Any) -> bool:
@@ -82,11 +85,13 @@ def is_path(source: Any) -> bool:
     return not written_out or os.path.exists(source)  # noqa: PTH110 (Path raises on long text.)
 
 
-def facts_or_content(path: FilePath, full_iris: bool = False) -> Network | FactSet | Content:
+def facts_or_content(
+    path: FilePath, full_iris: bool = False, encoding: str | None = None
+) -> Network | FactSet | Content:
     """What a saved network, RDF or notation holds. A table is left for `read_table`."""
     if saved.is_saved(path):
         return _network(path, saved.load(path))
-    content = content_of(path)
+    content = content_of(path, encoding)
     data = content.data
     if saved.begins_saved(data):
         return _network(path, saved.load_from(io.BytesIO(data), path))
@@ -94,8 +99,7 @@ def facts_or_content(path: FilePath, full_iris: bool = False) -> Network | FactS
         if extension(path) in rdf.EXTENSIONS:
             return rdf.read_rdf(path, _rdf_text(content), full_iris)
         if _is_notation(content.head):
-            text = content.text()
-            return FactSet(statements=tuple(parse_facts(text, os.fspath(path))))
+            return FactSet(statements=tuple(parse_facts(content.text(), os.fspath(path))))
     return content
 
 

@@ -9,22 +9,18 @@ import polars as pl
 
 from semory.core.errors import InputError
 from semory.core.text import tidy_name
-from semory.files.fact_tables import (
-    ANY_COLUMNS,
-    LINK,
-    RELATION_WORDS,
-    Columns,
-    fact_set_of,
-    network_of,
-)
+from semory.files.fact_columns import FactColumns
+from semory.files.fact_tables import LINK, fact_set_of, network_of
 from semory.files.spelling import mention_lookalikes
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_facts
 from semory.multichannel.notation.syntax import Atom, Fact
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.tables.cells import cell_text
-from semory.tables.headers import folded
-from semory.tables.table import Reading, Table, as_table
+from semory.tables.roles import Columns
+from semory.tables.table import Reading
+
+_AS_HEADED = FactColumns()
 
 
 def as_network(source: Any) -> Network:
@@ -34,9 +30,9 @@ def as_network(source: Any) -> Network:
     return network
 
 
-def facts_in(source: Any, columns: Columns = ANY_COLUMNS) -> FactSet | Table:
+def facts_in(source: Any, columns: FactColumns = _AS_HEADED) -> FactSet | Columns:
     """The facts in a graph, notation or rows, or the table in a frame or a mapping of columns."""
-    if isinstance(source, FactSet | Table):
+    if isinstance(source, FactSet | Columns):
         return source
     if isinstance(source, str | Atom | Fact):
         source = [source]
@@ -45,10 +41,10 @@ def facts_in(source: Any, columns: Columns = ANY_COLUMNS) -> FactSet | Table:
     tabular = isinstance(source, Mapping | pl.LazyFrame) or hasattr(source, "columns")
     if isinstance(source, Iterable) and not tabular:
         return _listed_facts(list(source), columns)
-    return as_table(source, columns.words, headless=columns.headless, compact=True)
+    return columns.assigned(columns.table(source))
 
 
-def _listed_facts(items: Sequence[Any], columns: Columns) -> FactSet:
+def _listed_facts(items: Sequence[Any], columns: FactColumns) -> FactSet:
     rows: dict[int, Any] = {}
     statements: list[Fact] = []
     for place, item in enumerate(items, 1):
@@ -62,27 +58,25 @@ def _listed_facts(items: Sequence[Any], columns: Columns) -> FactSet:
     return replace(facts, statements=(*facts.statements, *statements))
 
 
-def _row_facts(rows: list[Any], places: list[int], columns: Columns) -> FactSet:
+def _row_facts(rows: list[Any], places: list[int], columns: FactColumns) -> FactSet:
     """In Python's own rows a fourth item that is a number, and not text, is a weight."""
-    reading = Reading("the facts", "row", columns.words, columns.headless)
     weighted = any(_is_row(row) and len(row) == 4 and isinstance(row[3], Real) for row in rows)
-    if weighted and columns == ANY_COLUMNS and _is_row(rows[0]) and not _is_header(rows[0]):
+    headed = not _is_row(rows[0]) or (len(rows[0]) == 4 and isinstance(rows[0][3], str))
+    if weighted and columns == _AS_HEADED and not headed:
         rows = [(*row, 1) if _is_row(row) and len(row) == 3 else row for row in rows]
-        columns = Columns(weight="4")
-    return fact_set_of(reading.records(rows, places), columns)
-
-
-def _is_header(row: Sequence[Any]) -> bool:
-    return sum(folded(str(cell)) in ANY_COLUMNS.words for cell in row) > 1
+        columns = FactColumns.of(None, 4)
+    table = Reading("the facts", "row", columns.words, headless=True).records(rows, places)
+    return fact_set_of(columns.assigned(table))
 
 
 def _is_row(item: Any) -> bool:
     return isinstance(item, tuple | list)
 
 
-def _graph_facts(graph: Any, columns: Columns) -> FactSet:
+def _graph_facts(graph: Any, columns: FactColumns) -> FactSet:
     """An edge's relation is an attribute, or its key in a multigraph. Undirected is both ways."""
-    wanted = columns.ends[1:2] if columns.ends else (*RELATION_WORDS, "label")
+    wanted = columns.named("relation") or ("relation", "predicate", "label")
+    weight, roles = [*columns.named("weight"), "weight"][0], columns.named("role")
     edges = graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True)
     names = {node: _node_name(node) for node in graph}
     if len(set(names.values())) < len(names):
@@ -91,14 +85,15 @@ def _graph_facts(graph: Any, columns: Columns) -> FactSet:
     for place, (first, second, *key, data) in enumerate(edges, 1):
         known = [data[word] for word in wanted if word in data]
         relation = [*known, *(part for part in key if isinstance(part, str)), LINK][0]
-        rest = [data.get(columns.weight or "weight", 1), *map(data.get, columns.roles)]
+        rest = [data.get(weight, 1), *map(data.get, roles)]
         ways = [(first, second), (second, first)][: 1 if graph.is_directed() else 2]
         for near, far in dict.fromkeys(ways):
             rows.append((names[near], relation, names[far], *rest))
             places.append(place)
-    header = [*LINK_COLUMNS, "weight", *columns.roles]
+    header = [*LINK_COLUMNS, "weight", *roles]
     table = Reading("the graph", "edge").records([header, *rows], [0, *places])
-    return replace(fact_set_of(table, Columns(roles=columns.roles)), nodes=tuple(names.values()))
+    found = FactColumns.of(None, None, roles).assigned(table)
+    return replace(fact_set_of(found, zeros=True), nodes=tuple(names.values()))
 
 
 def _node_name(node: Any) -> str:

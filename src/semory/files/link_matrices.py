@@ -13,75 +13,52 @@ from semory.multichannel.network import Network
 from semory.multichannel.store.fact_set import FactSet
 from semory.multichannel.store.graph import Graph, Triples
 from semory.multichannel.store.names import Names
-from semory.tables.cells import as_text, not_given, parse_numbers, tidy
+from semory.tables.cells import NUMBERS, as_text, tidy
 from semory.tables.table import Table
 
-_SAMPLE = 1_000
 
-
-def numeric(table: Table, column: str, rows: slice = slice(_SAMPLE)) -> bool:
-    """Whether a column is meant as numbers. Cells that are not will be errors, with their lines."""
-    cells = replace(table, cells=table.cells[rows, [column]]).text(column, missing=True)
-    values, unclear = parse_numbers(cells)
-    return bool(len(cells) and (~np.isnan(values) | unclear | not_given(cells)).mean() >= 0.5)
-
-
-def has_names_on_top(table: Table) -> bool:
-    """Whether a table that was read as if it had no header is a matrix under a row of names."""
-    size, (corner, *across) = len(table.columns), table.columns
-    if len(table) - size not in (0, 1) or size < 3 or not numeric(table, across[0], slice(1, None)):
-        return False
-    top = [table.text(name, missing=True)[0] for name in table.columns]
-    if len(table) > size:
-        return size > 3 and len(set(top)) == size
-    down = table.text(corner, missing=True)[1:]
-    return top[0] is None or (size > 3 and set(top[1:]) == set(down) and len(set(top)) == size)
-
-
-def labelled_matrix(table: Table) -> FactSet | None:
-    """A matrix with its nodes' names along the top and down the side, in any order."""
-    corner, *across = table.columns
-    if not (table.named and len(table) == len(across) > 1 and numeric(table, across[0])):
+def matrix_in(table: Table, listed: bool) -> FactSet | None:
+    """The links of a table that is a matrix. A `listed` one has the headings of a list of links."""
+    corner, *across = columns = table.columns
+    if not across or table.holding(across[:3], NUMBERS, empty=True) != across[:3]:
         return None
-    down = table.text(corner, missing=True)
-    spellings = {name.casefold(): name for name in down.drop_nulls()}
-    top = across if set(down) == set(across) else [spellings.get(c.casefold(), c) for c in across]
-    if set(down) == set(top):
-        return _matrix_links(table, down, top, across)
-    if len(across) < 3 or numeric(table, corner) or not numeric(table, across[-1]):
+    numbered = table.holds(corner, NUMBERS)
+    if table.named and len(table) == len(across) > 1:
+        down = table.text(corner, missing=True)
+        known = {name.casefold(): name for name in down.drop_nulls()}
+        top = across if set(down) == set(across) else [known.get(c.casefold(), c) for c in across]
+        if set(down) == set(top):
+            return _matrix_links(table, down, top, across)
+        if len(across) > 2 and not numbered:
+            odd = listing(sorted(set(top).symmetric_difference(down.drop_nulls())))
+            raise InputError(f"{table.source} looks like a matrix, but its names differ in {odd}.")
+    if listed:
         return None
-    odd = listing(sorted(set(top).symmetric_difference(down.drop_nulls())))
-    raise InputError(
-        f"{table.source} looks like a matrix, but its two sets of names differ in {odd}."
-    )
-
-
-def refuse_oblong(table: Table) -> None:
-    """Say what is wrong with a table of numbers that is too wide for a list, and is not square."""
-    columns = table.columns
-    if (
-        len(columns) > 3
-        and not table.find("weight")
-        and all(numeric(table, c) for c in columns[1:4])
-    ):
-        width = len(columns) - (not numeric(table, columns[0]))
+    size, names = len(columns), [name.removeprefix("# ") for name in columns]
+    if not table.named and names[0] != "0":  # pandas counts from 0, as an array does.
+        names = [str(node + 1) for node in range(size)]
+    if not table.named and len(table) - 1 == size > 3 and len(set(table.first_row())) == size:
+        names, table = list(map(str, table.first_row())), table.filter(np.arange(size + 1) > 0)
+    if len(table) == size and numbered and (size > 3 or _is_small_matrix(table)):
+        return _matrix_links(table, pl.Series(names), names, columns)
+    if size > 3:
         raise InputError(
-            f"{table.source} has {len(table):,} rows and {width:,} columns of weights, but a "
-            "matrix is square. If it is a list, name its columns with --columns and --weight."
+            f"{table.source} has {len(table):,} rows and {size - (not numbered):,} columns of "
+            "weights, but a matrix is square. If it is a list, give --column 1=source 2=target."
         )
+    return None
 
 
-def bare_matrix(table: Table) -> FactSet | None:
-    """A square of numbers, with names along the top or with none. Its nodes then count from 1."""
-    size = len(table.columns)
-    if len(table) != size or size < 3 or not all(numeric(table, c) for c in table.columns[:3]):
-        return None
-    if size == 3:  # Three links between numbered nodes look the same, but have no weight of 0.
-        if table.numbers(table.columns[2], missing=1).all():
-            return None
-        notice(f"{table.source}: took this for a matrix. For a list, give --columns 1,2,3.")
-    names = table.columns if table.named else [str(node + 1) for node in range(size)]
-    return _matrix_links(table, pl.Series(names), names, table.columns)
+def _is_small_matrix(table: Table) -> bool:
+    """Two or three links between numbered nodes make a square too."""
+    cells = table.numbers(table.columns, missing=0)
+    unlike_links = (cells[:, :2] % 1).any() or not cells[:, 2:].all() or cells.max() <= 1
+    matrix = unlike_links or not cells.diagonal().any()
+    if matrix:
+        notice(f"{table.source}: took this for a matrix. For a list, give --column 1=source.")
+    elif (cells == cells.T).all():
+        notice(f"{table.source}: took this for a list. For a matrix, name its rows and columns.")
+    return bool(matrix)
 
 
 def is_matrix(source: Any) -> bool:

@@ -3,36 +3,58 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from semory.core.arrays import F64, I64
-from semory.core.errors import InputError, listing, suggestion
+from semory.core.errors import InputError, listing, notice, suggestion
 from semory.multichannel.spreading.time_course import MOST_AMOUNT, MOST_STEPS, check_amount
 from semory.tables.cells import cell_text
 from semory.tables.headers import folded
-from semory.tables.sources import read_table
+from semory.tables.roles import NUMBERS, WORDS, Columns, Given, Role, assign
+from semory.tables.sources import expected, read_columns, read_table
 from semory.tables.table import Table
 
-_TIMES = ("rt", "response time", "response_time", "reaction time", "reaction_time")
+_NODE = Role("node", "word name", needed=True)
+_RETENTION = _NODE, Role("retention", cells=NUMBERS, needed=True)
+_START = (
+    _NODE,
+    Role("activation", "amount", cells=NUMBERS, needed=True),
+    Role("time"),
+    Role("channel"),
+)
+_ITEMS = (
+    Role("target", "target(word|stim|text)"),
+    Role("condition", "cond relatedness primetype primecondition", "(is)?related relation"),
+    Role("prime", many=True),
+    Role("rt", many=True),
+)
+_PRIME = Role("prime", "prime(word|stim|text)", cells=WORDS)
+_TIME = Role(
+    "rt", "(mean)?(rt|responsetime|reactiontime|latency)(ms|s|sec)?", ".*resp.*rt", NUMBERS
+)
 
 Headings = str | Sequence[str] | None
+Starts = tuple[list[str], F64, I64, list[str | None]]
 
 
-def read_retention(retention: Any) -> Any:
+def read_retention(retention: Any, columns: Given = None, encoding: str | None = None) -> Any:
     """A table of `node` and `retention` as a mapping. A number or a mapping stays as it is."""
     if not (isinstance(retention, str | os.PathLike) or hasattr(retention, "columns")):
         return _unindexed(retention)
-    table = read_table(retention, ("node", "retention"))
-    nodes = table.text("node")
+    (found := read_columns(retention, _RETENTION, columns, encoding)).mention()
+    table, nodes = found.table, found.table.text(found["node"])
     for row in (~nodes.is_first_distinct()).arg_true()[:1]:
         raise InputError(f"{table.where(row)}: {nodes[row]!r} has a retention already.")
-    return dict(zip(nodes, table.numbers("retention", low=0, high=1).tolist(), strict=True))
+    return dict(zip(nodes, table.numbers(found["retention"], low=0, high=1).tolist(), strict=True))
 
 
-def read_start(start: Any, channels: list[str]) -> tuple[list[str], F64, I64, list[str | None]]:
+def read_start(
+    start: Any, channels: list[str], columns: Given = None, encoding: str | None = None
+) -> Starts:
     """Each input's node, amount, time and channel, which is None for all channels."""
     start = _unindexed(start)
     if isinstance(start, Mapping) and not any(map(np.ndim, start.values())):
@@ -40,40 +62,45 @@ def read_start(start: Any, channels: list[str]) -> tuple[list[str], F64, I64, li
             check_amount(f"The activation of {name!r}", amount)
         names, count = [cell_text(name) or "" for name in start], len(start)
         return names, np.array([*start.values()], float), np.zeros(count, np.int64), [None] * count
-    table = read_table(start, ("node", "activation", "time", "channel"))
-    times, named = np.zeros(len(table)), [None] * len(table)
-    if table.find("time"):
-        times = table.numbers("time", low=0, high=MOST_STEPS, whole=True, missing=0)
-    if table.find("channel"):
-        named = table.text("channel", missing=True).to_list()
+    (found := read_columns(start, _START, columns, encoding)).mention()
+    table, channel = found.table, found.get("channel")
+    times = table.numbers(found.all("time"), low=0, high=MOST_STEPS, whole=True, missing=0).sum(1)
+    named = table.text(channel, missing=True).to_list() if channel else [None] * len(table)
     for row, name in enumerate(named):
         if name is not None and name not in channels:
             hint = suggestion(name, filter(None, channels))
             raise InputError(f"{table.where(row)}: there is no channel {name!r}.{hint}")
-    amounts = table.numbers(table.find("amount") or "activation", low=0, high=MOST_AMOUNT)
-    return table.text("node").to_list(), amounts, times.astype(np.int64), list(named)
+    amounts = table.numbers(found["activation"], low=0, high=MOST_AMOUNT)
+    return table.text(found["node"]).to_list(), amounts, times.astype(np.int64), list(named)
 
 
 def read_items(
-    source: Any, prime: Headings, target: str, condition: str | None, rt: Headings
+    source: Any, named: Mapping[str, Headings], columns: Given = None, encoding: str | None = None
 ) -> pl.DataFrame:
-    """The items, one a row, whether their conditions were in a column or side by side."""
-    primes, times = ([each] if isinstance(each, str) else list(each or ()) for each in (prime, rt))
-    table = read_table(source, (*(primes or ["prime"]), target, condition or "condition", *times))
+    """The items, one a row, whether their conditions were in a column or side by side.
+
+    `named` has the headings of each role. Primes go with times in that order, or else the table's.
+    """
+    own = {
+        c: role for role, cs in named.items() for c in ([cs] if isinstance(cs, str) else cs or ())
+    }
+    table = read_table(source, expected(_ITEMS, columns, own), encoding)
     if not len(table):
         raise InputError(f"{table.source} holds no items.")
-    primes = [table.column(name) for name in primes] or _prime_columns(table)
-    times = times or list(filter(None, map(table.find, _TIMES * (len(primes) == 1))))[:1]
+    found = _item_columns(assign(table, _ITEMS, columns, own))
+    primes, times = (
+        [c for c, its in found.role_of.items() if its == role] for role in ("prime", "rt")
+    )
     if times and len(times) != len(primes):
         raise InputError(f"Name one column of response times for each of {listing(primes)}.")
-    parts = []
+    blank = table.cells[[*primes, found["target"]]].select(pl.all_horizontal(pl.all().is_null()))
+    table, parts = table.without(blank.to_series(), "with no prime or target"), []
     for place, name in enumerate(primes):
-        if len(primes) == 1 and (condition or table.find("condition")):
-            label: Any = table.text(condition or "condition")
-        else:
-            label = pl.lit(re.sub(r"(?i)^prime[\W_]+|[\W_]+prime$", "", name))
-        part = pl.DataFrame({"prime": table.text(name), "target": table.text(target)})
-        timed = {"rt": table.numbers(times[place], missing=np.nan)} if times else {}
+        label: Any = pl.lit(re.sub(r"(?i)^prime[\W_]+|[\W_]+prime$", "", name))
+        if len(primes) == 1 and found.get("condition"):
+            label = table.text(found["condition"])
+        part = pl.DataFrame({"prime": table.text(name), "target": table.text(found["target"])})
+        timed = {"rt": _times(table, times[place])} if times else {}
         parts.append(part.with_columns(condition=label, **timed))
     items = pl.concat(parts)
     # A condition is one in any letter case, as a column's name is.
@@ -81,12 +108,29 @@ def read_items(
     return items.with_columns(pl.max("condition").over(same))
 
 
-def _prime_columns(table: Table) -> list[str]:
-    if not table.find("prime"):
-        beside = [name for name in table.columns if "prime" in re.split(r"[\W_]", folded(name))]
-        if len(beside) > 1:
-            return beside
-    return [table.column("prime")]
+def _item_columns(found: Columns) -> Columns:
+    """One column of primes and one of times, unless there are primes for each condition."""
+    beside = [name for name in found.rest if "prime" in re.split(r"[\W_]", folded(name))]
+    if not found.get("prime") and len(beside := found.table.holding(beside, WORDS)) > 1:
+        found = found.taking("prime", beside)
+    if len(found.all("prime")) < 2:
+        single = assign(found.table, (*_ITEMS[:2], _PRIME, _TIME), found.role_of)
+        found = replace(single, inferred=single.inferred or found.inferred)
+    (found := found.needing("prime", "target")).mention()
+    return found
+
+
+def _times(table: Table, column: str) -> F64:
+    """Response times. Unless they are centred, a whole number up to 0 stands for no response."""
+    times = table.numbers(column, missing=np.nan)
+    codes = np.unique(times[times <= 0])
+    if not 0 < len(codes) <= 2 or (codes % 1).any():
+        return times
+    places = f"{table.unit} {listing(table.lines[times <= 0].tolist())}"
+    notice(
+        f"{table.source}: took {listing(map(int, codes))} under {column!r} for no time: {places}."
+    )
+    return np.where(times > 0, times, np.nan)
 
 
 def _unindexed(values: Any) -> Any:

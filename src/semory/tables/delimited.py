@@ -165,7 +165,9 @@ def _row_by_row(
 ) -> tuple[pl.DataFrame, np.ndarray]:
     grids, places = [reading.grid([], [], layout)], [np.empty(0, np.int32)]
     while batch := list(islice(records, _CELLS_AT_ONCE // layout.width + 1)):
-        kept = [(line, row) for line, row in batch if len(row) > 1 or "".join(row).strip()]
+        kept = [
+            (n, row) for n, row in batch if row[1:] or "".join(row).strip() or layout.width == 1
+        ]
         lines, rows = [line for line, _ in kept], [row for _, row in kept]
         grids.append(tidied(reading.grid(rows, lines, layout)))
         places.append(np.array(lines, np.int32))

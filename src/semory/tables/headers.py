@@ -13,6 +13,8 @@ HEAD = 50
 """The header is among this many first rows."""
 MOST_COLUMNS = 50_000
 
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+
 Row = Sequence[str | None]
 
 
@@ -65,12 +67,16 @@ Expected = Collection[Role | str]
 
 
 def evidence(row: Row, expected: Expected) -> int:
-    """How many roles a row has headings for. A heading that the user named counts as two."""
+    """How many roles a row has headings for. A heading that the user named counts as two.
+
+    Weak headings count only in a row of nothing but headings.
+    """
     cells = {folded(cell) for cell in row if cell}
-    keys = set(map(heading_key, cells))
-    roles = [role for role in expected if isinstance(role, Role)]
-    known = [{k for k in keys if role.rank(k) or role.rank(k, weak=True)} for role in roles]
     named = cells.intersection(folded(word) for word in expected if isinstance(word, str))
+    keys, roles = set(map(heading_key, cells)), [r for r in expected if isinstance(r, Role)]
+    known = [{k for k in keys if role.rank(k) or role.rank(k, weak=True)} for role in roles]
+    if set().union(*known) != keys:
+        known = [set(filter(role.rank, each)) for role, each in zip(roles, known, strict=True)]
     return min(sum(map(bool, known)), len(set().union(*known))) + 2 * len(named)
 
 
@@ -102,8 +108,9 @@ def find_layout(head: Sequence[Row], source: str, words: Expected, headless: boo
         top = _first_full_row(head, filled)
         passed = [place for place in range(top) if filled[place]]
     first = head[top]
-    named = named or _is_from_r(first)
-    if named and _lacks_corner(first, [row for row in head[top + 1 :] if any(row)]):
+    below = [row for row in head[top + 1 :] if any(row)]
+    named = named or is_made_up(first, "V") or _heads(first, below)
+    if named and _lacks_corner(first, below):
         first = ["", *first]
     least = max(place for place, cell in enumerate(first) if cell) + 1
     return Layout(top + named, first if named else None, len(first), least, passed)
@@ -119,7 +126,8 @@ def _named_row(
         apart = not filled[place - 1] and max(filled[:place], default=0) <= 2
         if (titled or apart) and filled[place] >= min(max(filled), 2):
             hits = evidence(row, words)
-            if hits > max(most, not titled):
+            link = headless and hits == 2 and len(row) == 3 and _NUMBER.fullmatch(row[2] or "")
+            if hits > max(most, not titled) and not link:  # Such as `head,tail,5`.
                 best, most = place, hits
         widest = max(widest, sum(map(bool, row[1:])))
     return best
@@ -140,10 +148,30 @@ def _first_full_row(head: Sequence[Row], filled: Sequence[int]) -> int:
     return 0
 
 
-def _is_from_r(row: Row) -> bool:
-    """Whether a row holds the names that R gives to columns that have none."""
-    names = [cell for cell in row if cell]
-    return len(row) > 2 and names == [f"V{place + 1}" for place in range(len(names))]
+def is_made_up(row: Row, stem: str = r"|V|X|_c|[Cc]olumn[ _]?") -> bool:
+    """Whether a row holds the names that R, pandas and others give to columns that have none."""
+    found = [re.fullmatch(f"(?:{stem})(\\d+)", cell) for cell in row if cell]
+    places = [int(each[1]) if each else -1 for each in found]
+    return len(places) > 1 and places in (list(range(n, n + len(places))) for n in (0, 1))
+
+
+def _heads(first: Row, below: Sequence[Row]) -> bool:
+    """Whether a row is a header by its shape: a comment, an empty corner, or words over numbers."""
+    if not below:
+        return False
+    corners = [row[0] or "" for row in below]
+    if _lacks_corner(first, below):
+        return set(corners) <= {*first, *map(str, range(HEAD))}
+    numbers = [bool(_NUMBER.fullmatch(cell or "")) for cell in first]
+    if len(first) > 3 and not numbers[0] and len({*corners} & {*first[1:]}) == len(corners) > 2:
+        return True  # The names of a matrix.
+    if not first[0] or first[0].startswith("# "):
+        return all(corner and corner[0] != "#" for corner in corners)
+    columns = [(top or "", set(cells) - {""}) for top, *cells in zip(first, *below, strict=False)]
+    return not any([*numbers, *(top in cells for top, cells in columns[:2])]) and any(
+        re.match(r"[^\W\d]", top) and cells and all(_NUMBER.fullmatch(c or "") for c in cells)
+        for top, cells in columns[1:]
+    )
 
 
 def _lacks_corner(header: Row, below: Sequence[Row]) -> bool:

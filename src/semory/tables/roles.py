@@ -75,9 +75,10 @@ class Columns:
             found = found.taking(role.name, [name], inferred=self.table.named)
         if len(fit) != len(lacking):
             names = [role.name for role in lacking]
-            hint = suggestion(names[0], self.rest if self.table.named else ())
-            why = f"there is no column {listing(names)}.{hint}"
-            raise found.doubt(why, " --column ".join(f"NAME={name}" for name in names))
+            why = f"it has {len(self.table.columns)} columns, and no header that names them."
+            if self.table.named:
+                why = f"there is no column {listing(names)}.{suggestion(names[0], self.rest)}"
+            raise found.doubt(why, " ".join(f"NAME={name}" for name in names))
         return found
 
     def doubt(self, why: str, *remedies: str) -> ColumnError:
@@ -86,7 +87,7 @@ class Columns:
         row = dict(zip(table.columns, table.first_row(), strict=True))
         read = [f"{self.role_of[c]} {row[c] or ''!r:.40}" for c in self.all(*self._names)[:8]]
         shown = f" {table.unit.title()} {table.lines[0]} would be read as " if len(table) else ""
-        quoted = (re.sub(r"^(?!NAME=).*[^\w=.-].*", r'"\g<0>"', each) for each in remedies)
+        quoted = (re.sub(r"^(?!NAME=|\d=).*[^\w=.-].*", r'"\g<0>"', each) for each in remedies)
         error = ColumnError(
             f"{table.source}: {why}{shown + ', '.join(read) + '.' if read and shown else ''} "
             f"Give --column {' or --column '.join(quoted)} (in Python, columns={{name: role}})."
@@ -97,7 +98,8 @@ class Columns:
 
     def mention(self) -> None:
         """Say in one line how the table was read, unless its headings left nothing to say."""
-        own = {role: [c for c in self.all(role) if heading_key(c) != role] for role in self._names}
+        roles = dict.fromkeys(self.role_of[c] for c in self.table.columns if c in self.role_of)
+        own = {role: [c for c in self.all(role) if heading_key(c) != role] for role in roles}
         uses = (f"{listing(names, 3)} as {role}" for role, names in own.items() if names)
         parts = [f"read {', '.join(uses)}"] * self.inferred
         unused = [c for c in self.rest if self.table.cells[c].null_count() < len(self.table)]
@@ -110,11 +112,9 @@ class Columns:
         return [role.name for role in self.roles]
 
 
-def assign(table: Table, roles: Sequence[Role], given: Given = None) -> Columns:
+def assign(table: Table, roles: Sequence[Role], *given: Given) -> Columns:
     """Give columns their roles: first the user's, then by usual headings, then by weaker ones."""
-    if not isinstance(given, Mapping | None):
-        raise InputError(f"columns must map headings to roles, not {given!r:.60}.")
-    chosen = _chosen(table, roles, given or {})
+    chosen = {name: role for each in given for name, role in _chosen(table, roles, each).items()}
     found = Columns(table, roles, chosen, frozenset(chosen))
     keys = {name: heading_key(name) for name in table.columns if table.named}
     for weak in (False, True):
@@ -142,7 +142,7 @@ class _Shared(dict[Any, str]):
 
 
 @contextmanager
-def sharing(given: Given) -> Iterator[Given]:
+def sharing(given: Any) -> Iterator[Any]:
     """Let several readers each take what fits their table. What fits none is then an error."""
     if isinstance(given, _Shared) or not isinstance(given, Mapping):
         yield given
@@ -162,10 +162,12 @@ def _headed(table: Table, role: Role, keys: Mapping[str, str], weak: bool) -> li
     return [name for name in ranks if role.many or ranks[name] == min(ranks.values())]
 
 
-def _chosen(table: Table, roles: Sequence[Role], given: Mapping[Any, str]) -> dict[str, str]:
+def _chosen(table: Table, roles: Sequence[Role], given: Given) -> dict[str, str]:
     """The user's roles, under the table's own headings."""
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"columns must map headings to roles, not {given!r:.60}.")
     chosen, names = {}, [*(role.name for role in roles), IGNORE]
-    for word, said in given.items():
+    for word, said in (given or {}).items():
         key = heading_key(str(said))
         meant = [name for name in names if heading_key(name) == key]
         meant += [role.name for role in roles if role.rank(key)]

@@ -1,5 +1,6 @@
 """The one table reader: text, workbooks, Parquet and JSON, as users really save them."""
 
+import ast
 import io
 import json
 import os
@@ -31,6 +32,16 @@ from semory.tables.table import Reading, Table, as_table
 MOST_CELLS = 200_000_000
 MOST_SHEET_CELLS = 30_000_000
 
+_UNREAD = {
+    ".arff": "Weka's ARFF", ".sav": "SPSS's own", ".dta": "Stata's", ".rds": "R's own",
+    ".rdata": "R's own", ".mat": "MATLAB's", ".mtx": "Matrix Market", ".gml": "GML",
+    ".graphml": "GraphML", ".gexf": "GEXF", ".paj": "Pajek's", ".adjlist": "adjacency-list",
+}  # fmt: skip
+_EDGE = re.compile(r"([^{\n]+?)([ ,;\t])([^{\n]+?)\2(\{(?:'.*)?\}) *$", re.MULTILINE)
+_UNCACHED = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+
 
 def read_columns(
     source: Any,
@@ -43,8 +54,8 @@ def read_columns(
     return assign(read_table(source, expected(roles, given), encoding, **options), roles, given)
 
 
-def expected(roles: Sequence[Role], given: Given) -> Expected:
-    names = map(str, given if isinstance(given, Mapping) else ())
+def expected(roles: Sequence[Role], *given: Given) -> Expected:
+    names = (str(name) for each in given if isinstance(each, Mapping) for name in each)
     return [*roles, *(name for name in names if not name.isdecimal())]
 
 
@@ -78,7 +89,13 @@ def _table_in(content: Content, reading: Reading) -> Table:
         return _parquet(data, reading)
     if data.startswith((ZIP, OLD_EXCEL)):
         return _workbook(data, reading)
-    reading = replace(reading, unit="line")
+    kind, reading = extension(content.path), replace(reading, unit="line")
+    if kind in _UNREAD:
+        raise InputError(f"{reading.source} is in {_UNREAD[kind]} format. Save it as CSV.")
+    if kind == ".sif":
+        return _interactions(content.text(), reading)
+    if _EDGE.match(re.sub(r"(?m)^#.*\n", "", content.head[:5_000].decode(errors="replace"))):
+        return _edges(content.text(), reading)
     if _is_json(content):
         return _json(b"".join(content.blocks()), reading)
     return read_delimited(content, reading)
@@ -87,6 +104,32 @@ def _table_in(content: Content, reading: Reading) -> Table:
 def _is_json(text: Content) -> bool:
     named = extension(text.path) in (".jsonl", ".ndjson", ".json")
     return named or bool(re.match(rb'\s*\{\s*"', text.head))
+
+
+def _interactions(text: str, reading: Reading) -> Table:
+    """Cytoscape's SIF, whose lines hold a node, a relation and any number of other nodes."""
+    rows = [line.split("\t" if "\t" in text else None) for line in text.split("\n")]
+    if lone := [row[0] for row in rows if len(row) == 1 and row[0]]:
+        notice(f"{reading.source}: left out {listing(lone)}, with no interaction.")
+    facts = [(n, [*r[:2], end]) for n, r in enumerate(rows, 1) if r[1:] for end in r[2:] or [""]]
+    header = ["subject", "relation", "object"]
+    return reading.rows([header, *(row for _, row in facts)], [0, *(n for n, _ in facts)])
+
+
+def _edges(text: str, reading: Reading) -> Table:
+    """What NetworkX's `write_edgelist` gives: two nodes and a dictionary of attributes."""
+    edges, weight = {}, {"weight": 1} if "'weight'" in text else {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and not line.startswith("#"):
+            try:
+                ((source, mark, target, data),) = _EDGE.findall(line)
+                data = ast.literal_eval(re.sub(r"np\.\w+\(", "(", data))
+                (target,) = target.split(mark)
+                edges[number] = {"source": source, "target": target, **weight, **data}
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                fault = "this is not two nodes and their edge's attributes"
+                raise InputError(f"{reading.source}, line {number}: {fault}.") from None
+    return reading.records(list(edges.values()), list(edges))
 
 
 def _parquet(data: bytes, reading: Reading) -> Table:
@@ -98,7 +141,7 @@ def _parquet(data: bytes, reading: Reading) -> Table:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{reading.source} is a damaged Parquet file.") from error
     index = "__index_level_0__"  # Where pandas keeps an index that has no name.
-    labels = [("", cells[index])] if index in cells else []
+    labels = [("", cells[index])] if index in cells and cells[index].dtype != pl.Int64 else []
     return reading.columns([*labels, *((each.name, each) for each in cells if each.name != index)])
 
 
@@ -115,10 +158,16 @@ def _workbook(data: bytes, reading: Reading) -> Table:
             _check_workbook(data, reading)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
+        merging = extension(reading.source) != ".ods"  # Calamine cannot tell what they merge.
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=merging) for name in shown]
         sheets = sorted((sheet for sheet in sheets if sheet.start), key=hits, reverse=True)
-        rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
-    except LimitError:
+        rows: list[Any] = (
+            sheets[0].to_python(skip_empty_area=False, preserve_errors=True) if sheets else []
+        )
+        for (top, left), (bottom, _) in sheets[0].merged_cell_ranges if sheets and merging else ():
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+    except InputError:
         raise
     except (
         CalamineError,
@@ -136,13 +185,19 @@ def _workbook(data: bytes, reading: Reading) -> Table:
 
 
 def _check_workbook(data: bytes, reading: Reading) -> None:
-    """Refuse a workbook that swells, or whose far corner would be filled in with empty cells."""
+    """Refuse a workbook that swells, has formulas with no values, or has a far corner."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_size(reading.source, sum(part.file_size for part in archive.infolist()), len(data))
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                sheet = archive.read(name)
+                if b"<f" in sheet and (formula := _UNCACHED.search(sheet)):
+                    raise InputError(
+                        f"{reading.source}: the formula in cell {formula[1].decode()} was never "
+                        "worked out. Open the workbook in a spreadsheet, and save it."
+                    )
                 filled = rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>'
-                places = re.findall(filled, archive.read(name)) or [(b"A", b"1")]
+                places = re.findall(filled, sheet) or [(b"A", b"1")]
                 letters = max({column.rjust(3, b"@") for column, _ in places})
                 width = sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
                 _check_cells(reading, width * int(places[-1][1]), MOST_SHEET_CELLS)

@@ -15,7 +15,7 @@ from semory.core.arrays import F64, I32, Array, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.text import tidy_name
 from semory.tables.cells import ERROR_CODE, as_text, cell_text, not_given, parse_numbers, tidied
-from semory.tables.headers import HEAD, Expected, Layout, Row, find_layout, folded
+from semory.tables.headers import HEAD, Expected, Layout, Row, find_layout, folded, is_made_up
 from semory.tables.numbering import compacted_frame
 
 _SAMPLE = 1_000
@@ -32,7 +32,7 @@ class Table:
     source: str = "the table"
     unit: str = "row"
     named: bool = True
-    """Whether there was a header. A column without a name is `column 1`, `column 2` and so on."""
+    """Whether the columns have real names. Those with none are `column 1`, `column 2` and so on."""
     decimal_comma: bool = False
     """Whether `1,234` is taken to be a little over one, where its column does not tell."""
     names: pl.Series | None = None
@@ -248,10 +248,14 @@ class Reading:
         if patterns := [name for name in names if name[0] + name[-1] == "^$"]:  # As Polars has it.
             raise InputError(f"{self.source}: a header cannot be a pattern: {listing(patterns)}.")
         if twice := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(f"{self.source} has more than one column named {listing(twice)}.")
+            raise InputError(
+                f"{self.source} has more than one column named {listing(twice)}. "
+                "If it has no header, add one."
+            )
         cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
+        named = bool(titles) and not is_made_up(names)
         table = Table(
-            cells, np.asarray(lines, np.int32), self.source, self.unit, bool(titles), names=texts
+            cells, np.asarray(lines, np.int32), self.source, self.unit, named, names=texts
         )
         return table.without(_headers(table), "as more of the header") if titles else table
 

@@ -92,7 +92,7 @@ def test_response_times_are_fitted(words, items):
 
 def test_a_full_lesion_leaves_no_effect(words, items):
     with pytest.warns(Notice, match="not fitted"):
-        result = priming_experiment(words, items.with_row_index("rt"), lesion=1)
+        result = priming_experiment(words, items.with_row_index("rt", 1), lesion=1)
     assert result.fit is None
     assert result.effects.select("effect", "low", "high").row(0) == (0, 0, 0)
 
@@ -100,7 +100,8 @@ def test_a_full_lesion_leaves_no_effect(words, items):
 def test_channels_add_up():
     items = {"prime": ["cat", "cat"], "target": ["pet", "hat"], "condition": ["kin", "rhyme"]}
     channels = {"meaning": ["is_a"], "sound": ["rhymes"]}
-    table = priming_experiment("examples/typed_words.csv", items, 1, relations=channels).table
+    with pytest.warns(Notice, match="Took 'rhyme' for the baseline"):
+        table = priming_experiment("examples/typed_words.csv", items, 1, relations=channels).table
     assert table.select("^activation.*$").rows() == [(50, 50, 0), (50, 0, 50)]
 
 

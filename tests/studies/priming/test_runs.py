@@ -17,6 +17,8 @@ from semory.multichannel.store.fact_set import FactSet
 from semory.studies.priming.runs import prime, prime_each
 from tests.reference import spreadr
 
+pytestmark = pytest.mark.filterwarnings("ignore:Some nodes link to themselves")
+
 NODES = tuple("abcdefg")
 DOCTOR = [("doctor", "nurse", 9), ("doctor", "hospital", 1)]
 TYPED = [("cat", "is_a", "pet"), ("cat", "rhymes", "hat"), ("hat", "rhymes", "bat")]
@@ -226,7 +228,7 @@ def test_a_late_input_is_noticed():
         ({"start": {"doctor": -1}}, "from 0 up"),
         ({"start": {"doctor": float("nan")}}, "from 0 up"),
         ({"start": {}}, "at least one"),
-        ({"start": [{"node": "doctor", "activaton": 1}]}, "Did you mean 'activaton'"),
+        ({"start": [{"node": "doctor", "activaton": 1, "degree": 2}]}, "Did you mean 'activaton'"),
         ({"retention": 50}, "write 0.5"),
         ({"retention": [0.5, 0.5, 0.5]}, "proportion"),
         ({"retention": {"nurse": 2}}, "'nurse'"),

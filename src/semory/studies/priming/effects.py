@@ -1,13 +1,21 @@
 """The effect of each condition of an experiment, with the target as the unit of analysis."""
 
 import math
+import re
 
 import polars as pl
 
 from semory.core.arrays import F64
 from semory.core.errors import InputError, notice, suggestion
 
-_BASELINES = ("unrelated", "control", "neutral", "baseline")
+_PRIMED = r"(rel(ated)?|assoc(iated)?|primed|congruent)"
+_BASELINES = (
+    rf"(un|non|not|in)[\W_]?{_PRIMED}([\W_].*)?",
+    "control",
+    "neutral",
+    "baseline",
+    "0|no?|false|ur?",
+)
 _COLUMNS = {
     **dict.fromkeys(("measure", "condition", "baseline"), pl.String),
     **dict.fromkeys(("mean", "baseline_mean", "effect", "low", "high"), pl.Float64),
@@ -20,7 +28,13 @@ def baseline_of(conditions: pl.Series, named: str | None) -> str:
     """The condition that the others are compared with."""
     known: dict[str, str] = {name.lower(): name for name in conditions.unique().sort()}
     if named is None:
-        return next((known[word] for word in _BASELINES if word in known), list(known.values())[-1])
+        for name in (name for word in _BASELINES for name in known if re.fullmatch(word, name)):
+            return known[name]
+        others = [name for name in known if not re.fullmatch(f"{_PRIMED}|1|y(es)?|true|r", name)]
+        baseline = known[(others or list(known))[-1]]
+        if len(known) > 1:
+            notice(f"Took {baseline!r} for the baseline. To choose another, give --baseline.")
+        return baseline
     if named.lower() not in known:
         raise InputError(f"There is no condition {named!r}.{suggestion(named, known.values())}")
     return known[named.lower()]

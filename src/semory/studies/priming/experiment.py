@@ -19,6 +19,7 @@ from semory.multichannel.store.names import Names
 from semory.studies.priming.effects import baseline_of, effects
 from semory.studies.priming.response_times import ResponseTimes, fit_response_times
 from semory.studies.priming.runs import one_each, run_all, settings_from
+from semory.tables.roles import Given, sharing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,7 +58,7 @@ def priming_experiment(
     steps: int = 10,
     *,
     prime: str | Sequence[str] | None = None,
-    target: str = "target",
+    target: str | None = None,
     condition: str | None = None,
     rt: str | Sequence[str] | None = None,
     baseline: str | None = None,
@@ -65,6 +66,8 @@ def priming_experiment(
     resting: float | None = None,
     seed: int = 0,
     workers: int | None = None,
+    columns: Given = None,
+    encoding: str | None = None,
     **settings: Any,
 ) -> PrimingExperiment:
     """Start each item's prime, and read its target after the last step.
@@ -82,17 +85,22 @@ def priming_experiment(
         condition: The column of conditions.
         rt: The column of response times, or one for each column of primes.
         baseline: The condition that the others are compared with. By default it is `unrelated`,
-            `control`, `neutral` or `baseline`, or else the last by name.
+            `control`, `neutral` or the like, or else the last by name, with a notice.
         amount: The activation that a prime starts with.
         resting: See `fit_response_times`. By default, `amount` spread evenly over all nodes.
         seed: Decides which links a lesion cuts.
         workers: How many threads to use. By default, one for each core.
+        columns: The roles of some columns in any of these tables, such as `{"lag": "rt"}`.
+        encoding: The code page of files that are not Unicode.
         settings: `retention`, `decay`, `suppress`, `undirected`, `relations` and `lesion`, as for
             `prime`.
     """
-    spreading, network = settings_from(steps=steps, **settings), read_links(network)
     check_amount("amount", amount)
-    table = read_items(items, prime, target, condition, rt)
+    named = {"prime": prime, "target": target, "condition": condition, "rt": rt}
+    with sharing(columns) as columns:
+        spreading = settings_from(steps=steps, columns=columns, encoding=encoding, **settings)
+        network = read_links(network, columns=columns, encoding=encoding)
+        table = read_items(items, named, columns, encoding)
     baseline = baseline_of(table["condition"], baseline)
     pairs = _pairs(network.nodes, table)
     levels = {

@@ -15,7 +15,7 @@ from semory.core.result import Result
 from semory.core.threads import each
 from semory.core.upward import above
 from semory.files.links import read_links
-from semory.files.priming_tables import read_retention, read_start
+from semory.files.priming_tables import Starts, read_retention, read_start
 from semory.multichannel.network import Network
 from semory.multichannel.spreading.time_course import (
     SIDE_BY_SIDE,
@@ -27,6 +27,7 @@ from semory.multichannel.spreading.time_course import (
     open_channels,
 )
 from semory.tables.cells import cell_text
+from semory.tables.roles import Given, sharing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,6 +66,8 @@ def prime(
     nodes: Iterable[str] | None = None,
     last: bool = False,
     initial: bool = False,
+    columns: Given = None,
+    encoding: str | None = None,
 ) -> TimeCourse:
     """Spread activation from some nodes, as the R package spreadr does.
 
@@ -85,17 +88,21 @@ def prime(
         nodes: Report these nodes only.
         last: Report the last step only.
         initial: Report time 0 too.
+        columns: The roles of some columns in any of these tables, such as `{"cue": "node"}`.
+        encoding: The code page of files that are not Unicode.
 
     >>> links = [("doctor", "nurse", 9), ("doctor", "hospital", 1)]
     >>> prime(links, {"doctor": 100}, steps=1).table.rows()
     [('doctor', 1, 50.0), ('hospital', 1, 5.0), ('nurse', 1, 45.0)]
     """
-    settings = settings_from(
-        steps=steps, retention=retention, decay=decay, suppress=suppress,
-        undirected=undirected, relations=relations, lesion=lesion,
-    )  # fmt: skip
-    network = read_links(network)
-    inputs, watched = _inputs(network, start, settings), _watched(network, nodes)
+    with sharing(columns) as columns:
+        settings = settings_from(
+            retention, columns, encoding, steps=steps, decay=decay, suppress=suppress,
+            undirected=undirected, relations=relations, lesion=lesion,
+        )  # fmt: skip
+        network = read_links(network, columns=columns, encoding=encoding)
+        starts = read_start(start, list(settings.channels), columns, encoding)
+    inputs, watched = _inputs(network, starts, settings), _watched(network, nodes)
     channels = open_channels(network, settings, seed)
     if stop_below is not None:
         settings = replace(settings, steps=_stopping_time(channels, inputs, stop_below))
@@ -118,13 +125,17 @@ def prime_each(
     initial: bool = False,
     seed: int = 0,
     workers: int | None = None,
+    columns: Given = None,
+    encoding: str | None = None,
     **settings: Any,
 ) -> TimeCourse:
     """Give each prime a run of its own, starting with `amount`, on `workers` threads.
 
     It takes `prime`'s other options, but for `stop_below`. The table gains the column `prime`.
     """
-    spreading, network = settings_from(steps=steps, **settings), read_links(network)
+    with sharing(columns) as columns:
+        spreading = settings_from(steps=steps, columns=columns, encoding=encoding, **settings)
+        network = read_links(network, columns=columns, encoding=encoding)
     check_amount("amount", amount)
     starts, watched = _numbers(network, primes, "prime"), _watched(network, nodes)
     channels = open_channels(network, spreading, seed)
@@ -140,9 +151,14 @@ def prime_each(
     return TimeCourse(table=table, settings=spreading, seed=seed)
 
 
-def settings_from(retention: Any = PrimeSettings.retention, **settings: Any) -> PrimeSettings:
+def settings_from(
+    retention: Any = PrimeSettings.retention,
+    columns: Given = None,
+    encoding: str | None = None,
+    **settings: Any,
+) -> PrimeSettings:
     """Settings whose retention may be given as a table."""
-    return PrimeSettings(retention=read_retention(retention), **settings)
+    return PrimeSettings(retention=read_retention(retention, columns, encoding), **settings)
 
 
 def one_each(nodes: I32, amount: float) -> Inputs:
@@ -176,9 +192,9 @@ def _watched(network: Network, nodes: Iterable[str] | None) -> U32:
     return _numbers(network, nodes, "node").view(np.uint32)
 
 
-def _inputs(network: Network, start: Any, settings: PrimeSettings) -> dict[str, Inputs]:
+def _inputs(network: Network, starts: Starts, settings: PrimeSettings) -> dict[str, Inputs]:
     """Each channel's inputs."""
-    names, amounts, times, channels = read_start(start, list(settings.channels))
+    names, amounts, times, channels = starts
     if not names:
         raise InputError("Give at least one node to start from.")
     if late := int((times > settings.steps).sum()):
