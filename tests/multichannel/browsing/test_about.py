@@ -93,6 +93,8 @@ def test_chains_are_real_and_the_strongest_is_first(facts):
     expected, network = dict(every_chain(["a"], 1)), network_of(facts)
     table = network.about("a", "b", top=0).table
     assert table["strength"].is_sorted(descending=True)
+    for top in (1, 2):
+        assert network.about("a", "b", top).table["strength"].equals(table["strength"][:top])
     for back in (table, network.about("b", "a").table):
         assert back["strength"][:1].to_list() == pytest.approx(sorted(expected.values())[-1:])
     for chain, strength in table.unique("chain", keep="first").select("chain", "strength").rows():

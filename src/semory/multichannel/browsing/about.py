@@ -1,5 +1,6 @@
 """What `Network.about` gives, for no name, one or two."""
 
+import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -178,10 +179,9 @@ def _similar(store: Store, node: int, top: int) -> Iterator[Row]:
 
 
 def _chains(store: Store, ends: list[int], top: int) -> Iterator[Row]:
-    rank, last = 0, None
-    for place, (strength, nodes, links) in enumerate(
-        strongest_chains(store, ends[0], ends[1], top)
-    ):
-        rank, last = rank if strength == last else place + 1, strength
-        chain = " > ".join(store.nodes[node] for node in nodes if node >= store.nodes.hidden)
-        yield (rank, strength, chain), list(dict.fromkeys(map(store.fact_at, links)))
+    chains = strongest_chains(store, ends[0], ends[1], top)
+    costs = [chain.cost for chain in chains]
+    for chain in chains:
+        names = (store.nodes[node] for node in chain.nodes if node >= store.nodes.hidden)
+        cells = bisect.bisect_left(costs, chain.cost) + 1, chain.strength, " > ".join(names)
+        yield cells, list(dict.fromkeys(map(store.fact_at, chain.places)))

@@ -7,27 +7,33 @@ a link, there is a chain. Its strength is the geometric mean of what it carries 
     product of its weights / (sqrt(fan at one end * fan at the other) * product of the inner fans)
 
 where a node's fan is the sum of its links' weights. So a chain through a hub is weak.
+
+The code works with costs, which are negative logarithms of strengths and so add up along a chain.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from semory.core.arrays import F64, I32, I64
+from semory.core.arrays import F64, I64, Mask
+from semory.multichannel.browsing.ranges import places_in, weights_at
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
 
 _DIGITS = 10
-_FIRST_SORTED = 4_096
+_SLACK = 1e-9
 
 
 class Chain(NamedTuple):
-    strength: float
+    cost: float
     nodes: tuple[int, ...]
     places: tuple[int, ...]
     """The place of each link, from the first node on."""
+
+    @property
+    def strength(self) -> float:
+        return float(np.exp(-self.cost))
 
 
 def strongest_chains(store: Store, first: int, last: int, top: int) -> list[Chain]:
@@ -36,33 +42,97 @@ def strongest_chains(store: Store, first: int, last: int, top: int) -> list[Chai
     No chain visits a node twice. Those through the same inner nodes count as one.
     """
     graph = _believed(store)
-    weights, owner = graph.weights(), graph.owner
-    fans = np.bincount(owner, weights, graph.nodes)
-    # Activation is kept as its negative logarithm, which does not underflow on long chains.
-    losses = np.log(fans[owner] / weights)
-    (ahead, came_from), (behind, leads_to) = (
-        _spread(graph, losses, *ends) for ends in ((first, last), (last, first))
-    )
-    meetings = np.flatnonzero(np.isfinite(ahead[owner] + behind[graph.other]))
-    near, far = owner[meetings], graph.other[meetings]
-    costs = ahead[near] + losses[meetings] + behind[far] + np.log(fans[far])
-    if not len(costs):
-        return []
-    costs -= np.log(fans[first] * fans[last]) / 2
-    # Most links lie on a chain that a neighbouring link gives too, or turn straight back.
-    fresh = ((came_from[far] != near) | (far == last)) & (came_from[near] != far)
-    fresh &= leads_to[far] != near
-    meetings, costs = meetings[fresh], costs[fresh].round(_DIGITS)
+    weighted = len(graph.weight) > 0
+    fans = np.bincount(graph.owner, graph.weight, graph.nodes) if weighted else np.diff(graph.start)
+    ahead, behind = _Side(graph, fans, first, last), _Side(graph, fans, last, first)
+    radius, chains = 0.0, list[Chain]()
+    # Both sides spread until they have met often enough. That sets the cost to beat.
+    while not (0 < top == len(chains)) and (len(ahead.waiting) or len(behind.waiting)):
+        radius = 1 + min(side.costs[side.waiting].min(initial=np.inf) for side in (ahead, behind))
+        ahead.spread_to(radius)
+        behind.spread_to(radius)
+        chains = _meetings(ahead, behind, radius, top)
+        if not (chains or (len(ahead.waiting) and len(behind.waiting))):
+            return []  # One side has reached all that it can, and not the other end.
+    if 0 < top == len(chains):
+        # A stronger chain may fork far from the middle, so each side goes on along the other's.
+        most = chains[-1].cost + _SLACK
+        ahead.spread_towards(behind, radius, most)
+        behind.spread_towards(ahead, radius, most)
+        chains = _meetings(ahead, behind, most, top)
+    return [chain._replace(places=_in_store(store, graph, chain.places)) for chain in chains]
+
+
+class _Side:
+    """Activation from one end. It does not pass through the other end."""
+
+    def __init__(self, graph: Graph, fans: F64 | I64, source: int, other_end: int) -> None:
+        self.graph, self.fans, self.source, self.other_end = graph, fans, source, other_end
+        self.costs = np.full(graph.nodes, np.inf)
+        self.costs[source] = 0
+        self.came_from = np.full(graph.nodes, -1)
+        self.came_by = np.full(graph.nodes, -1)
+        """The place of the link that brought each node its activation."""
+        self.waiting = np.array([source])
+        """The nodes that have yet to pass on what they have."""
+        self.passed = np.zeros(graph.nodes, bool)
+
+    def spread_to(self, radius: float) -> None:
+        self._spread(lambda nodes: self.costs[nodes] <= radius)
+
+    def spread_towards(self, other: "_Side", radius: float, most: float) -> None:
+        """Spread only along chains that may cost `most` or less. `other` has spread to `radius`."""
+        self._spread(lambda at: self.costs[at] + np.minimum(other.costs[at], radius) <= most)
+
+    def links_from(self, nodes: I64) -> tuple[I64, I64]:
+        """For each link of some nodes, its node and its place."""
+        which, places = places_in(self.graph.start[nodes], self.graph.start[nodes + 1])
+        return nodes[which], places
+
+    def costs_beyond(self, near: I64, places: I64) -> F64:
+        """The cost of reaching the far end of each of some links by that link."""
+        fans = self.fans[near] * self.fans[self.graph.other[places]]
+        costs: F64 = self.costs[near] + np.log(np.sqrt(fans) / weights_at(self.graph, places))
+        return costs
+
+    def way_back(self, node: int) -> tuple[list[int], list[int]]:
+        """The nodes from one to the source, and the places of the links between them."""
+        nodes, places = [node], []
+        while nodes[-1] != self.source:
+            places.append(int(self.came_by[nodes[-1]]))
+            nodes.append(int(self.came_from[nodes[-1]]))
+        return nodes, places
+
+    def _spread(self, is_ready: Callable[[I64], Mask]) -> None:
+        while (ready := is_ready(self.waiting)).any():
+            self.passed[self.waiting[ready]] = True
+            near, places = self.links_from(self.waiting[ready])
+            far, costs = self.graph.other[places], self.costs_beyond(near, places)
+            better = np.flatnonzero((costs < self.costs[far] - _SLACK) & (far != self.other_end))
+            np.minimum.at(self.costs, far[better], costs[better])
+            best = better[costs[better] == self.costs[far[better]]][::-1]
+            self.came_from[far[best]], self.came_by[far[best]] = near[best], places[best]
+            waiting = np.zeros(self.graph.nodes, bool)
+            waiting[self.waiting[~ready]] = waiting[far[best]] = True
+            self.waiting = np.flatnonzero(waiting)
+
+
+def _meetings(ahead: _Side, behind: _Side, radius: float, top: int) -> list[Chain]:
+    """The cheapest chains through the links that join the two sides within a radius."""
+    near, places = ahead.links_from(np.flatnonzero(ahead.passed))
+    far = ahead.graph.other[places]
+    met = np.flatnonzero(behind.costs[far] <= radius)
+    # A link that either side has just come by leads straight back.
+    met = met[(ahead.came_from[near[met]] != far[met]) & (behind.came_from[far[met]] != near[met])]
+    near, places, far = near[met], places[met], far[met]
+    costs = (ahead.costs_beyond(near, places) + behind.costs[far]).round(_DIGITS)
     chains: dict[object, Chain] = {}
-    for at in _rising(costs):
-        place = int(meetings[at])
-        before = _walked(came_from, int(owner[place]))[::-1]
-        after = _walked(leads_to, int(graph.other[place]))
-        nodes = (*before, *after)
-        key = nodes if len(nodes) > 2 else place
+    for at in costs.argsort(stable=True):
+        (before, to), (after, on) = ahead.way_back(int(near[at])), behind.way_back(int(far[at]))
+        nodes = (*before[::-1], *after)
+        key = nodes if len(nodes) > 2 else places[at]
         if key not in chains and len(set(nodes)) == len(nodes):
-            places = (*_links(graph, weights, before), place, *_links(graph, weights, after))
-            chains[key] = Chain(float(np.exp(-costs[at])), nodes, _in_store(store, graph, places))
+            chains[key] = Chain(float(costs[at]), nodes, (*to[::-1], int(places[at]), *on))
             if len(chains) == top:
                 break
     return list(chains.values())
@@ -82,42 +152,8 @@ def _believed(store: Store) -> Graph:
     return graph.keeping(keep)
 
 
-def _spread(graph: Graph, losses: F64, source: int, other_end: int) -> tuple[F64, I32]:
-    """How much activation is lost on the way to each node, and the node that it came from."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    losses = losses.copy()
-    losses[graph.start[other_end] : graph.start[other_end + 1]] = np.inf
-    links = csr_array((losses, graph.other, graph.start.astype(np.int32)), (graph.nodes,) * 2)
-    lost, came_from = dijkstra(links, indices=source, return_predecessors=True)
-    lost[other_end] = np.inf
-    return lost, came_from
-
-
-def _rising(costs: F64) -> Iterator[int]:
-    """The places of some costs from the least. Most are never asked for, and stay unsorted."""
-    few = min(_FIRST_SORTED, len(costs))
-    early = costs <= np.partition(costs, few - 1)[few - 1] if few else costs < 0
-    for places in map(np.flatnonzero, (early, ~early)):
-        yield from places[costs[places].argsort(stable=True)].tolist()
-
-
-def _walked(next_node: I32, node: int) -> list[int]:
-    nodes = [node]
-    while (node := int(next_node[node])) >= 0:
-        nodes.append(node)
-    return nodes
-
-
-def _links(graph: Graph, weights: F64, nodes: list[int]) -> Iterator[int]:
-    """The strongest link from each node to the next."""
-    for near, far in pairwise(nodes):
-        low, high = graph.start[near : near + 2]
-        places: I64 = low + np.flatnonzero(graph.other[low:high] == far)
-        yield int(places[weights[places].argmax()])
-
-
 def _in_store(store: Store, graph: Graph, places: tuple[int, ...]) -> tuple[int, ...]:
+    if graph is store.graph:
+        return places
     at = list(places)
     return tuple(store.graph.locate(graph.owner[at], graph.kind[at], graph.other[at]).tolist())

@@ -47,7 +47,8 @@ def added(store: AnyStore, facts: FactSet) -> AnyStore:
     fresh = _numbered(pl.concat([links, implied], how="diagonal", rechunk=False), facts)
     mention_duplicates(fresh, len(facts.links) + len(facts.statements))
     if not len(store.nodes):
-        return replace(store, nodes=fresh.nodes, relations=fresh.relations, graph=fresh.graph)
+        nodes = replace(fresh.nodes, glossary=store.glossary.merged(fresh.glossary))
+        return replace(store, nodes=nodes, relations=fresh.relations, graph=fresh.graph)
     nodes, node_map, new_nodes = store.nodes.merged(fresh.nodes)
     relations, relation_map, new_relations = store.relations.merged(fresh.relations)
     subject, relation, object_, weight = fresh.graph.triples()
