@@ -1,5 +1,7 @@
 """The `semory` command. Each subcommand is the function of that name in the module of that name."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -33,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default the process's own, and return its exit code."""
     if arguments is None:
         _interrupt.watch()
+        _collect_seldom()
     open_streams()
     with warnings.catch_warnings():
         warnings.simplefilter("always", Notice)
@@ -50,6 +53,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             say("Stopped.")
             return _interrupt.STOPPED
     return 0
+
+
+def _collect_seldom() -> None:
+    """Searching the libraries' objects for garbage, while they load and at exit, is time lost."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _app() -> App:

@@ -1,7 +1,8 @@
-"""Keep Numba's cache of compiled kernels from running old code, or failing when it is damaged."""
+"""Numba's cache of compiled kernels, made quick to load, never stale, and proof against damage."""
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import EnumType
 from pathlib import Path
 from types import FunctionType
@@ -21,19 +22,26 @@ def cache_name(function: Any) -> str:
     return f"{function.__name__}_{digest.hexdigest()}"
 
 
-def recompile_if_damaged(dispatcher: Any) -> Any:
-    """Make a dispatcher take a cache file that was emptied or cut short for no file at all."""
-    cache = dispatcher._cache
-    load = cache.load_overload
+def with_own_loading(dispatcher: Any) -> Any:
+    """Make a dispatcher load its cache quickly, and take a damaged file for no file at all.
 
-    def load_or_forget(*arguments: Any) -> Any:
+    Numba's own loading first sets up its whole compiler, which imports SciPy and takes a quarter of
+    a second. Code that is already compiled needs only the runtime.
+    """
+    from numba.core.runtime import rtsys
+
+    cache = dispatcher._cache
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
         try:
-            return load(*arguments)
+            return cache._load_overload(signature, context)
         except Exception:  # Unpickling damaged bytes may raise anything.
-            cache.flush()
+            with suppress(OSError):
+                cache.flush()
             return None
 
-    cache.load_overload = load_or_forget
+    cache.load_overload = load
     return dispatcher
 
 

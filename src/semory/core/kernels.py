@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
 
-from semory.core.kernel_cache import cache_name, recompile_if_damaged
+from semory.core.kernel_cache import cache_name, with_own_loading
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -38,7 +38,7 @@ class Helper(Generic[P, R]):
             self.plain.__qualname__ = cache_name(self.plain)
             jit = functools.partial(_numba().njit, nogil=True, error_model="numpy", **self._options)
             try:
-                return recompile_if_damaged(jit(cache=True)(self.plain))  # type: ignore[no-any-return]
+                return with_own_loading(jit(cache=True)(self.plain))  # type: ignore[no-any-return]
             except RuntimeError:  # Numba found nowhere to write its cache.
                 return jit()(self.plain)  # type: ignore[no-any-return]
 
