@@ -3,6 +3,7 @@ import pytest
 
 import semory
 from semory import Network
+from semory.cli import main
 
 FACTS = [("DB1", "CtD", "D1"), ("DB2", "CtD", "D1"), ("DB2", "CtD", "D2"), ("DB3", "CtD", "D2")]
 LABELS = {"DB1": ["Aspirin", "ASA"], "DB2": "Ibuprofen", "D1": "head ache", "CtD": "treats"}
@@ -78,3 +79,18 @@ def test_the_ids_of_an_rdf_graph_may_be_given_in_any_form(tmp_path):
     )
     network = semory.read_facts(tmp_path / "f.ttl").with_labels({"a": 1, "x:b": 2, "urn:x#c": 3})
     assert pairs(network, "p(?x, d)") == [("a", "1"), ("b", "2"), ("c", "3")]
+
+
+def test_a_new_name_that_looks_like_a_label_gets_a_notice():
+    with pytest.warns(semory.Notice, match="'Aspirin' and 'aspirin'"):
+        Network.from_facts(FACTS).with_labels(LABELS).with_facts("treats(aspirin, D2)")
+
+
+@pytest.mark.filterwarnings("ignore::semory.Notice")
+def test_the_option_shares_column_roles_with_the_facts(tmp_path, capsys):
+    (tmp_path / "f.csv").write_text("a,b,c\nD1,CtD,DB1")
+    (tmp_path / "l.csv").write_text("id,name,brand\nDB1,x,Aspirin\nD1,y,pain")
+    words = [tmp_path / "f.csv", "CtD(Aspirin, ?x)", "--labels", tmp_path / "l.csv", "--explain"]
+    roles = ["--column", "c=subject", "b=relation", "a=object", "brand=label"]
+    assert main(["ask", *map(str, words), *roles]) == 0
+    assert "CtD(DB1, D1)  [CtD(Aspirin, pain)]" in capsys.readouterr().out

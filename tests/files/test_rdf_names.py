@@ -118,3 +118,19 @@ def test_a_resource_does_not_take_anothers_label_in_silence(read):
     assert exact(network, "tag(?x, Dog)") == ["C1"]
     with pytest.raises(semory.QueryError, match=r"any of 't:Dog', ':C1' \(Dog\)"):
         network.ask("type(?x, Dog)")
+
+
+@pytest.mark.parametrize("text", ["", "# nothing\n", HEAD])
+def test_an_empty_graph_is_an_empty_network(tmp_path, text):
+    (tmp_path / "f.ttl").write_text(text)
+    with pytest.warns(semory.Notice, match="holds no facts"):
+        network = semory.read_facts(tmp_path / "f.ttl")
+    assert len(network) == len(network.about().table) == 0
+
+
+@pytest.mark.parametrize("filler", [0, 60_000])
+def test_a_literal_keeps_a_raw_nul_or_carriage_return(tmp_path, filler):
+    text = b'<a> <p> "x\0y", """u\rv""", """u\nv""", """u\r\nv""" .\r\n'
+    (tmp_path / "f.ttl").write_bytes(text + b"# twenty bytes long\n" * filler)
+    found = exact(semory.read_facts(tmp_path / "f.ttl"), "p(a, ?x)")
+    assert set(found) == {'"x\\u0000y"', "u\rv", "u\nv", "u\r\nv"}

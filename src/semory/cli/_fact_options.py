@@ -24,6 +24,7 @@ class FactOptions(TableOptions):
         roles: A column that holds a named role, such as time or place. May be repeated.
         merge_case: Take names that differ only in letter case for one name.
         full_iris: Name RDF resources by their whole IRIs, and not by the last part.
+        labels: A table of ids with their labels and aliases, or an RDF file that has them.
     """
 
     columns: str | None = None
@@ -31,6 +32,7 @@ class FactOptions(TableOptions):
     roles: Annotated[tuple[str, ...], Parameter(name="--role")] = ()
     merge_case: bool = False
     full_iris: bool = False
+    labels: Path | None = None
 
     def read(self, path: Path) -> "Network":
         """The network in a file of facts, or in a saved one."""

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -17,7 +17,7 @@ from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_facts
 from semory.multichannel.store.fact_set import FactSet
 from semory.tables.content import BINARY, Content, FilePath, content_of, extension, read_bytes
-from semory.tables.roles import Columns, Given
+from semory.tables.roles import Columns, Given, sharing
 
 _MOST_COMMENTS = 1_000
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
@@ -31,6 +31,7 @@ def read_facts(
     roles: Sequence[str | int] = (),
     merge_case: bool = False,
     full_iris: bool = False,
+    labels: Any = None,
     encoding: str | None = None,
 ) -> Network:
     """Read a knowledge graph into a network.
@@ -46,12 +47,25 @@ def read_facts(
         roles: Columns that hold named roles, such as time and place.
         merge_case: Take names that differ only in letter case for one name.
         full_iris: Name RDF resources by their whole IRIs, and not by the last part.
+        labels: Labels and aliases for the facts' ids, as `Network.with_labels` takes them.
         encoding: The code page of a file that is not Unicode.
 
     >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
     'rex'
     """
-    chosen = FactColumns.of(columns, weight, roles)
+    if labels is None:
+        return _read(
+            source, FactColumns.of(columns, weight, roles), merge_case, full_iris, encoding
+        )
+    with sharing(columns if isinstance(columns, Mapping) else None) as shared:
+        chosen = FactColumns.of(shared or columns, weight, roles)
+        network = _read(source, chosen, merge_case, full_iris, encoding)
+        return network.with_labels(labels, shared, encoding)
+
+
+def _read(
+    source: Any, chosen: FactColumns, merge_case: bool, full_iris: bool, encoding: str | None
+) -> Network:
     found = _read_file(source, chosen, full_iris, encoding) if is_path(source) else source
     if isinstance(found, Network):
         return found

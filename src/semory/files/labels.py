@@ -7,11 +7,14 @@ from typing import Any
 import polars as pl
 
 from semory.core.errors import InputError, listing
-from semory.core.text import tidy_name
+from semory.core.text import composed
 from semory.files import rdf
+from semory.files.facts import facts_or_content
+from semory.multichannel.store.fact_set import FactSet
 from semory.multichannel.store.glossary import Glossary, short_names
 from semory.multichannel.store.long_term import Store
-from semory.tables.content import extension, read_bytes
+from semory.tables.cells import cell_text
+from semory.tables.content import extension
 from semory.tables.roles import Columns, Given, Role
 from semory.tables.sources import read_columns
 
@@ -22,6 +25,7 @@ ROLES = (
     Role("alias", f"aliases synonym {_OWNER}altlabel othername alternatename", many=True),
     Role("language", "lang"),
 )
+_MOST_COLUMNS = 50
 _SCHEMA = {"id": pl.String, "label": pl.String}
 
 
@@ -29,8 +33,8 @@ def labels_for(store: Store, source: Any, columns: Given, encoding: str | None) 
     """The labels in a source, under a store's names for their ids."""
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     if path and extension(path) in rdf.EXTENSIONS:
-        given = _in_rdf(store, path)
-    elif isinstance(source, Mapping) and not any(ROLES[0].rank(str(key)) for key in source):
+        given = _in_rdf(store, facts_or_content(path, encoding=encoding))
+    elif hasattr(source, "items") and not hasattr(source, "columns") and not _is_table(source):
         given = _listed(source)
     else:
         given = _in_table(store, read_columns(source, ROLES, columns, encoding, headless=True))
@@ -46,8 +50,8 @@ def labels_for(store: Store, source: Any, columns: Given, encoding: str | None) 
     return Glossary(*given.with_columns(id=names).unique(maintain_order=True))
 
 
-def _in_rdf(store: Store, path: str) -> pl.DataFrame:
-    glossary = rdf.read_rdf(path, read_bytes(path)).glossary
+def _in_rdf(store: Store, held: object) -> pl.DataFrame:
+    glossary = held.glossary if isinstance(held, FactSet | Store) else Glossary()
     iris = glossary.terms_of(glossary.labelled)
     # Facts from a table may have the IRIs, or only their last parts.
     as_iris = _known(store, iris) | bool(len(store.glossary.terms))
@@ -55,14 +59,22 @@ def _in_rdf(store: Store, path: str) -> pl.DataFrame:
     return pl.DataFrame({"id": ids, "label": glossary.labels})
 
 
+def _is_table(source: Any) -> bool:
+    """Whether a mapping holds columns, and not the labels of each id."""
+    ids = (cells for key, cells in source.items() if ROLES[0].rank(str(key)))
+    return len(source) < _MOST_COLUMNS and any(not isinstance(cells, str) for cells in ids)
+
+
 def _listed(source: Mapping[Any, Any]) -> pl.DataFrame:
+    if nested := [name for name, labels in source.items() if isinstance(labels, Mapping)]:
+        raise InputError(f"The label of {nested[0]!r} must be text or a list, and not a mapping.")
     rows = [
-        (tidy_name(str(name)), tidy_name(str(label)))
+        (cell_text(name), cell_text(label))
         for name, labels in source.items()
         for label in (labels if isinstance(labels, list | tuple) else [labels])
-        if label is not None
     ]
-    return pl.DataFrame(rows, _SCHEMA, orient="row")
+    table = pl.DataFrame(rows, _SCHEMA, orient="row")
+    return pl.DataFrame([composed(cells).str.strip_chars() for cells in table])
 
 
 def _in_table(store: Store, found: Columns) -> pl.DataFrame:

@@ -30,17 +30,19 @@ def mention_lookalikes(nodes: pl.Series, relations: pl.Series) -> None:
 
 
 def beside(given: pl.Series, known: Names) -> pl.Series:
-    """The names that an edit brings in, and the known ones that they could be taken for."""
+    """An edit's new names, and the known names and labels that they could be taken for."""
     new = given.filter(known.find(given) < 0)
     if not len(new):
         return new
     plain = _plain(new).str.to_lowercase()
     # Lengths are much quicker to compare than letters are.
     lengths = plain.str.len_chars().unique()
-    near = known.text.filter(known.text.str.len_chars().is_in([*lengths, *(lengths + 1)]))
+    near = pl.concat([known.text, known.glossary.labels])
+    near = near.filter(near.str.len_chars().is_in([*lengths, *(lengths + 1)]))
     if len(plain) == 1:
         near = near.filter(near.str.contains(f"(?i)\\A{pl.escape_regex(plain[0])}"))
-    return pl.concat([new, near.filter(_plain(near).str.to_lowercase().is_in(plain.implode()))])
+    near = near.filter(_plain(near).str.to_lowercase().is_in(plain.implode()))
+    return pl.concat([new, near]).unique(maintain_order=True)
 
 
 def mention_case(*names: pl.Series) -> None:
