@@ -25,7 +25,11 @@ def test_results_are_those_of_the_release(name, saved_again, tmp_path):
     if saved_again:
         semory.save(thing, tmp_path / name)
         thing = semory.load(tmp_path / name)
-    assert RESULTS[name](thing) == pytest.approx(PINNED[name], rel=1e-3, abs=1e-6)
+    results, pinned = RESULTS[name](thing), PINNED[name]
+    if name == "towns":  # It is calibrated anew, so the answers stay and their scores change.
+        assert len(results.keys() & pinned.keys()) >= 0.95 * len(pinned)
+    else:
+        assert results == pytest.approx(pinned, rel=1e-3, abs=1e-6)
 
 
 def test_network():

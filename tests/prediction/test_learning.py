@@ -142,7 +142,7 @@ def test_a_predictor_that_is_out_of_range_is_refused():
         *(replace(good, rules=each) for each in spoilt(rules)),
         *(replace(good, rankers=(each,)) for each in spoilt(ranker)),
         *(replace(good, calibration=each) for each in spoilt(good.calibration)),
-        replace(good, calibration=replace(good.calibration, missing_per_hidden=-1.0)),
+        replace(good, calibration=replace(good.calibration, missing=-1.0)),
         replace(good, rankers=()),
         replace(good, rankers=(replace(ranker, features=ranker.features[1:]),)),
         replace(good, rankers=(replace(ranker, features=("walk_2", *ranker.features[1:])),)),

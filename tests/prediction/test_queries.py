@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import semory
-from semory import LimitError, Network
+from semory import InputError, LimitError, Network
 from tests.reference.learning import TOWNS, towns
 from tests.reference.random_queries import Queries, small_facts
 
@@ -44,11 +44,65 @@ def test_a_likely_fact_under_not_counts_against_an_answer():
         scores(f"lives_in(ada, lisbon), not lives_in({who})")
         for who in ("ada, milan", "ada, lisbon")
     )
-    assert 0 < denied["no"] < 0.99 * plain["no"]
+    assert 0.5 < plain["likely"] < scores("lives_in(ada, lisbon)")["likely"]
+    assert denied == {"unlikely": 0}
 
 
-def test_yes_or_no_has_the_score_that_the_answer_has_in_a_list():
-    assert scores("lives_in(ada, lisbon)")["no"] == scores("lives_in(ada, ?x)")["lisbon"]
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("lives_in(ada, lisbon)", "likely"),
+        ("lives_in(?x, lisbon)", "ada"),
+        ("lives_in(?x, ?y)", "ada, lisbon"),
+        ("lives_in(ada, lisbon), works_at(ada, bakery)", "likely"),
+        ("works_at(?x, bakery), lives_in(?x, lisbon)", "ada"),
+        ("works_at(?x, ?_w), based_in(?_w, ?y), lives_in(?x, ?y)", "ada, lisbon"),
+        ("lives_in(ada, lisbon), lives_in(ada, lisbon)", "likely"),
+        ("lives_in(ada, ?x), lives_in(ada, lisbon)", "lisbon"),
+        ("lives_in(ada, lisbon) or lives_in(ada, lisbon)", "likely"),
+        ("lives_in(ada, lisbon), (lives_in(ada, lisbon) or speaks(ada, french))", "likely"),
+        ("lives_in(ada, lisbon), works_at(?_p, bakery)", "likely"),
+        ("lives_in(ada, ?x), based_in(?_w, ?x), works_at(?_p, ?_w)", "lisbon"),
+    ],
+)
+def test_one_fact_has_one_score_however_it_is_asked(query, answer):
+    find = "x,y" if "?y" in query else None
+    assert scores(query, find)[answer] == pytest.approx(scores("lives_in(ada, ?x)")["lisbon"])
+
+
+def test_a_missing_fact_counts_once_though_many_stored_paths_follow_it():
+    towns_of_ada = np.array(list(scores("lives_in(ada, ?x)").values()))
+    asked = scores("lives_in(ada, ?_t), based_in(?_w, ?_t), works_at(?_p, ?_w)")["likely"]
+    assert towns_of_ada.max() <= asked <= 1.01 * (1 - np.prod(1 - towns_of_ada))
+
+
+def test_both_ends_agree_on_every_fact_that_is_not_unlikely():
+    both = [
+        (score, scores(f"speaks(?x, {language})")[person])
+        for person in towns().ask("works_at(?x, ?_w)", rule="exact", top=0).table["answer"]
+        for language, score in list(scores(f"speaks({person}, ?x)").items())[:1]
+    ]
+    likely = [pair for pair in both if max(pair) >= 0.1]
+    assert len(likely) >= 4
+    assert all(one == pytest.approx(other) for one, other in likely)
+
+
+def test_new_leaves_out_the_exact_answers_and_counts_the_others():
+    for network in towns(), semory.read_facts(TOWNS):
+        query = "lives_in(?x, lisbon), works_at(?x, bakery)"
+        others = network.ask(query, top=0).table.filter(exact=False)[:3]
+        new = network.ask(query, top=3, new=True).table
+        assert new["answer", "score"].equals(others["answer", "score"])
+        assert new["rank"].to_list() == (others["rank"] - others["rank"][0] + 1).to_list()
+        assert network.ask("works_at(ada, bakery)", new=True).table.is_empty()
+    with pytest.raises(InputError, match="has no others"):
+        towns().ask(query, rule="exact", new=True)
+
+
+def test_only_a_network_that_infers_answers_likely_or_unlikely():
+    queries = ["works_at(ada, bakery)", "lives_in(ada, lisbon)", "lives_in(ada, turin)"]
+    assert towns().ask_many(queries).table["answer"].to_list() == ["yes", "likely", "unlikely"]
+    assert towns().ask_many(queries, rule="exact").table["answer"].to_list() == ["yes", "no", "no"]
 
 
 def test_several_variables_and_no_name():

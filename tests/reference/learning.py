@@ -19,6 +19,15 @@ def towns():
     return semory.learn(semory.read_facts(TOWNS))
 
 
+@functools.cache
+def fleet():
+    """A learned network in which 100 of 300 people drive their firm's make, and no other drives."""
+    rows = [(f"firm{n}", "fleet", f"make{n}") for n in range(10)]
+    rows += [(f"p{n}", "works_at", f"firm{n % 10}") for n in range(300)]
+    rows += [(f"p{n}", "drives", f"make{n % 10}") for n in range(0, 300, 3)]
+    return semory.learn(semory.Network.from_facts(rows))
+
+
 def random_rows(seed, nodes, facts, relations):
     rng = random.Random(seed)
     drawn = ((rng.randrange(n) for n in (nodes, relations, nodes)) for _ in range(facts))

@@ -21,6 +21,7 @@ def ask(
     rule: Literal["graded", "exact", "spread"] = "graded",
     cycles: int = 10,
     top: int = 10,
+    new: bool = False,
     explain: bool = False,
     plot: Path | None = None,
     workers: int | None = None,
@@ -38,6 +39,7 @@ def ask(
             spread ranks by spreading activation alone, as the paper does.
         cycles: How long activation spreads.
         top: How many answers to list. 0 lists all.
+        new: Leave out the exact answers, which are known already.
         explain: Give the facts behind each answer, and the conditions that it fails.
         plot: Draw the first answers and their facts to this PNG, SVG or PDF file.
         workers: How many threads answer a file of queries. The default is one for each core.
@@ -47,7 +49,7 @@ def ask(
         raise InputError("Give one query, or a file of them with --queries.")
     lines = _lines(queries) if queries else {1: str(query)}
     answers = reading.read(facts).ask_many(
-        lines.values(), find, rule, cycles, top, workers, keep_going=bool(queries)
+        lines.values(), find, rule, cycles, top, workers, new=new, keep_going=bool(queries)
     )
     draw(answers.plot, plot)
     if not explain:

@@ -5,6 +5,12 @@ from pathlib import Path
 from semory.cli._fact_options import PLAIN, FactOptions
 from semory.cli._terminal import progress, say
 
+_BASES = {
+    "estimated": "An estimated {} of the true facts are missing.",
+    "assumed": "The facts do not show how many are missing, so {} is assumed.",
+    "reused": "As in the reused network, {} of the true facts are taken to be missing.",
+}
+
 
 def learn(
     facts: Path,
@@ -12,6 +18,8 @@ def learn(
     *,
     out: Path,
     valid: Path | None = None,
+    missing: float | None = None,
+    reuse: Path | None = None,
     seed: int = 0,
     workers: int | None = None,
     reading: FactOptions = PLAIN,
@@ -23,16 +31,30 @@ def learn(
         out: Where to save the facts with what was learned. That file then serves as FACTS.
         valid: Facts that turned out to be missing, such as last month's additions. They teach
             what missing facts look like, and are not stored.
+        missing: The share of all true facts that FACTS lacks, such as 0.2. The scores depend on
+            it. By default it is estimated.
+        reuse: A saved network that has learned the same relations. What it learned is applied to
+            FACTS at once.
         seed: Chooses the facts that are hidden for training.
         workers: How many threads to use. The default is one for each core.
     """
     from semory.files.saved import check_place, save
     from semory.prediction import learning
+    from semory.prediction.predictor import predictor_of
 
     check_place(out)
     network = reading.read(facts)
     sample = None if valid is None else reading.read(valid)
+    teacher = None if reuse is None else network if reuse == facts else PLAIN.read(reuse)
     with progress("Learning") as advance:
-        network = learning.learn(network, seed, workers, advance, valid=sample)
+        network = learning.learn(
+            network, seed, workers, advance, valid=sample, missing=missing, reuse=teacher
+        )
     save(network, out)
-    say(f"Learned from {len(network):,} facts. Saved in {out}.")
+    done = f"Applied {reuse} to" if reuse else "Learned from"
+    say(f"{done} {len(network):,} facts. Saved in {out}.")
+    calibration = predictor_of(network).calibration
+    if missing is None:
+        basis = "reused" if reuse and not valid else calibration.basis
+        share = f"{100 * calibration.missing:.2g}%"
+        say(f"{_BASES[basis].format(share)} The scores depend on that, and --missing sets it.")

@@ -43,6 +43,8 @@ class Network(Store):
         rule: AskMethod = "graded",
         cycles: int = 10,
         top: int = 10,
+        *,
+        new: bool = False,
     ) -> Answers:
         """Answer a query, such as `in(?x, park), not in(?x, bank)`.
 
@@ -53,8 +55,9 @@ class Network(Store):
                 `spread` ranks by spreading activation alone, as the paper does.
             cycles: How long activation spreads.
             top: How many answers to list. 0 lists all.
+            new: Leave out the exact answers, which are known already.
         """
-        return self.ask_many([query], find, rule, cycles, top)
+        return self.ask_many([query], find, rule, cycles, top, new=new)
 
     def ask_many(
         self,
@@ -65,6 +68,7 @@ class Network(Store):
         top: int = 10,
         workers: int | None = None,
         *,
+        new: bool = False,
         keep_going: bool = False,
     ) -> Answers:
         """Answer many queries as `ask` would, in one table, on `workers` threads (default: all).
@@ -73,7 +77,7 @@ class Network(Store):
         and the others are answered.
         """
         texts = [str(query) for query in ([queries] if isinstance(queries, str) else queries)]
-        settings = AskSettings(rule, cycles, top)
+        settings = AskSettings(rule, cycles, top, new)
         return answer(self, self.learned, texts, find, settings, workers, keep_going)
 
     def about(self, name: str | None = None, other: str | None = None, top: int = 10) -> About:

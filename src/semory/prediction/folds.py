@@ -12,12 +12,12 @@ from semory.core.threads import check_stop
 from semory.multichannel.store.graph import Graph
 from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence.degrees import DegreeModel, fit_degree_weights
-from semory.prediction.evidence.gathering import FEATURES, SHORTLIST, Gatherer
+from semory.prediction.evidence.gathering import FEATURES, Gatherer
 from semory.prediction.evidence.path_rules import PARTS, PathCounts
-from semory.prediction.probabilities.calibration import FOLDS, HeldOutQuery
-from semory.prediction.ranker.perceptron import Ranker, ensemble_scores
 from semory.prediction.ranker.trainer import Examples
 
+FOLDS = 10
+"""One fact in so many is hidden at a time."""
 ROWS = 32
 """How many candidates stand for a training query."""
 _MOST_ANSWERS = 8
@@ -48,6 +48,11 @@ class Splitter:
         apart = (pairs % np.uint64(_WHOLE_PAIR_ONE_IN) > 0) | (split == 0)
         folds = _hashed(_hashed(pairs + self.kinds * apart)) % np.uint64(FOLDS)
         return np.where(self.predictable, folds.astype(np.int8), np.int8(-1))
+
+    def held_out(self) -> list[Mask]:
+        """The links that are kept for calibration. A small graph needs two folds of them."""
+        folds = self.folds(0)
+        return [folds == fold for fold in range(2 if len(folds) < 4_000 else 1)]
 
 
 class Fold:
@@ -103,14 +108,6 @@ class Fold:
             answers[i], negatives[i, len(right) : len(rows)] = len(right), widths
         kinds, sizes = self.hidden.kind[groups], self.hidden.sizes(groups)
         return Examples(features, negatives, kinds, answers, sizes).take(answers > 0)
-
-    def scored(self, groups: I64, rankers: Sequence[Ranker]) -> list[HeldOutQuery]:
-        """Each query with the scores that some rankers give its candidates."""
-        queries, sizes = [], self.hidden.sizes(groups).tolist()
-        for i, (kind, candidates, hidden) in enumerate(self._gathered(groups, SHORTLIST)):
-            scores = ensemble_scores(rankers, kind, self.gatherer.features(candidates))
-            queries.append(HeldOutQuery.of(self.gatherer, scores, hidden, sizes[i]))
-        return queries
 
     def _gathered(self, groups: I64, most: int) -> Iterator[tuple[int, I32, Mask]]:
         """Gather for each query in turn. Yield its kind, its shortlist, and which is hidden."""

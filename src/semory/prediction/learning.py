@@ -1,24 +1,29 @@
-"""Learn link prediction from a knowledge graph's own facts."""
+"""Learn link prediction from a knowledge graph's own facts, or reuse what another taught."""
 
-import functools
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from semory.core.checks import proportion
+from semory.core.errors import InputError, listing, notice
 from semory.core.streams import stream
-from semory.core.threads import serial_products, worker_count
+from semory.core.threads import each, serial_products, worker_count
 from semory.core.upward import above
 from semory.multichannel.network import Network
+from semory.multichannel.store.graph import Graph
+from semory.multichannel.store.long_term import Store
+from semory.prediction.calibrating.calibrator import Calibrator, uncalibrated
+from semory.prediction.calibrating.trials import Trial
 from semory.prediction.evidence.degrees import fit_degree_weights
-from semory.prediction.evidence.path_rules import PathCounts, PathRules
-from semory.prediction.folds import Fold
-from semory.prediction.predictor import LinkPredictor
-from semory.prediction.probabilities.calibration import Calibration, missing_per_hidden
-from semory.prediction.ranker.perceptron import Ranker
+from semory.prediction.evidence.path_rules import PathRules
+from semory.prediction.folds import Fold, Splitter
+from semory.prediction.predictor import LinkPredictor, predictor_of
 from semory.prediction.training import Progress, Training
+from semory.prediction.validation import validation_graph
 
-_CALIBRATION_QUERIES = 6_000
+_FEWEST_VALID = 20
+"""Fewer validation facts than this calibrate worse than hidden facts do."""
 
 
 def learn(
@@ -28,11 +33,13 @@ def learn(
     progress: Progress | None = None,
     *,
     valid: Any = None,
+    missing: float | None = None,
+    reuse: Network | None = None,
 ) -> Network:
     """Learn link prediction: which path rules and similar cases point to missing facts.
 
     The result holds the same facts. Its `ask` lists likely answers after the exact ones, with
-    probabilities for scores.
+    probabilities for scores. Its `learned.missing` is the share of facts taken to be missing.
 
     Args:
         network: The knowledge graph to learn from. Anything that it has learned is replaced.
@@ -42,26 +49,85 @@ def learn(
         valid: A sample of facts that turned out to be missing, such as last month's additions:
             a file, or anything else that `read_facts` takes. They teach what missing facts look
             like, and are not stored.
+        missing: The share of all true facts that the network lacks. By default it is estimated.
+        reuse: A learned network with the same relations. Its rules and ranker are applied at once.
+            So is its calibration, unless `valid` or `missing` is given.
     """
     stream(seed)  # Refuse a bad seed before any work.
+    if missing is not None and (missing := proportion(missing, "missing")) == 1:
+        raise InputError("missing must be below 1: the facts that are stored are not missing.")
     valid = None if valid is None else above("files.facts").read_facts(valid)
+    if reuse is not None:
+        network = _reusing(network, reuse)
+        if valid is None and missing is None:
+            return network
+        return recalibrated(network, valid, missing, seed, workers)
     with serial_products():
         training = Training(network, valid, seed, worker_count(workers), progress)
-        counts = training.mine_rules()
-        rankers = training.train_rankers(counts)
-        calibration = _calibrate(training, counts, rankers)
-        weights = fit_degree_weights(training.links, training.kinds)
-    parts = PathRules.of(counts), weights, rankers, calibration
-    return replace(network, learned=LinkPredictor(training.vocabulary, *parts))
+        return replace(network, learned=_trained(network, training, missing))
 
 
-def _calibrate(
-    training: Training, counts: list[PathCounts], rankers: tuple[Ranker, ...]
-) -> Calibration:
-    queries = []
-    for hidden in filter(np.any, training.held_out):
-        fold = Fold.hiding(training.graph, hidden, counts, training.canonical)
-        jobs = fold.jobs(_CALIBRATION_QUERIES, stream(training.seed, "trials"))
-        for some in training.each(functools.partial(fold.scored, rankers=rankers), jobs, 95, 100):
-            queries += some
-    return Calibration.fit(queries, missing_per_hidden(counts))
+def _trained(network: Network, training: Training, missing: float | None) -> LinkPredictor:
+    counts, graph, canonical = training.mine_rules(), training.graph, training.canonical
+    rankers = training.train_rankers(counts)
+    weights = fit_degree_weights(training.links, training.kinds)
+    parts = PathRules.of(counts), weights, rankers, uncalibrated(training.kinds)
+    predictor = LinkPredictor(training.vocabulary, *parts)
+    valid = _enough(training.valid)
+    pairs = [(graph.keeping(~each), graph.keeping(each)) for each in training.held_out]
+    trials = [
+        Trial(Fold(shown, hidden, counts, canonical), hidden)
+        for shown, hidden in ([(graph, valid)] if valid else pairs)
+    ]
+    calibrator = Calibrator(predictor.scorer(network), training.asked, training.seed, training.each)
+    return replace(predictor, calibration=calibrator.calibration(trials, missing, own=not valid))
+
+
+def recalibrated(
+    network: Network,
+    valid: Store | None,
+    missing: float | None,
+    seed: int = 0,
+    workers: int | None = None,
+) -> Network:
+    """A learned network with the same rules and ranker, and a calibration for its own facts."""
+    predictor = predictor_of(network)
+    scorer, vocabulary = predictor.scorer(network), predictor.vocabulary
+    graph, kinds = scorer.graph, len(vocabulary.canonical)
+    canonical = np.r_[vocabulary.canonical, kinds : 2 * graph.relations].astype(np.int32)
+    direct = scorer.kinds[[form.use == "direct" for form in network.forms]] >> 1
+    predictable = np.isin(np.arange(graph.relations), direct)
+    asked = predictable.repeat(2)[:kinds] & (vocabulary.canonical == np.arange(kinds))
+    known = _enough(None if valid is None else validation_graph(network, vocabulary, valid))
+    if known:
+        trials = [Trial(scorer, known)]
+    else:
+        masks = Splitter(graph, canonical, predictable, seed).held_out()
+        trials = [Trial(scorer.over(graph.keeping(~each)), graph.keeping(each)) for each in masks]
+    calibrator = Calibrator(scorer, asked, seed, lambda job, work, *_: each(job, work, workers))
+    with serial_products():
+        calibration = calibrator.calibration(trials, missing, own=not known)
+    return replace(network, learned=replace(predictor, calibration=calibration))
+
+
+def _enough(valid: Graph | None) -> Graph | None:
+    return valid if valid and valid.sizes.sum() >= _FEWEST_VALID else None
+
+
+def _reusing(network: Network, teacher: Network) -> Network:
+    predictor = predictor_of(teacher)
+    new = predictor.vocabulary.kinds_in(network) >= len(predictor.vocabulary.canonical)
+    direct = [form for form in network.forms if form.use == "direct"]
+    unknown = [form for form, is_new in zip(network.forms, new, strict=True) if is_new]
+    names = listing(sorted({form.predicate for form in unknown}), most=3)
+    if set(direct) <= set(unknown):
+        raise InputError(
+            f"The network to reuse has learned none of these facts' relations, such as {names}. "
+            f"It has {listing(teacher.predicates.text, most=3)}."
+        )
+    if unknown:
+        notice(
+            f"The reused network has no rules for {names}, "
+            "so such facts are inferred from similar cases alone."
+        )
+    return replace(network, learned=predictor)

@@ -38,6 +38,11 @@ class LinkPredictor:
     rankers: tuple[Ranker, ...]
     calibration: Calibration
 
+    @property
+    def missing(self) -> float:
+        """The share of all true facts that the scores take to be missing from the network."""
+        return self.calibration.missing
+
     def likely(self, store: Store, query: Queries, exact: I32, most: int | None) -> tuple[I32, F64]:
         """The likeliest answers other than the exact ones, and their probabilities."""
         return BeamSearch(self.scorer(store), store, query).likely(exact, most)
@@ -62,15 +67,16 @@ class LinkPredictor:
         kinds = 2 * self.vocabulary.symmetric.size
         common = min(kinds, MOST_KINDS)
         if not (
-            self.vocabulary.is_sound(store)
+            self.vocabulary.is_sound()
             and self.rules.is_sound(kinds)
             and well_formed(self.degree_weights, np.float32, (common, common, 2), -1e9, 1e9)
             and self.rankers
             and all(ranker.is_sound(kinds) for ranker in self.rankers)
-            and self.calibration.is_sound()
+            and self.calibration.is_sound(kinds)
         ):
             raise InputError("What the network has learned is out of range or out of order.")
         inputs = {name for ranker in self.rankers for name in ranker.features}
+        inputs |= set(self.calibration.features)
         if unknown := sorted(inputs - {each.name for each in FEATURES}):
             raise InputError(
                 f"Its ranker needs features that this version lacks: {listing(unknown)}."

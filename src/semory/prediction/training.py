@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from semory.core.arrays import F32, I32, I64, Mask
+from semory.core.arrays import F32, I32, I64
 from semory.core.errors import LimitError
 from semory.core.streams import stream
 from semory.core.threads import each
@@ -15,8 +15,7 @@ from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence.gathering import FEATURES
 from semory.prediction.evidence.mining import Miner
 from semory.prediction.evidence.path_rules import PARTS, SUBJECT_COST, PathCounts, count_ends
-from semory.prediction.folds import ROWS, Fold, Splitter
-from semory.prediction.probabilities.calibration import FOLDS
+from semory.prediction.folds import FOLDS, ROWS, Fold, Splitter
 from semory.prediction.ranker.perceptron import Ranker
 from semory.prediction.ranker.trainer import BATCH, Examples, Trainer
 from semory.prediction.validation import validation_graph
@@ -64,7 +63,7 @@ class Training:
         predictable[self.vocabulary.kinds_in(network)[direct] >> 1] = True
         self.splitter = Splitter(self.graph, self.canonical, predictable, seed)
         self.asked = predictable.repeat(2) & (self.canonical == np.arange(self.kinds))
-        self.held_out = self._held_out_folds()
+        self.held_out = self.splitter.held_out()
         """The links that no ranker is trained on."""
         self.valid = None if valid is None else validation_graph(network, self.vocabulary, valid)
         """The facts that are known to be missing, as a graph on the same nodes."""
@@ -108,11 +107,6 @@ class Training:
             reached = 80 + 15 * done / steps
             list(self.each(lambda one: one.train(_STEPS_IN_A_JOB), trainers, reached, reached))
         return tuple(trainer.ranker() for trainer in trainers)
-
-    def _held_out_folds(self) -> list[Mask]:
-        """The links that are kept for calibration. A small graph needs two folds of them."""
-        folds = self.splitter.folds(0)
-        return [folds == fold for fold in range(2 if len(folds) < 4_000 else 1)]
 
     def _training_folds(self, counts: list[PathCounts]) -> Iterator[Fold]:
         if self.valid:

@@ -94,8 +94,8 @@ class Vocabulary:
         )
         return Graph.build(triples, store.graph.nodes, count)
 
-    def is_sound(self, store: Store) -> bool:
-        """Whether every shape and number is as it should be, and every name is the store's."""
+    def is_sound(self) -> bool:
+        """Whether every shape, number and name is as it should be."""
         count = self.symmetric.size
         return (
             well_formed(self.kinds, np.int32, (len(self.names),), 0, 2 * count - 1)
@@ -103,7 +103,7 @@ class Vocabulary:
             and well_formed(self.sizes, np.int32, (count,), 0, np.inf)
             and well_formed(self.confidence, np.float32, (count,), 0, 1)
             and len(np.unique(self.kinds >> 1)) == count
-            and set(self.names.text) <= set(map(_name, store.forms)) - {""}
+            and all(map(_is_name, self.names.text))
         )
 
 
@@ -130,6 +130,14 @@ def _name(form: Relation) -> str:
         return ONE_PLACE if form.arity == 1 else form.name
     # A short fact with named roles has a direct link too. Its roles would give it away when hidden.
     return form.name if form.use == "stated" and form.arity not in (1, 2) else ""
+
+
+def _is_name(name: str) -> bool:
+    """Whether a relation could be learned under this name."""
+    try:
+        return name == ONE_PLACE or _name(Relation.named(name)) == name != ""
+    except (ValueError, IndexError):
+        return False
 
 
 def _equivalents(graph: Graph) -> tuple[I32, F32]:

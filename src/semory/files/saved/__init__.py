@@ -42,13 +42,15 @@ def load_from(file: BinaryIO, path: FilePath) -> Any:
     if not archive.is_archive(file):
         raise InputError(f"{path} is not a file that Semory saved.")
     try:
-        return schema.as_objects(upgrades.upgraded(*archive.read(file, upgrades.FORMAT)))
+        format_, content = archive.read(file, upgrades.FORMAT)
+        thing = schema.as_objects(upgrades.upgraded(format_, content))
     except archive.NewerError as error:
         raise InputError(f"{path} {error} This is Semory {__version__}: upgrade it.") from None
     # What is wrong may show in the archive, in NumPy, or in any class's checks of its fields.
     except Exception as error:
         detail = f" {error}" if isinstance(error, InputError) else ""
         raise InputError(f"{path} is damaged: it was cut short or altered.{detail}") from error
+    return upgrades.completed(format_, thing)
 
 
 def check_place(path: Path) -> None:

@@ -37,6 +37,7 @@ class Answers(Result):
     """Ranked answers: `query`, `rank`, `answer`, `exact`, `met`, `score`.
 
     With several answer variables, `answer` lists them and each also has a column, such as `?x`.
+    With none, it is `yes` or `no`. A learned network says `likely` or `unlikely` in place of `no`.
     Where the network has labels, the last columns give them: `label`, or `x_label` for each `?x`.
     """
 
@@ -126,14 +127,18 @@ def answer(
         errors[place + 1] = error
 
     def run(queries: Queries) -> list[Ranked]:
-        try:
-            return [Batch(store, learned, queries, settings).run()]
-        except InputError as error:
-            half = len(queries) // 2
-            if half:
-                return run(queries[:half]) + run(queries[half:])
-            refuse(int(queries.numbers[0]), error)
-            return []
+        # No recursion: a closure that names itself would keep the store until a full collection.
+        done, waiting = [], [queries]
+        while waiting:
+            some = waiting.pop()
+            try:
+                done.append(Batch(store, learned, some, settings).run())
+            except InputError as error:
+                if half := len(some) // 2:
+                    waiting += some[half:], some[:half]
+                else:
+                    refuse(int(some.numbers[0]), error)
+        return done
 
     most = _batch_size(store, settings, len(texts), workers)
     shapes = _looked_up(store, texts, find, refuse)
@@ -145,8 +150,9 @@ def answer(
         count += sum(len(batch.ranks) for batch in some)
         if count > MOST_ANSWERS:
             raise LimitError(f"A result may have {MOST_ANSWERS:,} answers. Lower --top.")
+    inferring = learned is not None and settings.rule == "graded"
     return Answers(
-        table=_labelled(store, _table(store, batches)),
+        table=_labelled(store, _table(store, batches, inferring)),
         settings=settings,
         queries=tuple(texts),
         unlisted=sum(batch.unlisted for batch in batches),
@@ -194,7 +200,7 @@ def _labelled(store: Store, table: pl.DataFrame) -> pl.DataFrame:
     return table.hstack([store.glossary.labels_of(table[of]).alias(name) for name, of in columns])
 
 
-def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
+def _table(store: Store, batches: list[Ranked], inferring: bool) -> pl.DataFrame:
     """NumPy sorts the rows, because waking Polars' threads takes longer than a query does."""
 
     def joined(columns: Iterable[Array], kind: type) -> Array:
@@ -202,7 +208,8 @@ def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
 
     query = joined((b.queries.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)
     order = query.argsort(kind="stable")
-    texts = [_texts(store, batch) for batch in batches] or [{"answer": pl.Series(dtype=pl.String)}]
+    texts = [_texts(store, batch, inferring) for batch in batches]
+    texts = texts or [{"answer": pl.Series(dtype=pl.String)}]
     names = {
         label: functools.reduce(pl.Series.append, (each[label] for each in texts))[order]
         for label in texts[0]
@@ -218,11 +225,13 @@ def _table(store: Store, batches: list[Ranked]) -> pl.DataFrame:
     return pl.DataFrame([pl.Series(label, column) for label, column in (columns | names).items()])
 
 
-def _texts(store: Store, batch: Ranked) -> dict[str, pl.Series]:
+def _texts(store: Store, batch: Ranked, inferring: bool) -> dict[str, pl.Series]:
     """The column `answer` and, if there are several answer variables, a column for each."""
     find, rows = batch.queries.find, batch.answers.rows
     if not find:
-        return {"answer": pl.Series(["no", "yes"])[batch.exact.astype(np.int32)]}
+        doubt = inferring * (2 + (batch.answers.scores >= 0.5))
+        words = pl.Series(["no", "yes", "unlikely", "likely"])
+        return {"answer": words[np.where(batch.exact, 1, doubt)]}
     if len(find) == 1:
         return {"answer": store.shown(rows[find[0]])}
     labels = {channel: f"?{name}" for name, channel in batch.queries.pattern.variables.items()}

@@ -12,7 +12,7 @@ import numpy as np
 
 from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.checks import one_of, whole
-from semory.core.errors import LimitError, QueryError, notice
+from semory.core.errors import InputError, LimitError, QueryError, notice
 from semory.multichannel.query import conditions
 from semory.multichannel.query.activation import stimulus_of
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
@@ -44,11 +44,17 @@ class AskSettings:
     rule: AskMethod = "graded"
     cycles: int = 10
     top: int = 10
+    new: bool = False
+    """Whether the exact answers are left out."""
 
     def __post_init__(self) -> None:
         one_of(self.rule, "rule", get_args(AskMethod))
         whole(self.top, "top", 0)
         check_cycles(self.cycles)
+        if self.new and self.rule == "exact":
+            raise InputError(
+                "new leaves out the exact answers, and the rule 'exact' has no others."
+            )
 
 
 class Ranked(NamedTuple):
@@ -80,6 +86,17 @@ class Batch:
         self.full = conditions.full_set(self.pattern)
 
     def run(self) -> Ranked:
+        if not self.settings.new:
+            return self._all()
+        exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
+        top = self.top
+        self.top += int(np.diff(bounds_of(exact, len(self.queries))).max())
+        found = self._all()
+        new = found.answers.take(np.flatnonzero(~found.exact))
+        grades = -found.ranks[~found.exact].astype(np.int64)
+        return Ranked(self.queries, *ranked(new, grades, top))
+
+    def _all(self) -> Ranked:
         method = self.settings.rule
         if method == "spread" and self.find:
             answers = self._spread()

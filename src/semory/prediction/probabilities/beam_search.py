@@ -1,9 +1,9 @@
 """Probabilities for whole queries, in which any link may be a missing fact: a beam search.
 
-Channels (the query's variables) are bound one at a time, from its names towards its answer. A
-binding's probability is the product of its atoms'. When a channel is no longer needed, the bindings
-that differ only there merge by noisy-or, 1 - prod(1 - p). So do the alternatives of an `or`, and a
-`not` has the probability 1 - p. Only the likeliest bindings are kept.
+Channels (the query's variables) are bound one at a time, from its names towards its answer. Each
+binding carries its proof: the facts that it needs and the network lacks. An answer's probability is
+that of at least one of its proofs holding. An `or` or a `not` is searched on its own, and joins the
+proof as one event. Only the likeliest bindings are kept.
 """
 
 from collections.abc import Iterable, Iterator
@@ -30,13 +30,9 @@ from semory.multichannel.query.pattern import (
 from semory.multichannel.store.long_term import Store
 from semory.prediction.evidence.gathering import SHORTLIST
 from semory.prediction.probabilities.atoms import MOST_ROWS, AtomScorer
+from semory.prediction.probabilities.proofs import Proofs, numbered
 from semory.prediction.probabilities.scorer import Scorer
 
-_SMOOTHING = 0.005
-"""Added to the missing answers that a query should have, so a hopeless one claims little."""
-_SHRINKAGE = 0.7
-"""A query's likeliest answer is true less often than its probability says: it was picked for a high
-estimate, and its causes are not independent. Fitted on validation queries of four public graphs."""
 _BUDGET = 10_000_000
 _ROWS_IN_A_STEP = 30_000
 
@@ -50,20 +46,20 @@ class MissingLink(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """Bindings with their probabilities. In a nested search, `QUERY` names the outer row."""
+    """Bindings with their proofs. In a nested search, `QUERY` names the outer row."""
 
     nodes: Bindings
-    probability: F64
+    proofs: Proofs
     outer_priority: F64
     """How much each outer row matters."""
 
     @property
     def priority(self) -> F64:
-        return self.probability * self.outer_priority[self.nodes[QUERY]]
+        return self.proofs.probability * self.outer_priority[self.nodes[QUERY]]
 
     def take(self, which: I64 | I32) -> "_Rows":
         nodes = take(self.nodes, which.astype(np.int64, copy=False))
-        return _Rows(nodes, self.probability[which], self.outer_priority)
+        return _Rows(nodes, self.proofs.take(which), self.outer_priority)
 
 
 class BeamSearch:
@@ -77,18 +73,15 @@ class BeamSearch:
         self.budget = _BUDGET
 
     def likely(self, exact: I32, most: int | None) -> tuple[I32, F64]:
-        """The answers that are not exact, and each one's probability given that there is one."""
+        """The answers that are not exact, and the probability of each."""
         if found := self._one_link(most):
             return found
-        rows = self._solve(_start(), self.parts, frozenset(self.find))
+        answers, probabilities = self._answers(self.parts)
         if not self.find:
-            return _yes_or_no(rows.probability)
-        answers = {channel: rows.nodes[channel] for channel in (QUERY, *self.find)}
+            return np.zeros((0, 1), np.int32), probabilities.sum(keepdims=True)
         known = {QUERY: np.zeros(exact.shape[1], np.int32)}
-        known |= zip(self.find, exact, strict=True)
-        rows = rows.take(without(answers, known))
-        nodes = np.array([rows.nodes[channel] for channel in self.find])
-        return nodes, _given_one(rows.probability)
+        new = without(answers, known | dict(zip(self.find, exact, strict=True)))
+        return np.array([answers[channel][new] for channel in self.find]), probabilities[new]
 
     def missing_links(self, answer: I32) -> Iterator[MissingLink]:
         """The links that are not stored, in the likeliest binding that gives an answer."""
@@ -96,7 +89,7 @@ class BeamSearch:
         parts = self._likeliest(self.parts)
         links = list(positive_links(parts))
         rows = self._solve(_start(), parts, channels_of(links).union(self.find))
-        best = take(rows.nodes, np.argsort(-rows.probability, kind="stable")[:1])
+        best = take(rows.nodes, np.argsort(-rows.priority, kind="stable")[:1])
         for link in links if size(best) else ():
             near, far = self._ends(best, link)
             atom, ends = self._atom(link, near), (self._at(best, near), self._at(best, far))
@@ -104,42 +97,46 @@ class BeamSearch:
                 yield MissingLink(int(ends[0][0]), atom.stored_kind, int(ends[1][0]))
 
     def _one_link(self, most: int | None) -> tuple[I32, F64] | None:
+        """The candidates of a query that is one link from a name."""
         link = self.parts[0]
-        if len(self.parts) > 1 or not isinstance(link, Link) or not self.fixed:
+        if len(self.parts) > 1 or not isinstance(link, Link) or not (self.fixed and self.find):
             return None
-        near, far = self._ends({}, link)
+        near, _ = self._ends({}, link)
         atom = self._atom(link, near)
-        if not atom.predictable or (far not in self.fixed and not self.find):
+        if not atom.predictable:
             return None
-        wanted = self.store.graph.nodes
-        if self.find and most is not None:
-            wanted = max(2 * most, SHORTLIST)
-        nodes, probabilities = atom.answers(self.fixed[near], wanted)
-        if self.find:
-            return nodes[None], probabilities
-        return _yes_or_no(probabilities[nodes == self.fixed[far]])
+        wanted = self.store.graph.nodes if most is None else max(2 * most, SHORTLIST)
+        ((nodes, probabilities),) = atom.answers([self.fixed[near]], wanted)
+        return nodes[None], probabilities
+
+    def _answers(self, parts: Parts) -> tuple[Bindings, F64]:
+        rows = self._solve(_start(), parts, frozenset(self.find))
+        answers, which = distinct(rows.nodes, self.find)
+        return answers, rows.proofs.any_holds(which, size(answers))
 
     def _likeliest(self, parts: Parts) -> Parts:
         """The same parts, with each `or` replaced by its likeliest alternative."""
         for place, part in enumerate(parts):
             if isinstance(part, Disjunction):
                 choices = [parts[:place] + each + parts[place + 1 :] for each in part.alternatives]
-                keep = frozenset(self.find)
-                totals = [self._solve(_start(), each, keep).probability.sum() for each in choices]
-                return self._likeliest(choices[np.argmax(totals)])
+                return self._likeliest(max(choices, key=lambda each: self._answers(each)[1].sum()))
         return parts
 
     def _solve(self, rows: _Rows, parts: Parts, keep: Channels) -> _Rows:
-        """Extend bindings until every part is scored, and keep only some channels."""
+        """Extend bindings until every part is scored. Channels other than `keep` may be dropped."""
         while parts:
             self._spend(rows)
             bound = self.fixed.keys() | rows.nodes.keys()
             needs = {part: self._needs(part, parts, keep) - bound for part in parts}
             if ready := [part for part in parts if not needs[part]]:
-                factor = np.prod([self._probability(rows, part) for part in ready], 0)
-                rows = rows._replace(probability=rows.probability * factor)
+                proofs, priority = rows.proofs, rows.priority
+                # Links go first, so that an `or` or a `not` can take them as given.
+                for part in sorted(ready, key=lambda part: not isinstance(part, Link)):
+                    proofs = proofs.needing(*self._event(rows.nodes, proofs, priority, part))
                 parts = tuple(part for part in parts if needs[part])
-                rows = _merged(rows, keep | channels_of(parts))
+                rows = rows._replace(proofs=proofs)
+                if parts:
+                    rows = _likeliest_rows(_merged(rows, keep | channels_of(parts)))
             else:
                 rows = self._bind(rows, self._next(needs, bound), parts)
         return rows
@@ -165,7 +162,7 @@ class BeamSearch:
     def _bind(self, rows: _Rows, channel: int, parts: Parts) -> _Rows:
         """Each binding with each node that any part proposes for a channel."""
         if channel in self.chosen:
-            nodes = np.full(len(rows.probability), self.chosen[channel], np.int32)
+            nodes = np.full(size(rows.nodes), self.chosen[channel], np.int32)
             return rows._replace(nodes=rows.nodes | {channel: nodes})
         proposals = list(self._proposals(rows, channel, parts))
         proposals = proposals or [self._anywhere(rows, channel, parts)]
@@ -184,9 +181,8 @@ class BeamSearch:
             elif isinstance(part, Disjunction):
                 for alternative in part.alternatives:
                     if channel in bound_by(alternative):
-                        found = self._solve(
-                            _nested(rows), _positive(alternative), frozenset([channel])
-                        )
+                        start = _nested(rows.nodes, rows.proofs.granted(), rows.priority)
+                        found = self._solve(start, _positive(alternative), frozenset([channel]))
                         yield found.nodes[QUERY].astype(np.int64), found.nodes[channel]
 
     def _anywhere(self, rows: _Rows, channel: int, parts: Parts) -> tuple[I64, I32]:
@@ -196,20 +192,33 @@ class BeamSearch:
         best = np.argsort(-rows.priority, kind="stable")[: 1 + MOST_ROWS // (1 + len(nodes))]
         return best.repeat(len(nodes)), np.tile(nodes, len(best))
 
-    def _probability(self, rows: _Rows, part: Part) -> F64:
+    def _event(self, nodes: Bindings, proofs: Proofs, priority: F64, part: Part) -> tuple[I64, F64]:
+        """For each binding, the event that a part holds, and its probability given the proof."""
         if isinstance(part, Link):
-            near, far = self._ends(rows.nodes, part)
-            ends = self._at(rows.nodes, near), self._at(rows.nodes, far)
-            return self._atom(part, near).probabilities(*ends, rows.priority)
-        cases, which = distinct(rows.nodes, [each for each in rows.nodes if each in part.channels])
-        priority = np.zeros(size(cases))
-        np.maximum.at(priority, which, rows.priority)
-        start = _nested(_Rows(cases, priority, np.ones(len(rows.outer_priority))))
-        fails = np.ones(size(cases))
-        for alternative in part.alternatives if isinstance(part, Disjunction) else [part.parts]:
-            found = self._solve(start, alternative, frozenset())
-            fails[found.nodes[QUERY]] *= 1 - found.probability
-        return fails[which] if isinstance(part, Negation) else 1 - fails[which]
+            near, far = self._ends(nodes, part)
+            atom, ends = self._atom(part, near), (self._at(nodes, near), self._at(nodes, far))
+            return atom.events(*ends), atom.probabilities(*ends, priority)
+        given = proofs.granted() if self._overlaps(part) else Proofs.certain(size(nodes))
+        cases, which = distinct(nodes, [each for each in nodes if each in part.channels])
+        _, first, which = np.unique(numbered(which, given.events.sum(1)), True, True)
+        best = np.zeros(len(first))
+        np.maximum.at(best, which, priority)
+        start = _nested(take({each: nodes[each] for each in cases}, first), given.take(first), best)
+        found = [self._solve(start, each, frozenset()) for each in _alternatives(part)]
+        case = np.concatenate([rows.nodes[QUERY] for rows in found], dtype=np.int64)
+        events, chances = Proofs.stacked([rows.proofs for rows in found]).either(case, len(first))
+        if isinstance(part, Negation):
+            return -events[which], 1 - chances[which]
+        return events[which], chances[which]
+
+    def _overlaps(self, part: Part) -> bool:
+        """Whether a part may need a fact that the rest of the query needs too."""
+        inside = set(_links_in((part,)))
+        own, others = (
+            {self._atom(link, link.first).kind >> 1 for link in links}
+            for links in (inside, set(_links_in(self.parts)) - inside)
+        )
+        return bool(own & others)
 
     def _ends(self, nodes: Bindings, link: Link) -> tuple[int, int]:
         """A link's channels, with the one that was bound sooner first."""
@@ -230,7 +239,7 @@ class BeamSearch:
 
     def _spend(self, rows: _Rows) -> None:
         check_stop()
-        self.budget -= _ROWS_IN_A_STEP + len(rows.probability)
+        self.budget -= _ROWS_IN_A_STEP + size(rows.nodes)
         if self.budget < 0:
             raise LimitError("This query is too large to infer answers for. Try --rule exact.")
 
@@ -240,34 +249,42 @@ def _yes_or_no(probabilities: F64) -> tuple[I32, F64]:
     return np.zeros((0, 1), np.int32), probabilities.sum(keepdims=True)
 
 
-def _given_one(probabilities: F64) -> F64:
-    """Answers' probabilities, given that one is missing. Each is that one, or else an extra one."""
-    target: F64 = probabilities / (probabilities.sum() + _SMOOTHING)
-    return target + (1 - target) * _SHRINKAGE * probabilities
-
-
 def _positive(parts: Iterable[Part]) -> Parts:
     return tuple(part for part in parts if not isinstance(part, Negation))
 
 
+def _alternatives(part: Negation | Disjunction) -> tuple[Parts, ...]:
+    return part.alternatives if isinstance(part, Disjunction) else (part.parts,)
+
+
+def _links_in(parts: Parts) -> Iterator[Link]:
+    for part in parts:
+        if isinstance(part, Link):
+            yield part
+        elif isinstance(part, Negation | Disjunction):
+            yield from _links_in(sum(_alternatives(part), ()))
+
+
 def _start() -> _Rows:
-    return _Rows({QUERY: np.zeros(1, np.int32)}, np.ones(1), np.ones(1))
+    return _Rows({QUERY: np.zeros(1, np.int32)}, Proofs.certain(1), np.ones(1))
 
 
-def _nested(rows: _Rows) -> _Rows:
+def _nested(nodes: Bindings, given: Proofs, priority: F64) -> _Rows:
     """The start of a search within each of some rows."""
-    outer = np.arange(len(rows.probability), dtype=np.int32)
-    return _Rows(rows.nodes | {QUERY: outer}, np.ones(len(outer)), rows.priority)
+    return _Rows(nodes | {QUERY: np.arange(size(nodes), dtype=np.int32)}, given, priority)
 
 
 def _merged(rows: _Rows, needed: Channels) -> _Rows:
-    """Drop the channels that are not needed, and all but the likeliest bindings."""
+    """Drop the channels that are not needed."""
     channels = [channel for channel in rows.nodes if channel in needed]
-    if len(channels) + 1 < len(rows.nodes):
-        nodes, which = distinct(rows.nodes, channels)
-        with np.errstate(divide="ignore"):
-            fails = np.bincount(which, np.log1p(-rows.probability), size(nodes))
-        rows = _Rows(nodes, -np.expm1(fails) + 0.0, rows.outer_priority)
-    if len(rows.probability) > MOST_ROWS // 4:
-        return rows.take(np.argsort(-rows.priority, kind="stable")[: MOST_ROWS // 4])
-    return rows
+    if len(channels) + 1 == len(rows.nodes):
+        return rows
+    nodes, which = distinct(rows.nodes, channels)
+    which, proofs = rows.proofs.condensed(which, size(nodes))
+    return _Rows(take(nodes, which), proofs, rows.outer_priority)
+
+
+def _likeliest_rows(rows: _Rows) -> _Rows:
+    if size(rows.nodes) <= MOST_ROWS // 2:
+        return rows
+    return rows.take(np.argsort(-rows.priority, kind="stable")[: MOST_ROWS // 2])

@@ -1,137 +1,125 @@
-"""Turn the ranker's scores into probabilities.
+"""Turn the ranker's scores into probabilities, in two steps.
 
-A query is asked because one of its answers, the *target*, is missing. A candidate is true if it is
-the target, or else an *extra* answer: P = target + (1 - target) extra. Each is a logistic
-regression on the candidate's score, its lead over the others and what the query is like. They are
-fitted on hidden facts that the ranker never saw.
+The ranker orders the candidates of a query that is known to lack an answer. Most queries lack none.
+So a linear model first gives each candidate a *level* that compares across queries: the log odds
+that it is a hidden fact, in a trial that asks queries with and without hidden answers. It weighs
+the candidate's score, what the query is like, and the evidence for the query's best candidate.
 
-The file is missing m facts of its own for each hidden one. That bears on `extra` alone, twice. In
-fitting, a true candidate is a hidden one only once in 1 + m times. In use, the hidden facts are
-back, so the odds that a fact is true though not stored shrink by m / (1 + m).
+A rising curve then takes the level to the log odds that the fact is true. Only this step depends on
+how many facts the graph is missing. `calibrating` fits both.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from semory.core.arrays import F32, F64, Mask
+from semory.core.arrays import F32, F64
 from semory.core.checks import well_formed
-from semory.prediction.evidence.gathering import SHORTLIST, Gatherer
-from semory.prediction.evidence.path_rules import PathCounts
+from semory.prediction.evidence.gathering import Gatherer
 
-FOLDS = 10
-"""One fact in so many is hidden at a time."""
-_PRIOR = np.array([1.0, 0.0, -1.0, 0.0, 0.0, 0.0, -2.2])
-"""The weights when there are too few queries to fit: no answer gets more than 0.19."""
-_PENALTY = 0.3
-"""How firmly the fitted weights are drawn towards those."""
-_TOP = 40
-_FEWEST_QUERIES = 12
-_MISSING_BOUNDS = 0.3, 2.5
-"""The bounds on the missing facts for each hidden one: from 3% to 20% of all true facts."""
-_USUALLY_MISSING = 1.0
-_BEST_RULE = 0.98
-"""Even in a complete file, the best path is taken to be right only this often."""
+LEADERS = 100
+"""A query is described by so many candidates from the head of its shortlist."""
+CANDIDATE_TERMS, QUERY_TERMS = 3, 6
+_SUREST = 0.999
+"""No inferred fact is as sure as a stored one."""
+
+Basis = Literal["given", "estimated", "assumed"]
 
 
-class HeldOutQuery(NamedTuple):
-    """One query, with its best candidates in order."""
+class Terms(NamedTuple):
+    """The inputs of the linear model for one query."""
 
-    terms: F64
-    hidden: Mask
-    answers: int
-    """How many answers were hidden, among these candidates or not."""
+    candidates: F64
+    """A row for each candidate. Every column rises with the score, so the order is kept."""
+    query: F64
+    """The `QUERY_TERMS`, and then the features of the best candidate."""
+    answered: bool
+    """Whether the query has a stored answer."""
 
     @classmethod
-    def of(cls, evidence: Gatherer, scores: F32, hidden: Mask, answers: int) -> "HeldOutQuery":
-        best = np.argsort(-scores, kind="stable")[:_TOP]
-        return cls(_terms(evidence, scores)[:, best].T, hidden[best], answers)
+    def of(cls, evidence: Gatherer, features: F32, scores: F32, listed: int) -> "Terms":
+        """The terms of some candidates, of which the first `listed` are the shortlist."""
+        z, known = scores.astype(float), len(evidence.known)
+        leaders = z[: max(min(listed, LEADERS), 1)]
+        best = leaders.argmax()
+        total = z[best] + np.log(np.exp(leaders - z[best]).sum())
+        lacking = np.log(float(evidence.outgoing.missing[evidence.subject]) + 0.01)
+        query = 1, _squashed(total), total - z[best], np.log1p(known), not known, lacking
+        squashed = _squashed(z)
+        candidates = np.array([z - total, np.minimum(squashed, 0), np.maximum(squashed, 0)])
+        return cls(candidates.T, np.concatenate([query, features[best]]), known > 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The weight of each term in both log odds, and how much the file lacks."""
+    """The linear model, the curve, and how incomplete the graph is."""
 
-    target: F64
-    extra: F64
-    missing_per_hidden: float
+    features: tuple[str, ...]
+    """The names of the best candidate's features."""
+    weights: F64
+    """For the candidate's terms, and then the query's."""
+    offsets: F64
+    """For each kind, without a stored answer and with one. Later kinds take the last row."""
+    curve: F64
+    """A row of levels, and a row of their log odds. The curve runs straight between them."""
+    missing: float
+    """The share of all true facts that are not stored."""
+    basis: Basis
+    """Where that share came from."""
 
-    @classmethod
-    def fit(cls, queries: Sequence[HeldOutQuery], missing: float) -> "Calibration":
-        """The weights that make the hidden facts likeliest, with first answers counting most."""
-        sizes = [len(query.hidden) for query in queries]
-        if np.count_nonzero(sizes) < _FEWEST_QUERIES:
-            return cls(_PRIOR, _PRIOR, missing)
-        terms = np.concatenate([query.terms for query in queries])
-        hidden = np.concatenate([query.hidden for query in queries]).astype(float)
-        importance = np.concatenate([np.arange(1.0, size + 1) ** -1.5 for size in sizes])
-        answers = np.repeat([query.answers for query in queries], sizes)
-        extra = _logistic_regression(terms, hidden, importance * (answers > hidden), 1 + missing)
-        extra[-1] += np.log(missing / (1 + missing))
-        return cls(_logistic_regression(terms, hidden / answers, importance, 1), extra, missing)
+    def levels(self, kind: int, terms: Terms) -> F64:
+        """The level of each candidate."""
+        own, shared = self.weights[:CANDIDATE_TERMS], self.weights[CANDIDATE_TERMS:]
+        offset = self.offsets[min(kind, len(self.offsets) - 1), int(terms.answered)]
+        # BLAS would round a row according to its place, and equal candidates would not tie.
+        levels: F64 = (terms.candidates * own).sum(1) + ((terms.query * shared).sum() + offset)
+        return levels
 
-    def probabilities(self, evidence: Gatherer, scores: F32) -> F64:
-        """The probability that each candidate is an answer, given that one is not stored."""
-        terms = _terms(evidence, scores)
-        target, extra = (
-            _logistic((weights[:, None] * terms).sum(0)) for weights in (self.target, self.extra)
-        )
-        return target + (1 - target) * extra
+    def probabilities(self, levels: F64) -> F64:
+        """The probability that a fact at each level is true."""
+        return _SUREST * logistic(np.interp(levels, *self.curve))
 
-    def is_sound(self) -> bool:
+    def level_of(self, probability: float) -> float:
+        """The level at which facts have this probability."""
+        return float(np.interp(log_odds(probability / _SUREST), *self.curve[::-1]))
+
+    def shifted(self, shift: float) -> "Calibration":
+        """The same, with something added to all log odds."""
+        return replace(self, curve=self.curve + np.array([[0], [shift]]))
+
+    def taking(self, features: Sequence[str]) -> "Calibration":
+        """The same for features in this order. They must include its own; others weigh 0."""
+        fixed = CANDIDATE_TERMS + QUERY_TERMS
+        weights = np.concatenate([self.weights[:fixed], np.zeros(len(features))])
+        weights[[fixed + features.index(name) for name in self.features]] = self.weights[fixed:]
+        return replace(self, features=tuple(features), weights=weights)
+
+    def is_sound(self, kinds: int) -> bool:
         """Whether every shape and number is as it should be."""
-        return 0 < self.missing_per_hidden < 100 and all(
-            well_formed(each, np.float64, _PRIOR.shape, -100, 100)
-            for each in (self.target, self.extra)
+        terms = CANDIDATE_TERMS + QUERY_TERMS + len(set(self.features))
+        return bool(
+            0 <= self.missing < 1
+            and well_formed(self.weights, np.float64, (terms,), -1e4, 1e4)
+            and len(self.features) == len(set(self.features))
+            and well_formed(self.offsets, np.float64, (kinds + 1, 2), -1e4, 1e4)
+            and well_formed(self.curve, np.float64, (2, max(self.curve.size // 2, 2)), -1e4, 1e4)
+            and (np.diff(self.curve) > 0).all()
         )
 
 
-def missing_per_hidden(counts: Sequence[PathCounts]) -> float:
-    """How many facts the file lacks for each one that is hidden.
-
-    A path that is always right still ends at a stored fact only as often as facts are stored. So
-    the best path shows how complete the file is, unless it is too often wrong to show anything.
-    """
-    share = max((each.best_confidence() for each in counts), default=0) / _BEST_RULE
-    if share <= 0.5:
-        return _USUALLY_MISSING
-    return float(np.clip(FOLDS * (1 / share - 1), *_MISSING_BOUNDS))
-
-
-def _logistic_regression(terms: F64, marked: F64, importance: F64, dilution: float) -> F64:
-    """Weights from positive and unlabelled data: one true case in `dilution` is `marked`."""
-    from scipy.optimize import minimize
-
-    total = importance.sum() + 1
-
-    def loss(weights: F64) -> tuple[float, F64]:
-        true, offset = _logistic(terms @ weights), weights - _PRIOR
-        seen = (true / dilution).clip(1e-12)
-        residual = importance * (seen - marked) * (1 - true) / (1 - seen)
-        gradient = residual @ terms + 2 * _PENALTY * offset
-        fit = importance @ (marked * np.log(seen) + (1 - marked) * np.log1p(-seen))
-        return (_PENALTY * offset @ offset - fit) / total, gradient / total
-
-    # The first two bounds keep the ranker's order.
-    bounds = [(0.05, 5), (0, 5), *[(-20, 20)] * (len(_PRIOR) - 2)]
-    return np.array(minimize(loss, _PRIOR, jac=True, method="L-BFGS-B", bounds=bounds).x)
-
-
-def _terms(evidence: Gatherer, scores: F32) -> F64:
-    """A column for each candidate. The scores are in the order of the shortlist."""
-    leading = scores[:SHORTLIST].astype(float)
-    best = leading.max(initial=-30)
-    total = best + np.log(max(np.exp(leading - best).sum(), 1))
-    missing = float(evidence.outgoing.missing[evidence.subject])
-    terms = np.empty((len(_PRIOR), len(scores)))
-    terms[0] = scores
-    terms[1] = -np.log(1.001 - np.exp(np.minimum(terms[0] - total, 0)))
-    terms[2:].T[:] = total, total - best, np.log1p(len(evidence.known)), np.log(missing + 0.03), 1
-    return terms
-
-
-def _logistic(log_odds: F64) -> F64:
-    probabilities: F64 = 1 / (1 + np.exp(-log_odds.clip(-200, 20)))
+def logistic(odds: F64) -> F64:
+    """Probabilities from log odds."""
+    probabilities: F64 = 1 / (1 + np.exp(-odds.clip(-600, 600)))
     return probabilities
+
+
+def log_odds(probability: F64 | float) -> F64:
+    """Log odds from probabilities."""
+    return np.asarray(np.log(probability) - np.log1p(-probability))
+
+
+def _squashed(scores: F64) -> F64:
+    """Where a graph is very regular the scores run to extremes, which must not rule the fit."""
+    return 6 * np.arcsinh((scores + 3) / 6)

@@ -11,7 +11,7 @@ from semory.files.saved.records import Fields, Kind, Record, Step
 KINDS = {
     "multichannel.calibration": Kind(
         "prediction.probabilities.calibration:Calibration",
-        "sought=target beside=extra absent=missing_per_hidden",
+        "features weights offsets curve missing basis",
     ),
     "multichannel.path_rules": Kind(
         "prediction.evidence.path_rules:PathRules", "bounds step depth confidence support"
@@ -66,7 +66,23 @@ def _strengths_from_1(old: Fields) -> Fields:
     new = dict(old)
     rules = {name: new.pop(name) for name in ("bounds", "step", "depth", "support")}
     rules["confidence"] = new.pop("strength")
-    return new | {"rules": Record("multichannel.path_rules", rules)}
+    calibration = _calibration_from_1(old["calibration"].fields, len(rules["bounds"]))
+    return new | {
+        "rules": Record("multichannel.path_rules", rules),
+        "calibration": Record("multichannel.calibration", calibration),
+    }
+
+
+def _calibration_from_1(old: Fields, rows: int) -> Fields:
+    """Format 1 took every query to lack an answer. `upgrades.completed` fits this blank anew."""
+    return {
+        "features": (),
+        "weights": np.zeros(9),
+        "offsets": np.zeros((rows, 2)),
+        "curve": np.array([[0.0, 1.0], [0.0, 1.0]]),
+        "missing": old["absent"] / (10 + old["absent"]),
+        "basis": "estimated",
+    }
 
 
 FROM_1: Step = {"multichannel.ranker": _ranker_from_1, "multichannel.strengths": _strengths_from_1}
