@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.patterns import Semantics
 from semory.core.arrays import Array
 
@@ -114,22 +115,7 @@ class Criteria:
 
     def kinds(self, named: Array, targets: Array) -> Array:
         """Each response's place in `KINDS`."""
-        lineage = self.semantics.hierarchy.lineage
-
-        def within(level: int) -> Array:
-            """Whether the response lies below the target's group of this level."""
-            groups = np.full(lineage.max() + 1, -1)
-            groups[lineage[:level]] = lineage[level]
-            return np.asarray(groups[named] == lineage[level, targets])
-
-        tests = {"none": named < 0, "correct": named == targets}
-        if not self.semantics.hierarchy.categorised:
-            tests["unclassified"] = named >= 0
-        tests |= {"semantic": within(1), "superordinate": (lineage[1:, targets] == named).any(0)}
-        if len(lineage) > 2:
-            tests["same-domain"] = within(2)
-        places = [KINDS.index(kind) for kind in tests]
-        return np.select(list(tests.values()), places, KINDS.index("unrelated")).astype(np.int8)
+        return kinds_of(self.semantics.hierarchy, named, targets)
 
     def _group(self, closeness: Array, level: int) -> Array:
         tier = self.semantics.hierarchy.tier(level)
@@ -139,6 +125,26 @@ class Criteria:
     def _suits(self) -> bool:
         responses = self.respond(self.closeness(self.semantics.patterns))
         return np.array_equal(responses, self.semantics.hierarchy.lineage[:2])
+
+
+def kinds_of(hierarchy: Hierarchy, named: Array, targets: Array) -> Array:
+    """The place in `KINDS` of each node that was named for a target. -1 is no response."""
+    lineage = hierarchy.lineage
+
+    def within(level: int) -> Array:
+        """Whether the response lies below the target's group of this level."""
+        groups = np.full(lineage.max() + 1, -1)
+        groups[lineage[:level]] = lineage[level]
+        return np.asarray(groups[named] == lineage[level, targets])
+
+    tests = {"none": named < 0, "correct": named == targets}
+    if not hierarchy.categorised:
+        tests["unclassified"] = named >= 0
+    tests |= {"semantic": within(1), "superordinate": (lineage[1:, targets] == named).any(0)}
+    if len(lineage) > 2:
+        tests["same-domain"] = within(2)
+    places = [KINDS.index(kind) for kind in tests]
+    return np.select(list(tests.values()), places, KINDS.index("unrelated")).astype(np.int8)
 
 
 def _lead(closeness: Array) -> tuple[Array, Array, Array]:
