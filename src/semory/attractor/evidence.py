@@ -12,11 +12,13 @@ import numpy as np
 
 from semory.attractor.validation import expect, freeze
 from semory.core.arrays import Array
+from semory.core.checks import whole
 from semory.core.threads import check_stop
 
 # Sharpness and ridge, for rows whose total variance is 1. The first is nearly linear, the second
 # suits noisy rows, and the last two suit concepts that wind around each other.
-_KERNELS = ((0.3, 0.01), (0.3, 0.5), (2.0, 0.05), (12.0, 0.1))
+_KERNELS = ((0.3, 0.01), (0.3, 0.8), (2.0, 0.05), (12.0, 0.1))
+_HANDICAPS = (0, 0.7, 2, 2)  # In standard errors. A sharp kernel must be clearly better.
 _LANDMARKS = 1_200
 _TRIAL_ROWS = 600
 _CHUNK = 2_048
@@ -37,6 +39,8 @@ class Evidence:
     """The fitted regression."""
 
     landmarks: Array
+    learnt: int
+    """How many of the landmarks are items. The foils come after them."""
     sharpness: float
     weights: Array
     """Landmarks by concepts, and then a column for nothing."""
@@ -52,6 +56,7 @@ class Evidence:
         """Check loaded evidence."""
         expect(self.landmarks, "The tuning", np.float32, None, None)
         expect(self.weights, "The tuning", np.float32, len(self.landmarks), None)
+        whole(self.learnt, "The number of the tuning's items", most=len(self.landmarks))
 
 
 class Fit(NamedTuple):
@@ -62,10 +67,12 @@ class Fit(NamedTuple):
     """Whether the item's own concept has the most evidence."""
     strongest: Array
     """The most evidence that any concept has."""
+    for_nothing: Array
+    """The evidence that the item is a foil."""
 
 
 def fit_evidence(examples: Examples, rng: np.random.Generator) -> Fit:
-    """Fit with the first kernel, unless another is clearly better on items left out."""
+    """Fit with the kernel that best recognises items that are left out."""
     rows, concepts, foils = examples
     order = rng.permutation(len(rows))
     # Whole concepts are tried, since an item that is left out needs others of its kind.
@@ -73,11 +80,10 @@ def fit_evidence(examples: Examples, rng: np.random.Generator) -> Fit:
     few = order[_ranks(concepts[order]) < each]
     few = few[np.argsort(concepts[few], kind="stable")][: _TRIAL_ROWS // rows.shape[1]]
     trial = Examples(rows[few], concepts[few], foils)
-    right = [_fit(trial, *kernel, rng).right for kernel in _KERNELS]
-    best = int(np.argmax(np.mean(right, axis=1)))
-    gained, lost = (right[best] > right[0]).sum(), (right[best] < right[0]).sum()
-    clearly = gained - lost > 2 * np.sqrt(gained + lost)  # McNemar's test.
-    return _fit(examples, *_KERNELS[best if clearly else 0], rng)
+    right = np.array([_fit(trial, *kernel, rng).right for kernel in _KERNELS])
+    # The error of a paired difference, as in McNemar's test.
+    errors = np.sqrt((right != right[0]).sum(axis=1))
+    return _fit(examples, *_KERNELS[np.argmax(right.sum(axis=1) - errors * _HANDICAPS)], rng)
 
 
 def squared_distances(rows: Array, others: Array) -> Array:
@@ -115,12 +121,13 @@ def _fit(examples: Examples, sharpness: float, ridge: float, rng: np.random.Gene
         np.add.at(sums, labels[part], near)
     inverse = np.linalg.inv(gram)
     weights = _from_chance(inverse @ sums.T)
-    tried = rng.permutation(count)[:_LANDMARKS]
+    tried = np.sort(rng.permutation(count)[:_LANDMARKS])
     near = likeness(items[tried].reshape(-1, width)).reshape(len(tried), versions, -1)
     targets = _from_chance(1.0 * (concepts[tried, None] == np.arange(nothing + 1)))
-    unseen = _left_out(near, inverse, weights, targets)[:, :-1]
-    evidence = Evidence(landmarks, sharpness, weights.astype(np.float32))
-    return Fit(evidence, unseen.argmax(axis=1) == concepts[tried], unseen.max(axis=1))
+    unseen = _left_out(near, inverse, weights, targets)
+    evidence = Evidence(landmarks, len(evenly), sharpness, weights.astype(np.float32))
+    right = unseen[:, :-1].argmax(axis=1) == concepts[tried]
+    return Fit(evidence, right, unseen[:, :-1].max(axis=1), unseen[:, -1])
 
 
 def _left_out(near: Array, inverse: Array, weights: Array, targets: Array) -> Array:
@@ -134,9 +141,9 @@ def _left_out(near: Array, inverse: Array, weights: Array, targets: Array) -> Ar
 
 def _from_chance(columns: Array) -> Array:
     """Shares of the concepts, rescaled so that an equal share is 0 and the whole is 1."""
-    chance = 1 / max(columns.shape[1] - 1, 2)
-    columns[:, :-1] -= chance * columns.sum(axis=1, keepdims=True)
-    return np.asarray(columns / (1 - chance))
+    shares, count = columns[:, :-1], max(columns.shape[1] - 1, 2)
+    shares[:] = (count * shares - shares.sum(axis=1, keepdims=True)) / (count - 1)
+    return columns
 
 
 def _likeness(squares: Array, sharpness: float) -> Array:

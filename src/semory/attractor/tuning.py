@@ -21,11 +21,10 @@ NOTHING = -1
 
 CODE, _LOOK = 64, 16  # The values in each part of a percept.
 _TRACE = 0.35  # The greatest length of the look, where the code's is 1.
-_CRITERION = 0.25  # The share of a new item's usual evidence that a concept needs.
-_FORGONE = 0.03  # The greatest share of right answers that this default may cost.
+_CRITERION, _VETO = 0.25, 0.5
+_FORGONE = 0.03  # Each of those gives way if it would cost more than this share of right answers.
 # Squared distances are in units of the items' variance, so two items lie 2 apart on average.
 _CLOSE, _REACH = 0.4, 1.5
-_USUAL = 0.7  # The evidence of a new item, where it cannot be measured.
 _SAME = 1e-4
 _WIDE = 48  # With fewer values than this, random rows fall among the items.
 
@@ -39,10 +38,12 @@ class Tuning:
     evidence: Evidence
     criterion: float
     """The evidence that the winner needs."""
+    veto: float
+    """The evidence for nothing at which no concept wins."""
     close: float
-    """The squared distance from the nearest landmark within which any evidence is enough."""
+    """The squared distance from the nearest item within which any evidence is enough."""
     reach: float
-    """The squared distance from the nearest landmark beyond which nothing is recognised."""
+    """The squared distance from the nearest item beyond which nothing is recognised."""
     exceptions: Array
     """The learnt rows that the evidence gets wrong, which are known by heart."""
     exception_concepts: Array
@@ -65,15 +66,17 @@ class Tuning:
         with serial_products():
             foils = foils if len(foils) else _shuffled(rows, rng)
             scaled = Examples(rows.reshape(items.shape), concepts, foils)
-            evidence, right, strongest = fit_evidence(scaled, rng)
-            gaps = _gaps(evidence.landmarks[: len(evidence.landmarks) - len(foils)])
+            evidence, right, strongest, for_nothing = fit_evidence(scaled, rng)
+            gaps = _gaps(evidence.landmarks[: evidence.learnt])
+            few = (len(items) + 3) / max(len(items) - 1, 1)  # Few items understate the variance.
             tuning = cls(
                 centre,
                 spread,
                 evidence,
-                _criterion(strongest[right], criterion),
+                _criterion(strongest[right]) if criterion is None else criterion,
+                max(_VETO, float(np.quantile(for_nothing, 1 - _FORGONE))),
                 min(float(np.median(gaps)), _CLOSE),
-                max(1.1 * float(gaps.max()), _REACH),
+                max(1.1 * float(gaps.max()), few * _REACH),
                 rows[:0],
                 np.empty(0, np.int64),
                 _codes(concepts.max() + 1, rng),
@@ -109,11 +112,12 @@ class Tuning:
         for part in chunks(len(rows)):
             squares = squared_distances(rows[part], self.evidence.landmarks)
             evidence = self.evidence.of(squares)
-            best, gap = evidence[:, :-1].max(axis=1), squares.min(axis=1)
+            best = evidence[:, :-1].max(axis=1)
+            gap = squares[:, : self.evidence.learnt].min(axis=1)
             # Weak evidence close to a learnt item is doubt between concepts, and not strangeness.
             like = ((best > self.criterion) | (gap < self.close)) & (gap <= self.reach)
-            something = like & (best > evidence[:, -1])
-            winners[part] = np.where(something, evidence.argmax(axis=1), NOTHING)
+            something = like & (evidence[:, -1] < self.veto)
+            winners[part] = np.where(something, evidence[:, :-1].argmax(axis=1), NOTHING)
         return winners
 
     def _by_heart(self, rows: Array, winners: Array) -> Array:
@@ -134,13 +138,11 @@ class Tuning:
         return tuning
 
 
-def _criterion(rightly: Array, share: float | None) -> float:
+def _criterion(rightly: Array) -> float:
     """From the evidence with which items that were left out were rightly recognised."""
     if len(rightly) < 3:  # With one item of each concept, none can be left out.
-        rightly = np.array([_USUAL])
-    if share is not None:
-        return share * float(np.median(rightly))
-    return float(min(_CRITERION * np.median(rightly), np.quantile(rightly, _FORGONE)))
+        return _CRITERION / 2
+    return min(_CRITERION, float(np.quantile(rightly, _FORGONE)))
 
 
 def _gaps(rows: Array) -> Array:

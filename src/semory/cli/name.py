@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from semory.cli._model import listed, share
+from semory.cli._table_options import TABLES, TableOptions
 from semory.cli._terminal import Format, show
 from semory.core.errors import InputError
 
@@ -24,6 +25,7 @@ def name(
     facts: Path | None = None,
     seed: int = 0,
     format: Format = "table",
+    tables: TableOptions = TABLES,
 ) -> None:
     """Name pictures with a trained model, intact or lesioned.
 
@@ -52,10 +54,10 @@ def name(
     for site, severity in lesions:
         damaged = damaged if site == "facts" else damaged.lesion(site, severity, damage, seed)
     if not ask:
-        show(naming.name(damaged, pictures or None, target, seed).table, format)
+        show(naming.name(damaged, pictures or None, target, seed, **tables.given()).table, format)
     elif pictures:
         lost = dict(lesions).get("facts", 0)
-        show(_answers(damaged, pictures, target, ask, facts, lost, seed), format)
+        show(_answers(damaged, pictures, target, ask, facts, lost, seed, tables), format)
     else:
         raise InputError("--ask needs a picture, or the name of a concept, to ask about.")
 
@@ -76,6 +78,7 @@ def _answers(
     facts: Path | None,
     lost: float,
     seed: int,
+    reading: TableOptions,
 ) -> "pl.DataFrame":
     import polars as pl
 
@@ -83,10 +86,13 @@ def _answers(
     from semory.tasks import naming
     from semory.tasks.knowledge import bundled_facts
     from semory.tasks.observation import observe
+    from semory.tasks.stimuli import one_by_one
 
-    network = (read_facts(facts) if facts else bundled_facts()).lesion(lost, seed)
+    network = (read_facts(facts, **reading.given()) if facts else bundled_facts()).lesion(
+        lost, seed
+    )
     tables = []
-    for picture in pictures:
+    for picture in one_by_one(model, pictures):
         answers = observe(model, picture, seed).ask(query, network).table
         named = naming.name(model, picture, target, seed).table
         tables.append(named.join(answers if answers.height else answers.clear(1), how="cross"))

@@ -11,8 +11,9 @@ from semory.attractor.scoring import KINDS
 from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.result import Result
+from semory.tables.roles import Given
 from semory.tasks.cohort import Cohort, Scores
-from semory.tasks.stimuli import stimuli
+from semory.tasks.stimuli import folder_targets, stimuli
 
 
 def naming(cohort: Cohort) -> Scores:
@@ -29,23 +30,30 @@ def name(
     pictures: Any = None,
     target: str | Sequence[str] | None = None,
     seed: int = 0,
+    *,
+    columns: Given = None,
+    encoding: str | None = None,
 ) -> Result:
     """Name pictures. The table has `picture`, `response` and `level`, and with a target `kind`.
 
     Args:
         model: A trained model, intact or lesioned.
-        pictures: One or a list of what `read_picture` takes, or for a model of vectors, rows of
-            numbers or a table of them. The name of a concept or item stands for that item. By
-            default the model names all its items, whose targets it knows.
-        target: The concept that every picture shows, or one for each picture.
+        pictures: One or a list of what `read_picture` takes, or of folders. For a model of
+            vectors, rows of numbers or a table of them. The name of a concept or item stands for
+            that item. By default the model names all its items, whose targets it knows.
+        target: The concept that every picture shows, or one for each picture. Folders that are
+            named after concepts give the targets of their own pictures.
         seed: The seed of the order in which units are updated.
+        columns: The roles of some columns in a table of vectors.
+        encoding: Its code page, if it is not Unicode.
     """
     if pictures is None:
         pictures = model.items.names
         target = target or [model.concepts[concept] for concept in model.items.concepts]
         labels, inputs = list(pictures), model.items.inputs
     else:
-        labels, inputs = stimuli(model, pictures)
+        labels, inputs = stimuli(model, pictures, columns, encoding)
+        target = folder_targets(model, pictures, labels) if target is None else target
     named = model.trials(seed=seed, inputs=inputs).named[0]
     table = pl.DataFrame({"picture": labels, **responses(model, named)})
     if target is not None:

@@ -4,7 +4,7 @@ from semory.files.saved.records import Kind, Step
 
 KINDS = {
     "attractor.encoder": Kind("attractor.encoder:Encoder", "name revision"),
-    "attractor.evidence": Kind("attractor.evidence:Evidence", "landmarks sharpness weights"),
+    "attractor.evidence": Kind("attractor.evidence:Evidence", "landmarks learnt sharpness weights"),
     "attractor.function": Kind("core.user_functions:MissingFunction", "name digest"),
     "attractor.hierarchy": Kind("attractor.hierarchy:Hierarchy", "concepts levels"),
     "attractor.hopfield": Kind("attractor.hopfield:Hopfield", "counts step patterns"),
@@ -27,7 +27,8 @@ KINDS = {
     "attractor.tuned": Kind("attractor.perception:TunedPerception", "front tuning map"),
     "attractor.tuning": Kind(
         "attractor.tuning:Tuning",
-        "centre spread evidence criterion close reach exceptions exception_concepts codes axes",
+        "centre spread evidence criterion veto close reach "
+        "exceptions exception_concepts codes axes",
     ),
 }
 
