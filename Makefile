@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= data
 
-.PHONY: demo test docs bench
+.PHONY: demo test test-vision docs bench
 
 demo: .venv/installed
 	$(BIN)/semory replicate
@@ -14,6 +14,9 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
+test-vision: .venv/installed-vision
+	$(BIN)/pytest -m vision
+
 docs: .venv/installed
 	$(BIN)/python docs/api.py
 
@@ -24,7 +27,7 @@ bench: .venv-bench/installed
 
 .venv-bench/installed: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/python -m pip install --quiet ".[lab]" --requirement benchmarks/requirements.txt
+	.venv-bench/bin/python -m pip install --quiet ".[lab,vision]" --requirement benchmarks/requirements.txt
 	touch $@
 
 $(BIN)/python:
@@ -37,3 +40,9 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/installed
+
+# torch is pinned to the release that is tested. Install a CPU build of it first to save space.
+.venv/installed-vision: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable ".[vision]"
+	touch $@
