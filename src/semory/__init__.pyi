@@ -33,6 +33,7 @@ from .multichannel.notation.syntax import Variable as Variable
 from .multichannel.notation.syntax import atom as atom
 from .multichannel.query.activation import Activation as Activation
 from .multichannel.query.answers import Answers as Answers
+from .multichannel.query.counts import Counts as Counts
 from .multichannel.query.explanation import Explanation as Explanation
 from .multichannel.query.subgraph import Subgraph as Subgraph
 from .multichannel.spreading.short_term import ShortTermMemory as ShortTermMemory

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from semory.cli._added_options import NOTHING, AddedOptions
 from semory.cli._fact_options import PLAIN, FactOptions
 from semory.cli._terminal import Format, aligned, draw, plain, say, show
 from semory.core.errors import InputError
@@ -22,10 +23,12 @@ def ask(
     cycles: int = 10,
     top: int = 10,
     new: bool = False,
+    count: bool = False,
     explain: bool = False,
     plot: Path | None = None,
     workers: int | None = None,
     format: Format = "table",
+    added: AddedOptions = NOTHING,
     reading: FactOptions = PLAIN,
 ) -> None:
     """Query a knowledge graph.
@@ -40,6 +43,7 @@ def ask(
         cycles: How long activation spreads.
         top: How many answers to list. 0 lists all.
         new: Leave out the exact answers, which are known already.
+        count: Count the exact answers, in groups by the variables of --find if there are any.
         explain: Give the facts behind each answer, and the conditions that it fails.
         plot: Draw the first answers and their facts to this PNG, SVG or PDF file.
         workers: How many threads answer a file of queries. The default is one for each core.
@@ -48,7 +52,20 @@ def ask(
     if (query is None) == (queries is None):
         raise InputError("Give one query, or a file of them with --queries.")
     lines = _lines(queries) if queries else {1: str(query)}
-    answers = reading.read(facts).ask_many(
+    if count and (new or explain or plot or rule == "spread"):
+        raise InputError(
+            "--count gives numbers of exact answers, so it goes with none of "
+            "--new, --explain, --plot and --rule spread."
+        )
+    network = added.read(facts, reading)
+    if count:
+        counts = network.count(lines.values(), find, top, workers, keep_going=bool(queries))
+        show(counts.table, format)
+        if counts.unlisted:
+            say(f"Groups not shown: {counts.unlisted:,}. --top 0 lists all.")
+        _report(counts.errors, queries, lines)
+        return
+    answers = network.ask_many(
         lines.values(), find, rule, cycles, top, workers, new=new, keep_going=bool(queries)
     )
     draw(answers.plot, plot)
@@ -60,13 +77,15 @@ def ask(
         show(answers.explained(joined=format == "csv"), format)
     if answers.unlisted:
         say(f"Exact answers not shown: {answers.unlisted:,}. --top 0 lists all.")
-    if answers.errors:
+    _report(answers.errors, queries, lines)
+
+
+def _report(errors: dict[int, InputError], path: Path | None, lines: dict[int, str]) -> None:
+    if errors:
         numbers = list(lines)
-        for number, error in answers.errors.items():
-            say(f"{queries}, line {numbers[number - 1]} (query {number}): {error}")
-        raise InputError(
-            f"{len(answers.errors):,} of {len(lines):,} queries could not be answered."
-        )
+        for number, error in errors.items():
+            say(f"{path}, line {numbers[number - 1]} (query {number}): {error}")
+        raise InputError(f"{len(errors):,} of {len(lines):,} queries could not be answered.")
 
 
 def _lines(path: Path) -> dict[int, str]:

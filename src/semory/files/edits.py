@@ -1,5 +1,6 @@
 """What an edit of a network is given: facts to add, or facts and patterns to remove."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ import polars as pl
 from semory.core.errors import QueryError, notice
 from semory.files import spelling
 from semory.files.fact_tables import fact_set_of
+from semory.files.facts import read_facts
 from semory.files.facts_in_memory import facts_in
 from semory.multichannel.notation.parser import parse_query
 from semory.multichannel.notation.syntax import And, Atom, Fact, Formula
@@ -54,6 +56,7 @@ def to_remove(store: Store, source: Any) -> FactSet:
 
 
 def _fact_set(source: Any) -> FactSet:
+    source = read_facts(source) if isinstance(source, os.PathLike) else source
     return source.fact_set() if isinstance(source, Store) else fact_set_of(facts_in(source))
 
 

@@ -11,10 +11,11 @@ from typing import Any
 from semory.core.errors import InputError, notice
 from semory.files import rdf, saved, spelling
 from semory.files.fact_columns import FactColumns, check_order
-from semory.files.fact_tables import LINK, network_of
-from semory.files.facts_in_memory import facts_in
+from semory.files.fact_tables import LINK
+from semory.files.facts_in_memory import facts_in, network_with_rules
+from semory.files.rule_listings import rules_in_listing
 from semory.multichannel.network import Network
-from semory.multichannel.notation.parser import parse_facts
+from semory.multichannel.notation.parser import parse_statements
 from semory.multichannel.store.fact_set import FactSet
 from semory.tables.content import BINARY, Content, FilePath, content_of, extension, read_bytes
 from semory.tables.roles import Columns, Given, sharing
@@ -69,7 +70,7 @@ def _read(
     found = _read_file(source, chosen, full_iris, encoding) if is_path(source) else source
     if isinstance(found, Network):
         return found
-    network = network_of(facts_in(found, chosen), merge_case)
+    network = network_with_rules(facts_in(found, chosen), merge_case)
     if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
         spelling.mention_lookalikes(network.nodes.text, network.predicates.text)
     return network
@@ -84,7 +85,7 @@ def _read_file(
         if not (found.table.named or found.given or found.get("relation")):
             notice(f"{path} has two columns, so each row is read as {LINK}(first, second).")
         return found
-    if isinstance(held, FactSet) and not (len(held.links) or held.statements):
+    if isinstance(held, FactSet) and not (len(held.links) or held.statements or held.rules):
         if extension(path) not in rdf.EXTENSIONS:
             raise InputError(f"{path} holds no facts.")
         notice(f"{path} holds no facts.")
@@ -95,7 +96,7 @@ def is_path(source: Any) -> bool:
     """Whether a source of facts is a path, and not facts that are written out or in memory."""
     if not isinstance(source, str):
         return isinstance(source, os.PathLike)
-    written_out = "\n" in source or re.search(r"\)\s*(=\s*\S+|\.)?\s*$", source)
+    written_out = "\n" in source or re.search(r"\)\s*(=\s*\S+|\.)?\s*$|\)\s*if\s", source)
     return not written_out or os.path.exists(source)  # noqa: PTH110 (Path raises on long text.)
 
 
@@ -109,11 +110,14 @@ def facts_or_content(
     data = content.data
     if saved.begins_saved(data):
         return _network(path, saved.load_from(io.BytesIO(data), path))
+    if not data.startswith(BINARY) and (rules := rules_in_listing(content)):
+        return FactSet(rules=rules)
     if not data.startswith(BINARY) and extension(path) not in _TABLES:
         if extension(path) in rdf.EXTENSIONS:
             return rdf.read_rdf(path, _rdf_text(content), full_iris)
         if _is_notation(content.head):
-            return FactSet(statements=tuple(parse_facts(content.text(), os.fspath(path))))
+            facts, written = parse_statements(content.text(), os.fspath(path))
+            return FactSet(statements=tuple(facts), rules=tuple(written))
     return content
 
 
@@ -137,5 +141,6 @@ def _is_notation(data: bytes) -> bool:
     for _ in range(bare.count(b"(")):
         bare = re.sub(rb"\([^()]*\)", b"\0", bare)
     bare = re.sub(rb"\(.*", b"\0", bare)  # A fact may go on to the next line.
+    bare = re.sub(rb"(?i)\0\s*if(\s.*|$)", b"\0", bare)  # A rule's body may hold anything.
     pieces = filter(bytes.strip, re.split(rb"[,;|\t]", bare))
     return bool(re.match(rb"[^\s\0]*\s*\0", bare)) and all(b"\0" in piece for piece in pieces)

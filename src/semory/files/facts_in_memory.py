@@ -13,8 +13,9 @@ from semory.files.fact_columns import FactColumns
 from semory.files.fact_tables import LINK, fact_set_of, network_of
 from semory.files.spelling import mention_lookalikes
 from semory.multichannel.network import Network
-from semory.multichannel.notation.parser import parse_facts
-from semory.multichannel.notation.syntax import Atom, Fact
+from semory.multichannel.notation.parser import parse_statements
+from semory.multichannel.notation.syntax import Atom, Fact, Rule
+from semory.multichannel.query.solver import with_rules
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.tables.cells import cell_text
 from semory.tables.roles import Columns
@@ -25,16 +26,21 @@ _AS_HEADED = FactColumns()
 
 def as_network(source: Any) -> Network:
     """The work of `Network.from_facts`."""
-    network = network_of(facts_in(source))
+    network = network_with_rules(facts_in(source))
     mention_lookalikes(network.nodes.text, network.predicates.text)
     return network
+
+
+def network_with_rules(facts: FactSet | Columns, merge_case: bool = False) -> Network:
+    rules = facts.rules if isinstance(facts, FactSet) else ()
+    return with_rules(network_of(facts, merge_case), rules)
 
 
 def facts_in(source: Any, columns: FactColumns = _AS_HEADED) -> FactSet | Columns:
     """The facts in a graph, notation or rows, or the table in a frame or a mapping of columns."""
     if isinstance(source, FactSet | Columns):
         return source
-    if isinstance(source, str | Atom | Fact):
+    if isinstance(source, str | Atom | Fact | Rule):
         source = [source]
     if hasattr(source, "is_multigraph"):
         return _graph_facts(source, columns)
@@ -47,15 +53,18 @@ def facts_in(source: Any, columns: FactColumns = _AS_HEADED) -> FactSet | Column
 def _listed_facts(items: Sequence[Any], columns: FactColumns) -> FactSet:
     rows: dict[int, Any] = {}
     statements: list[Fact] = []
+    rules: list[Rule] = []
     for place, item in enumerate(items, 1):
-        if isinstance(item, str):
-            statements += parse_facts(item)
+        if isinstance(item, str | Rule):
+            more_facts, more_rules = parse_statements(str(item))
+            statements += more_facts
+            rules += more_rules
         elif isinstance(item, Atom | Fact):
             statements.append(Fact(item) if isinstance(item, Atom) else item)
         else:
             rows[place] = item
     facts = _row_facts(list(rows.values()), list(rows), columns) if rows else FactSet()
-    return replace(facts, statements=(*facts.statements, *statements))
+    return replace(facts, statements=(*facts.statements, *statements), rules=tuple(rules))
 
 
 def _row_facts(rows: list[Any], places: list[int], columns: FactColumns) -> FactSet:

@@ -11,8 +11,12 @@ from semory.multichannel.notation.syntax import Fact, Formula
 from semory.multichannel.query.activation import Activation, Given, activate
 from semory.multichannel.query.answers import Answers, answer
 from semory.multichannel.query.batch import AskMethod, AskSettings
+from semory.multichannel.query.counts import Counts, count
 from semory.multichannel.query.inferred import Learned
-from semory.multichannel.query.lookup import Find, look_up
+from semory.multichannel.query.lookup import look_up
+from semory.multichannel.query.queries import Find
+from semory.multichannel.query.rules.rdfs import rdfs_rules
+from semory.multichannel.query.solver import with_rules, without_rules
 from semory.multichannel.spreading.short_term import ShortTermMemory, propagate
 from semory.multichannel.store import editing
 from semory.multichannel.store.compacting import compacted
@@ -34,7 +38,7 @@ class Network(Store):
     def from_facts(cls, facts: Any) -> "Network":
         """Store facts: rows of (subject, relation, object), a data frame, a graph or notation."""
         store = above("files.facts_in_memory").as_network(facts)
-        return cls(store.nodes, store.relations, store.graph)
+        return cls(store.nodes, store.relations, store.graph, rules=store.rules)
 
     def ask(
         self,
@@ -80,6 +84,27 @@ class Network(Store):
         settings = AskSettings(rule, cycles, top, new)
         return answer(self, self.learned, texts, find, settings, workers, keep_going)
 
+    def count(
+        self,
+        queries: str | Formula | Iterable[str | Formula],
+        find: Find = None,
+        top: int = 10,
+        workers: int | None = None,
+        *,
+        keep_going: bool = False,
+    ) -> Counts:
+        """Count the exact answers of a query, or of many: the ways to bind all of its variables.
+
+        Args:
+            queries: As for `ask` or `ask_many`. Variables that start with `_` are not counted.
+            find: The variables to group by. With none, each query has one count.
+            top: How many groups to list, from the largest. 0 lists all.
+            workers: As for `ask_many`.
+            keep_going: As for `ask_many`.
+        """
+        texts = list(map(str, [queries] if isinstance(queries, str | Formula) else queries))
+        return count(self, texts, find, top, workers, keep_going)
+
     def about(self, name: str | None = None, other: str | None = None, top: int = 10) -> About:
         """Look around: at the relations, at one node and its like, or at the chains between two.
 
@@ -113,11 +138,16 @@ class Network(Store):
         return list(self.stated())
 
     def with_facts(self, facts: Any) -> "Network":
-        """A network with more facts, given as for `from_facts` or as another network.
+        """A network with more facts or rules, given as for `from_facts`, or as a network or `Path`.
 
         Labels and learned strengths carry over.
         """
-        return editing.added(self, above("files.edits").to_add(self, facts))
+        more = above("files.edits").to_add(self, facts)
+        return with_rules(editing.added(self, more), more.rules)
+
+    def with_rdfs(self) -> "Network":
+        """A network with the rules of RDF Schema for subclasses and subproperties."""
+        return with_rules(self, rdfs_rules(self))
 
     def with_labels(
         self, labels: Any, columns: Mapping[Any, str] | None = None, encoding: str | None = None
@@ -137,9 +167,11 @@ class Network(Store):
         """A network without some facts, or without all that fit a pattern such as `in(?x, park)`.
 
         A fact goes whatever named roles it has, unless it is a `Fact`, as `facts` gives them.
+        A rule goes if it is given as `rules` has it.
         A name with no fact left stays known to this network, but is not saved.
         """
-        return editing.removed(self, above("files.edits").to_remove(self, facts))
+        doomed = above("files.edits").to_remove(self, facts)
+        return without_rules(editing.removed(self, doomed), doomed.rules)
 
     def lesion(self, severity: float, seed: int = 0) -> "Network":
         """A network in which each fact is lost with probability `severity`.
@@ -159,7 +191,9 @@ class Network(Store):
             self.learned.verify_for(self)
 
     def __repr__(self) -> str:
+        rules = f", {len(self.rules):,} rules" * bool(self.rules)
         return (
             f"<Network: {len(self):,} facts, {len(self.nodes) - self.nodes.hidden:,} nodes, "
-            f"{len(self.predicates):,} relations{', learned' * bool(self.learned)}>"
+            f"{len(self.predicates):,} relations"
+            f"{rules}{', learned' * bool(self.learned)}>"
         )

@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 
 import semory
 from semory.core.kernels import Kernel
-from semory.multichannel.query import joins
+from semory.multichannel.query import budget
 from semory.studies.replication import examples
 from tests.reference.logic import brute_met, database, sql_answers
 from tests.reference.random_queries import Queries, small_facts
@@ -137,7 +137,7 @@ def test_many_conditions_on_one_case_stay_cheap():
 
 
 def test_paths_through_hubs_are_not_multiplied_out(monkeypatch):
-    monkeypatch.setattr(joins, "MOST_ROWS", 100_000)
+    monkeypatch.setattr(budget, "MOST_ROWS", 100_000)
     network = semory.Network.from_facts([(f"n{i}", "in", "hub") for i in range(2000)])
     chain = "in(?a, ?h), in(?b, ?h), in(?b, ?g), in(?c, ?g)"
     answers = network.ask(chain, "a", "exact")
@@ -147,7 +147,7 @@ def test_paths_through_hubs_are_not_multiplied_out(monkeypatch):
 
 
 def test_too_many_near_misses_cost_no_exact_answer(monkeypatch):
-    monkeypatch.setattr(joins, "MOST_ROWS", 100_000)
+    monkeypatch.setattr(budget, "MOST_ROWS", 100_000)
     facts = [(f"n{i}", "in", "hub") for i in range(2000)] + [("n1", "knows", "n2")]
     with pytest.warns(semory.Notice, match="near misses"):
         answers = semory.Network.from_facts(facts).ask(

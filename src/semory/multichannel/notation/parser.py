@@ -1,12 +1,15 @@
-"""Read queries and facts from text.
+"""Read queries, facts and rules from text.
 
 query  = either {"," either}
 either = both {"or" both}
 both   = unit {"and" unit}
-unit   = "not" unit | "(" query ")" | atom
+unit   = "not" unit | "(" query ")" | atom | path | open | comparison
 atom   = name "(" [name "="] term {"," [name "="] term} ")"
+path   = name ("+" | "*") "(" term "," term ")"
+open   = variable "(" term ["," term] ")"
+comparison = (variable | name) operator (variable | name) {operator (variable | name)}
 term   = variable | name | atom
-facts  = {atom ["=" weight] ["." | ","]}
+facts  = {atom ["=" weight] ["." | ","] | (atom | open) "if" query ["."]}
 """
 
 import math
@@ -22,14 +25,21 @@ from semory.multichannel.notation.syntax import (
     ESCAPES,
     KEYWORDS,
     NOT_TEXT,
+    OPERATORS,
+    STEPS,
     And,
     Atom,
+    Comparison,
     Fact,
     Formula,
     Not,
+    OpenAtom,
     Or,
+    PathAtom,
+    Rule,
     Term,
     Variable,
+    terms_in,
 )
 
 LONGEST_QUERY = 100_000
@@ -40,19 +50,24 @@ _LONGEST_UNCHECKED = 1_000
 _KEYWORD = rf'(?i:{"|".join(KEYWORDS)})(?![^\s("“])(?!\s*+[,)=])'
 _STOP = r"\.(?=\s*+(?:$|[^\s(),=]))(?!\S)"
 _QUOTED = rf'"(?:[^"\\\n{NOT_TEXT}]++|\\[^\n{NOT_TEXT}])*+"|“[^“”\n{NOT_TEXT}]*+”'
-_NAME = rf'{_QUOTED}|(?<![^\s(),="”])(?!{_KEYWORD}|{_STOP}){BARE}'
-_TOKEN = re.compile(
-    rf"(?:\s++|#[^\n]*+)*+"
-    rf"(?:(?P<name>{_NAME})|(?P<variable>\?\w+)|(?P<sign>{_KEYWORD}|\S)|(?P<end>\Z))"
+_NAME = (
+    rf"(?:{_QUOTED})(?:[+*](?=\s*+\())?"
+    rf'|(?<![^\s(),="”<>])(?!{_KEYWORD}|{_STOP}|(?<=[<>])[<>]){BARE}'
 )
+_SPACE = r"(?:\s++|#[^\n]*+)*+"
+_OPERATOR = "|".join(OPERATORS)
+_OTHER = rf"(?P<name>{_NAME})|(?P<variable>\?\w+)|(?P<sign>{_KEYWORD}|{_OPERATOR}|\S)|(?P<end>\Z)"
+_TOKEN = re.compile(f"{_SPACE}(?:{_OTHER})").match
+_TOKEN_AFTER_VARIABLE = re.compile(f"{_SPACE}(?:(?P<operator>{_OPERATOR})|{_OTHER})").match
 _SPLIT = re.compile(f"({_NAME})").split
+_BEFORE_OPERATOR = re.compile(rf"({_QUOTED})|(\?\w++)\s++(?=[<>!])")
 
 
 def parse_query(text: str) -> Formula:
     """The formula that a query spells. A syntax error points at its place."""
     if len(text) > LONGEST_QUERY:
         raise LimitError(f"A query may have {LONGEST_QUERY:,} characters, not {len(text):,}.")
-    parser = _Parser(text, variables=True)
+    parser = _Parser(text, stored=False)
     formula = parser.query()
     parser.take(".")
     if parser.kind != "end":
@@ -62,10 +77,22 @@ def parse_query(text: str) -> Formula:
 
 def parse_facts(text: str, source: str = "") -> list[Fact]:
     """The facts in some text, such as `dog(rex)` and `likes(rex, bones) = 0.9`."""
-    parser, facts = _Parser(text, variables=False, source=source), []
-    while parser.kind != "end":
-        facts.append(parser.fact())
+    facts, rules = parse_statements(text, source)
+    if rules:
+        raise QueryError(f"Expected facts, and not the rule {rules[0]}.")
     return facts
+
+
+def parse_statements(text: str, source: str = "") -> tuple[list[Fact], list[Rule]]:
+    """The facts in some text, and its rules, such as `animal(?x) if dog(?x)`."""
+    parser, facts, rules = _Parser(text, stored=True, source=source), [], []
+    while parser.kind != "end":
+        statement = parser.statement()
+        if isinstance(statement, Fact):
+            facts.append(statement)
+        else:
+            rules.append(statement)
+    return facts, rules
 
 
 def outline(text: str) -> tuple[tuple[str, ...], list[str]]:
@@ -75,30 +102,49 @@ def outline(text: str) -> tuple[tuple[str, ...], list[str]]:
     """
     if len(text) > _LONGEST_UNCHECKED:
         parse_query(text)  # Splitting would start again at each quote of one that is never closed.
+    if "<" in text or ">" in text or "!" in text:  # After a space, an operator looks like a name.
+        text = _BEFORE_OPERATOR.sub(lambda found: found[1] or found[2], text)
     pieces = _SPLIT(text)
     return tuple(pieces[::2]), pieces[1::2]
 
 
 def unquote(written: str) -> str:
     """The name that a token spells."""
-    if written[0] == '"':
-        return re.sub(r"\\(.)", lambda found: ESCAPES.get(found[1], found[0]), written[1:-1])
-    return written[1:-1] if written[0] == "“" else written
+    if written[0] not in '"“':
+        return written
+    quoted, steps = split_steps(written)
+    if written[0] == "“":
+        return quoted[1:-1] + steps
+    return re.sub(r"\\(.)", lambda found: ESCAPES.get(found[1], found[0]), quoted[1:-1]) + steps
+
+
+def split_steps(written: str) -> tuple[str, str]:
+    """A relation's token without the `+` or `*` that makes it a path, and that sign if any."""
+    if len(written) > 1 and written.endswith(STEPS):
+        return written[:-1], written[-1]
+    return written, ""
+
+
+def operand(written: str) -> str:
+    """The name that a token of a comparison spells. A full stop after it ends the sentence."""
+    return unquote(written.removesuffix(".") or written)
 
 
 class _Parser:
-    def __init__(self, text: str, variables: bool, source: str = "") -> None:
-        self.text, self.variables, self.source = text, variables, source
-        self.tokens = _TOKEN.finditer(text)
-        self.depth = 0
-        self.word = ""
+    def __init__(self, text: str, stored: bool, source: str = "") -> None:
+        self.text, self.stored, self.source = text, stored, source
+        self.depth = self.end = 0
+        self.kind = self.word = ""
+        self.first_variable: int | None = None
         self.advance()
 
     def advance(self) -> str:
         """Move to the next token, and return the one that was passed."""
-        passed, token = self.word, next(self.tokens)
+        read = _TOKEN_AFTER_VARIABLE if self.kind == "variable" else _TOKEN
+        passed, token = self.word, read(self.text, self.end)
+        assert token
         self.kind = str(token.lastgroup)
-        self.word, self.place = token[self.kind], token.start(self.kind)
+        self.word, (self.place, self.end) = token[self.kind], token.span(self.kind)
         return passed
 
     def take(self, sign: str) -> bool:
@@ -110,8 +156,18 @@ class _Parser:
     def query(self) -> Formula:
         return self._joined(self._either, ",", And)
 
-    def fact(self) -> Fact:
-        fact = Fact(self._atom(self._name("a fact, such as dog(rex)")))
+    def statement(self) -> Fact | Rule:
+        place, written, self.first_variable = self.place, self.word, None
+        if self.kind == "variable":
+            head: Atom | OpenAtom = self._open_atom(self._variable())
+        else:
+            head = self._atom(self._name("a fact, such as dog(rex)"))
+        is_open = self.first_variable is not None
+        if self.word.lower() == "if" and (is_open or not self.text.startswith("(", self.end)):
+            return self._rule(head, place, split_steps(written)[1])
+        if is_open or isinstance(head, OpenAtom):
+            self.fail("A fact cannot hold a variable. A rule needs 'if'", self.first_variable)
+        fact = Fact(head)
         if self.take("="):
             fact = Fact(fact.atom, self._weight())
         if not self.take("."):
@@ -128,6 +184,19 @@ class _Parser:
             line = self.text.count("\n", 0, place) + 1
             where = f"{self.source} line {line}, {where}".lstrip()
         raise QueryError(f"{problem} ({where}):\n  {before}{after}\n  {' ' * len(before)}^")
+
+    def _rule(self, head: Atom | OpenAtom, place: int, steps: str) -> Rule:
+        roles = isinstance(head, Atom) and head.roles
+        if roles or any(isinstance(term, Atom) for term in head.arguments):
+            self.fail("The head of a rule cannot hold a named role or a nested proposition", place)
+        if Variable("_") in terms_in(head):
+            self.fail("The head of a rule cannot hold ?_", place)
+        if steps and len(head.arguments) == 2:
+            self.fail("The head of a rule cannot be a path", place)
+        self.advance()
+        rule = Rule(head, self.query())
+        self.take(".")
+        return rule
 
     def _either(self) -> Formula:
         return self._joined(lambda: self._joined(self._unit, "and", And), "or", Or)
@@ -149,7 +218,48 @@ class _Parser:
                 inner = self.query()
                 self._close()
                 return inner
-            return self._atom(self._name("a condition, such as loves(tony, ?who)"))
+            return self._simple()
+
+    def _simple(self) -> Formula:
+        place = self.place
+        if self.kind == "variable":
+            variable = self._variable()
+            if self.word in STEPS:
+                self.fail("A path needs the name of its relation, and not a variable", place)
+            return self._open_atom(variable) if self.word == "(" else self._compared(variable)
+        stem, steps = split_steps(self.word)
+        name = self._name("a condition, such as loves(tony, ?who)")
+        if self.word in OPERATORS:
+            return self._compared(name)
+        atom = self._atom(name)
+        if steps and len(atom.arguments) == 2 and not atom.roles:
+            return PathAtom(self._kept(unquote(stem)), steps, atom.arguments)
+        return atom
+
+    def _open_atom(self, relation: Variable) -> OpenAtom:
+        place, atom = self.place, self._atom(str(relation))
+        if atom.roles or len(atom.arguments) > 2:
+            self.fail("A variable may stand for a relation of one or two plain arguments", place)
+        return OpenAtom(relation, atom.arguments)
+
+    def _compared(self, left: str | Variable) -> Formula:
+        """One comparison, or a run of them such as `1990 <= ?y < 2000`."""
+        parts: list[Formula] = []
+        while not parts or self.word in OPERATORS:
+            if self.word not in OPERATORS:
+                self.fail(f"Expected '(' or a comparison after {left}, such as {left} >= 1990")
+            place, operator, written = self.place, self.advance(), self.word
+            right: str | Variable
+            if self.kind == "variable":
+                right = self._variable()
+            else:
+                self._name("a number, a date, a name or a ?variable")
+                right = self._kept(operand(written))
+            if isinstance(left, str) and isinstance(right, str):
+                self.fail("A comparison needs a ?variable", place)
+            parts.append(Comparison(operator, (left, right)))
+            left = right
+        return And(tuple(parts)) if len(parts) > 1 else parts[0]
 
     def _atom(self, relation: str) -> Atom:
         if not self.take("("):
@@ -171,14 +281,17 @@ class _Parser:
 
     def _term(self) -> Term:
         if self.kind == "variable":
-            if not self.variables:
-                self.fail("A fact cannot hold a variable")
-            return Variable(self.advance()[1:])
-        name = self._name("a name or a ?variable" if self.variables else "a name")
+            return self._variable()
+        name = self._name("a name" if self.stored else "a name or a ?variable")
         if self.word != "(":
             return name
         with self._deeper():
             return self._atom(name)
+
+    def _variable(self) -> Variable:
+        if self.first_variable is None:
+            self.first_variable = self.place
+        return Variable(self.advance()[1:])
 
     def _name(self, wanted: str) -> str:
         if self.kind != "name":
@@ -187,7 +300,10 @@ class _Parser:
         if not name:
             self.fail("A name cannot be empty")
         self.advance()
-        return name if self.variables else unicodedata.normalize("NFC", name)
+        return self._kept(name)
+
+    def _kept(self, name: str) -> str:
+        return unicodedata.normalize("NFC", name) if self.stored else name
 
     def _weight(self) -> float:
         try:

@@ -1,16 +1,19 @@
-"""The parts of facts and queries. `str` gives each in the query notation."""
+"""The parts of facts, queries and rules. `str` gives each in the query notation."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from semory.core.errors import QueryError
 
 NOT_TEXT = r"\0\ud800-\udfff"
 """NUL, and the halves of characters that undecodable bytes become. No name holds these."""
-BARE = rf'[^\s(),"“”=?#{NOT_TEXT}][^\s(),"“”={NOT_TEXT}]*'
-"""A name that needs no quotes."""
+_LETTERS = rf'[^\s(),"“”=<>!{NOT_TEXT}]'
+BARE = rf"(?![?#])(?:{_LETTERS}++|(?![<>!]=?\s*+\?\w)[<>!])++"
+"""A name that needs no quotes. It stops before the sign in `1990<?y`."""
+OPERATORS = ("<=", ">=", "!=", "<", ">", "=")
+STEPS = ("+", "*")
 KEYWORDS = ("not", "or", "and")
 ESCAPES = {"\\": "\\", '"': '"', "n": "\n", "r": "\r", "t": "\t"}
 
@@ -26,7 +29,7 @@ def quote(name: str) -> str:
     """
     if _IS_BARE(name) and name.lower() not in KEYWORDS and name != ".":
         return name
-    return f'"{name.translate(_ESCAPED)}"'
+    return _quoted(name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +82,50 @@ class Atom(Formula):
 
     def __str__(self) -> str:
         roles = (f"{quote(role)}={_spelt(term)}" for role, term in self.roles)
-        return f"{quote(self.relation)}({', '.join([*map(_spelt, self.arguments), *roles])})"
+        like_path = self.relation.endswith(STEPS) and len(self.arguments) == 2 and not self.roles
+        relation = _quoted(self.relation) if like_path else quote(self.relation)
+        return f"{relation}({', '.join([*map(_spelt, self.arguments), *roles])})"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class PathAtom(Formula):
+    """A chain of facts of one relation: `+` is one step or more, and `*` is none or more."""
+
+    relation: str
+    steps: str
+    arguments: tuple[Term, ...]
+
+    def __str__(self) -> str:
+        return f"{quote(self.relation)}{self.steps}({', '.join(map(_spelt, self.arguments))})"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class OpenAtom(Formula):
+    """An atom of one or two arguments whose relation is a variable."""
+
+    relation: Variable
+    arguments: tuple[Term, ...]
+
+    def __str__(self) -> str:
+        return f"{self.relation}({', '.join(map(_spelt, self.arguments))})"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Comparison(Formula):
+    """A test of two numbers, dates or names, of which at least one is a variable."""
+
+    operator: str
+    arguments: tuple["str | Variable", "str | Variable"]
+
+    def __str__(self) -> str:
+        def operand(term: str | Variable) -> str:
+            unclear = isinstance(term, str) and re.search(r"^[<>!]|[<>!.]$", term)
+            return _quoted(str(term)) if unclear else _spelt(term)
+
+        return f" {self.operator} ".join(map(operand, self.arguments))
+
+
+Simple: TypeAlias = Atom | PathAtom | OpenAtom | Comparison
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -87,7 +133,7 @@ class Not(Formula):
     part: Formula
 
     def __str__(self) -> str:
-        return f"not {self.part}" if isinstance(self.part, Atom) else f"not ({self.part})"
+        return f"not {self.part}" if isinstance(self.part, Simple) else f"not ({self.part})"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -122,6 +168,20 @@ class Fact:
         return f"<{self}>"
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class Rule:
+    """The head holds for every binding that satisfies the body."""
+
+    head: Atom | OpenAtom
+    body: Formula
+
+    def __str__(self) -> str:
+        return f"{self.head} if {self.body}"
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
 def atom(relation: str, /, *arguments: "Term | int", **roles: "Term | int") -> Atom:
     """Build a fact or a condition from any names, with no quoting to do.
 
@@ -143,6 +203,66 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
 
 def disjuncts(formula: Formula) -> tuple[Formula, ...]:
     return formula.parts if isinstance(formula, Or) else (formula,)
+
+
+def simple_parts(formula: Formula, negated: bool = False) -> Iterator[tuple[Simple, bool]]:
+    """Each atom and comparison of a formula, and whether it is under a `not`."""
+    if isinstance(formula, And | Or):
+        for part in formula.parts:
+            yield from simple_parts(part, negated)
+    elif isinstance(formula, Not):
+        yield from simple_parts(formula.part, True)
+    else:
+        assert isinstance(formula, Simple)
+        yield formula, negated
+
+
+def terms_in(part: Simple) -> Iterator["str | Variable"]:
+    """The names and variables of an atom or a comparison, with those of nested propositions."""
+    if isinstance(part, OpenAtom):
+        yield part.relation
+    for term in (term for _, term in part.terms()) if isinstance(part, Atom) else part.arguments:
+        yield from terms_in(term) if isinstance(term, Atom) else [term]
+
+
+def variables_in(formula: Formula, negated: bool = True) -> list[str]:
+    """The names of a formula's variables, with or without those that are only under a `not`."""
+    parts = (part for part, under_not in simple_parts(formula) if negated or not under_not)
+    terms = (term for part in parts for term in terms_in(part))
+    return list(dict.fromkeys(term.name for term in terms if isinstance(term, Variable)))
+
+
+def rewritten(formula: Formula, change: Callable[[Simple], Formula]) -> Formula:
+    """A formula with each of its atoms and comparisons changed."""
+    if isinstance(formula, And | Or):
+        return type(formula)(tuple(rewritten(part, change) for part in formula.parts))
+    if isinstance(formula, Not):
+        return Not(rewritten(formula.part, change))
+    assert isinstance(formula, Simple)
+    return change(formula)
+
+
+def substituted(formula: Formula, names: dict[str, str]) -> Formula:
+    """A formula with names in place of some of its variables."""
+
+    def term(given: Term) -> Term:
+        if isinstance(given, Atom):
+            roles = tuple((role, term(each)) for role, each in given.roles)
+            return Atom(given.relation, tuple(map(term, given.arguments)), roles)
+        return names.get(given.name, given) if isinstance(given, Variable) else given
+
+    def change(part: Simple) -> Formula:
+        if isinstance(part, OpenAtom) and part.relation.name in names:
+            part = Atom(names[part.relation.name], part.arguments)
+        if isinstance(part, Atom):
+            return term(part)  # type: ignore[return-value]
+        return replace(part, arguments=tuple(map(term, part.arguments)))  # type: ignore[arg-type]
+
+    return rewritten(formula, change)
+
+
+def _quoted(name: str) -> str:
+    return f'"{name.translate(_ESCAPED)}"'
 
 
 def _spelt(term: Term) -> str:

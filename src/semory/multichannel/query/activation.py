@@ -10,10 +10,12 @@ import polars as pl
 from semory.core.errors import QueryError, suggestion
 from semory.core.result import Result
 from semory.core.upward import above
-from semory.multichannel.query.lookup import Queries
-from semory.multichannel.query.pattern import channels_of
-from semory.multichannel.spreading.propagation import check_cycles, history, spread
-from semory.multichannel.spreading.stimulus import Reached, Stimulus
+from semory.multichannel.query.medium import medium_of, stimulus_of
+from semory.multichannel.query.queries import Queries
+from semory.multichannel.query.solver import joins_of
+from semory.multichannel.query.terms import shown
+from semory.multichannel.spreading.propagation import check_cycles
+from semory.multichannel.spreading.stimulus import Reached
 from semory.multichannel.store.long_term import Store
 
 if TYPE_CHECKING:
@@ -35,20 +37,6 @@ class Activation(Result):
         return figure
 
 
-def stimulus_of(queries: Queries) -> Stimulus:
-    """What queries stimulate: their relations, and their constants as sources. `not` is silent."""
-    pattern, links = queries.pattern, queries.pattern.links
-    sources = sorted(channels_of(links).intersection(pattern.constants))
-    return Stimulus(
-        pattern.channels,
-        np.array([(link.first, link.second) for link in links], np.int32).reshape(-1, 2),
-        queries.values[[link.relation for link in links]],
-        np.array(sources, np.int32),
-        queries.values[[pattern.constants[channel][0] for channel in sources]],
-        np.ones(len(sources)),
-    )
-
-
 def activate(
     store: Store, query: Queries, given: Given, cycles: int, every_cycle: bool
 ) -> Activation:
@@ -57,10 +45,11 @@ def activate(
     stimulus = stimulus_of(query)
     for variable, amounts in given.items():
         stimulus = stimulus.with_sources(store.nodes, _channel(query, variable), amounts)
+    medium = medium_of(joins_of(store, query), stimulus)
     if every_cycle:
-        channels = history(store.graph, stimulus, cycles)
+        channels = medium.history(cycles)
     else:
-        channels = [spread(store.graph, stimulus, cycles, c) for c in range(stimulus.channels)]
+        channels = [medium.spread(cycles, channel) for channel in range(stimulus.channels)]
     tables = [
         _table(store, name, reached, cycles)
         for name, reached in zip(channel_names(store, query), channels, strict=True)
@@ -72,7 +61,9 @@ def channel_names(store: Store, query: Queries) -> list[str]:
     """A distinct name for each channel of one query."""
     pattern = query.pattern
     known = {channel: f"?{name}" for name, channel in pattern.variables.items()}
-    known |= {channel: store.nodes[query.source(channel)[0]] for channel in pattern.constants}
+    known |= {channel: shown(store, query.source(channel))[0] for channel in pattern.constants}
+    for goal in pattern.goals:
+        known |= dict.fromkeys(goal.channels.difference(goal.arguments), goal.predicate.name)
     names: list[str] = []
     for channel in range(pattern.channels):
         name = stem = known.get(channel, "(unnamed)")
@@ -96,7 +87,7 @@ def _table(store: Store, channel: str, reached: Reached, cycles: int) -> pl.Data
     return pl.DataFrame(
         {
             "channel": pl.repeat(channel, len(order), dtype=pl.String, eager=True),
-            "node": store.shown(reached.nodes[order]),
+            "node": shown(store, reached.nodes[order]),
             "cycle": cycle[order],
             "activation": reached.activation[order],
         }

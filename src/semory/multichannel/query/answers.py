@@ -20,7 +20,9 @@ from semory.multichannel.query.bindings import QUERY
 from semory.multichannel.query.conditions import met
 from semory.multichannel.query.explanation import Explainer, Explanation
 from semory.multichannel.query.inferred import Learned
-from semory.multichannel.query.lookup import Find, Queries, look_up
+from semory.multichannel.query.lookup import look_up
+from semory.multichannel.query.queries import Find, Queries
+from semory.multichannel.query.terms import shown
 from semory.multichannel.store.long_term import Store
 
 if TYPE_CHECKING:
@@ -62,6 +64,8 @@ class Answers(Result):
             part: [list(map(str, getattr(why, part))) for why in self.explanations]
             for part in ("facts", "fails", "against", "route", "reasons")
         }
+        if self._store.rules:
+            parts["derivations"] = [list(map(str, why.derivations)) for why in self.explanations]
         if self._store.glossary.has_labels:
             labels = (why.labels.items() for why in self.explanations)
             parts["labels"] = [[f"{name} = {label}" for name, label in each] for each in labels]
@@ -76,8 +80,8 @@ class Answers(Result):
     def plot(self, top: int = 5) -> "Figure":
         """Draw the first answers, and the facts that join them to the query's names."""
         count = min(top, self.table.height)
-        shown = self.table.head(count), list(self._explained(count))
-        figure: Figure = above("report.asking").support_figure(*shown)
+        first = self.table.head(count), list(self._explained(count))
+        figure: Figure = above("report.asking").support_figure(*first)
         return figure
 
     def _explained(self, count: int) -> Iterator[Explanation]:
@@ -119,6 +123,33 @@ def answer(
     keep_going: bool = False,
 ) -> Answers:
     """Answer queries, with those of one shape in batches."""
+
+    def job(queries: Queries) -> Ranked:
+        return Batch(store, learned, queries, settings).run()
+
+    batches, errors = in_batches(store, texts, find, settings, job, workers, keep_going)
+    return Answers(
+        table=table_of(store, batches, learned is not None and settings.rule == "graded"),
+        settings=settings,
+        queries=tuple(texts),
+        unlisted=sum(batch.unlisted for batch in batches),
+        errors=errors,
+        _store=store,
+        _learned=learned,
+        _batches=batches,
+    )
+
+
+def in_batches(
+    store: Store,
+    texts: Sequence[str],
+    find: Find,
+    settings: AskSettings,
+    job: Callable[[Queries], Ranked],
+    workers: int | None,
+    keep_going: bool,
+) -> tuple[list[Ranked], dict[int, InputError]]:
+    """Do a job for each batch of queries of one shape. With `keep_going`, also give the errors."""
     errors: dict[int, InputError] = {}
 
     def refuse(place: int, error: InputError) -> None:
@@ -132,7 +163,7 @@ def answer(
         while waiting:
             some = waiting.pop()
             try:
-                done.append(Batch(store, learned, some, settings).run())
+                done.append(job(some))
             except InputError as error:
                 if half := len(some) // 2:
                     waiting += some[half:], some[:half]
@@ -150,17 +181,11 @@ def answer(
         count += sum(len(batch.ranks) for batch in some)
         if count > MOST_ANSWERS:
             raise LimitError(f"A result may have {MOST_ANSWERS:,} answers. Lower --top.")
-    inferring = learned is not None and settings.rule == "graded"
-    return Answers(
-        table=_labelled(store, _table(store, batches, inferring)),
-        settings=settings,
-        queries=tuple(texts),
-        unlisted=sum(batch.unlisted for batch in batches),
-        errors=dict(sorted(errors.items())),
-        _store=store,
-        _learned=learned,
-        _batches=batches,
-    )
+    return batches, dict(sorted(errors.items()))
+
+
+def table_of(store: Store, batches: list[Ranked], inferring: bool) -> pl.DataFrame:
+    return _labelled(store, _table(store, batches, inferring))
 
 
 def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int | None) -> int:
@@ -233,9 +258,9 @@ def _texts(store: Store, batch: Ranked, inferring: bool) -> dict[str, pl.Series]
         words = pl.Series(["no", "yes", "unlikely", "likely"])
         return {"answer": words[np.where(batch.exact, 1, doubt)]}
     if len(find) == 1:
-        return {"answer": store.shown(rows[find[0]])}
+        return {"answer": shown(store, rows[find[0]])}
     labels = {channel: f"?{name}" for name, channel in batch.queries.pattern.variables.items()}
-    nodes = {labels[channel]: store.shown(rows[channel]) for channel in find}
+    nodes = {labels[channel]: shown(store, rows[channel]) for channel in find}
     spelt = (_spelt(nodes[labels[channel]], rows[channel] < store.nodes.hidden) for channel in find)
     return {"answer": functools.reduce(lambda left, right: left + ", " + right, spelt), **nodes}
 

@@ -6,6 +6,7 @@ spread   whatever spreading activation reaches, by activation alone, as in the p
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -14,11 +15,12 @@ from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.checks import one_of, whole
 from semory.core.errors import InputError, LimitError, QueryError, notice
 from semory.multichannel.query import conditions
-from semory.multichannel.query.activation import stimulus_of
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
+from semory.multichannel.query.closeness import close_misses
 from semory.multichannel.query.inferred import Learned
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.lookup import Queries
+from semory.multichannel.query.medium import Medium, empty_medium, medium_of, stimulus_of
+from semory.multichannel.query.queries import Queries
 from semory.multichannel.query.ranking import (
     Scored,
     activation_at,
@@ -28,7 +30,8 @@ from semory.multichannel.query.ranking import (
     ranked,
     together,
 )
-from semory.multichannel.spreading.propagation import check_cycles, spread
+from semory.multichannel.query.solver import reasoner_of
+from semory.multichannel.spreading.propagation import check_cycles
 from semory.multichannel.spreading.stimulus import Reached
 from semory.multichannel.store.long_term import Store
 
@@ -80,7 +83,8 @@ class Batch:
     ) -> None:
         self.store, self.learned = store, learned
         self.queries, self.settings = queries, settings
-        self.joins = Joins(store.graph, queries)
+        self.reasoner = reasoner_of(store)
+        self.joins = Joins(self.reasoner, queries)
         self.pattern, self.find = queries.pattern, queries.find
         self.top = min(settings.top or _ALL, _ALL)
         self.full = conditions.full_set(self.pattern)
@@ -102,13 +106,15 @@ class Batch:
             answers = self._spread()
             return Ranked(self.queries, *ranked(answers, np.zeros_like(answers.met_sets), self.top))
         exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
+        for doubt in self.reasoner.doubts.values():
+            notice(doubt)
         bounds = bounds_of(exact, len(self.queries))
         lacking = self.top - np.diff(bounds)  # How many more answers each query has room for.
         unlisted = int(-np.minimum(lacking, 0).sum())
         if method == "exact" and self.find:
             first = self._first(exact, bounds)
             return Ranked(self.queries, first, np.ones(len(first.scores), np.int32), unlisted)
-        if self.learned and method == "graded":
+        if self.learned and method == "graded" and self.queries.inferable:
             answers = together(
                 [self._first(exact, bounds), self._likely(self.learned, exact, lacking)]
             )
@@ -117,6 +123,8 @@ class Batch:
             graded = self._graded_rows if len(self.find) > 1 else self._graded
             answers = graded(exact, lacking) if self.find else self._yes_or_no(exact)
             grades = conditions.met(answers.met_sets)
+        if self.pattern.tests and self.find:
+            answers, grades = self._with_close_misses(answers, grades, exact, lacking)
         return Ranked(self.queries, *ranked(answers, grades, self.top), unlisted)
 
     def _exact(self, rows: Bindings, scores: F64 | None = None) -> Scored:
@@ -132,9 +140,42 @@ class Batch:
         no = Scored(false, conditions.largest_sets(self.joins, false), np.zeros(size(false)))
         return together([self._exact(exact), no])
 
-    def _activation(self, channel: int) -> Reached:
+    def _with_close_misses(
+        self, answers: Scored, grades: I64, exact: Bindings, lacking: I64
+    ) -> tuple[Scored, I64]:
+        """Put the answers that fail just a comparison next after the exact ones."""
+        is_exact = answers.met_sets == self.full
+        if not self.pattern.constants:  # Nothing is active, and nothing comes closer than these.
+            answers.scores[is_exact] = 1
+        try:
+            start = take(self.joins.start(), np.flatnonzero(lacking > 0))
+            close = close_misses(self.joins, self.reasoner.terms, start, exact)
+        except LimitError as error:
+            self._drop_near_misses(error)
+            return answers, grades
+        others = without(answers.rows, close.rows)
+        grades = np.where(is_exact, _ALL + 1, grades)[others]
+        return together([answers.take(others), close]), np.r_[
+            grades, np.full(size(close.rows), _ALL)
+        ]
+
+    @cached_property
+    def _medium(self) -> Medium:
         stimulus = stimulus_of(self.queries)
-        return spread(self.store.graph, stimulus, self.settings.cycles, channel)
+        try:
+            return medium_of(self.joins, stimulus)
+        except LimitError as error:
+            if self.settings.rule == "spread":
+                raise
+            self._drop_near_misses(error)
+            return empty_medium(self.joins, stimulus)
+
+    def _activation(self, channel: int) -> Reached:
+        return self._medium.spread(self.settings.cycles, channel)
+
+    def _places_in(self, reached: Reached, rows: Bindings, channel: int) -> I64:
+        terms = self.store.graph.nodes if self.queries.stored else len(self.reasoner.terms)
+        return places_in(reached, rows, channel, terms)
 
     def _rows_at(self, reached: Reached, places: I64) -> Bindings:
         query = (reached.bounds.searchsorted(places, "right") - 1).astype(np.int32)
@@ -159,7 +200,7 @@ class Batch:
     def _graded(self, exact: Bindings, lacking: I64) -> Scored:
         """With one answer variable: the most active exact answers, and then near misses."""
         reached = self._activation(self.find[0])
-        places = places_in(reached, exact, self.find[0], self.store.graph.nodes)
+        places = self._places_in(reached, exact, self.find[0])
         answers = self._exact(exact, activation_at(reached, places))
         wanted = np.full_like(lacking, self.top)
         answers = answers.take(leaders(bounds_of(exact, len(lacking)), answers.scores, wanted))
@@ -214,7 +255,7 @@ class Batch:
         total = np.zeros(size(answers.rows))
         for channel in self.find:
             reached, (nodes, which) = self._activation(channel), distinct(answers.rows, [channel])
-            places = places_in(reached, nodes, channel, self.store.graph.nodes)
+            places = self._places_in(reached, nodes, channel)
             total += activation_at(reached, places)[which]
         return answers._replace(scores=total / len(self.find))
 

@@ -1,8 +1,8 @@
 """How many of a query's conditions an answer meets, and which.
 
 An answer's `met` is the size of the largest set of conditions that one binding satisfies and that
-links the answer to a constant through its positive atoms. An `or` counts once. A `not` counts only
-where the set's other conditions bind the variables that it shares.
+links the answer to a constant through its positive atoms. An `or` counts once. A `not` or a
+comparison counts only where the set's other conditions bind the variables that it shares.
 
 A set is held as one number: its size in the high bits, and a bit for each member. So disjoint sets
 add, and the greatest number is the largest set.
@@ -27,7 +27,7 @@ from semory.multichannel.query.pattern import (
     Pattern,
     bound_by,
     channels_of,
-    positive_links,
+    positive_parts,
 )
 
 ONE = 1 << MOST_CONDITIONS
@@ -43,7 +43,7 @@ class _Alternative:
     parts: Parts
     binds: Channels
     needs: Channels
-    """The channels that other conditions must bind for its `not`s."""
+    """The channels that other conditions must bind for its `not`s and comparisons."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +177,7 @@ def _is_whole(ways: tuple[_Alternative, ...], sources: Channels) -> bool:
 
 def _links(ways: list[_Alternative], pattern: Pattern, find: tuple[int, ...]) -> bool:
     """Whether some ways tie every answer variable to a constant."""
-    links = list(positive_links(part for way in ways for part in way.parts))
+    links = list(positive_parts(part for way in ways for part in way.parts))
     reached = frozenset(pattern.constants)
     for _ in links:
         reached |= channels_of(link for link in links if link.channels & reached)
@@ -187,7 +187,7 @@ def _links(ways: list[_Alternative], pattern: Pattern, find: tuple[int, ...]) ->
 @functools.lru_cache(maxsize=1024)
 def _conditions(pattern: Pattern) -> tuple[_Condition, ...]:
     def way(parts: Parts) -> _Alternative:
-        own = channels_of(positive_links(parts))
+        own = channels_of(positive_parts(parts))
         return _Alternative(parts, bound_by(parts), channels_of(parts) - own)
 
     def ways(parts: Parts) -> tuple[_Alternative, ...]:

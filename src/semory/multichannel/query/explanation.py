@@ -1,6 +1,6 @@
 """Why an answer is where it is: the facts that support it, and the conditions that it fails."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,13 +8,15 @@ import numpy as np
 
 from semory.multichannel.notation.parser import parse_query
 from semory.multichannel.notation.syntax import Fact, conjuncts
-from semory.multichannel.query.activation import stimulus_of
-from semory.multichannel.query.bindings import QUERY, Bindings, size, take
+from semory.multichannel.query.bindings import Bindings
 from semory.multichannel.query.conditions import bit, met
 from semory.multichannel.query.inferred import Learned, Reason
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.lookup import Queries
-from semory.multichannel.query.pattern import Disjunction, Link, Negation, Parts, channels_of
+from semory.multichannel.query.medium import stimulus_of
+from semory.multichannel.query.pattern import Goal, Negation, Part
+from semory.multichannel.query.queries import Queries
+from semory.multichannel.query.solver import reasoner_of
+from semory.multichannel.query.supports import Binding, Derivation, Prover, whole_bindings
 from semory.multichannel.spreading.propagation import history
 from semory.multichannel.store.glossary import NO_GLOSSARY, Glossary
 from semory.multichannel.store.long_term import Store
@@ -33,17 +35,20 @@ class Explanation:
     fails: tuple[str, ...]
     """The conditions that it fails."""
     against: tuple[Fact, ...] = ()
-    """Stored facts that make it fail a `not`."""
+    """Stored facts that make it fail a `not`, in the query or in a rule."""
     route: tuple[Fact, ...] = ()
     """If it meets no condition, the shortest chain of facts by which activation reached it."""
     reasons: tuple[Reason, ...] = ()
     """On a learned network, the paths and cases that stand in for missing facts."""
+    derivations: tuple[Derivation, ...] = ()
+    """Each `fact` that a `rule` derives, on the way from the answer down to the stored facts."""
     _glossary: Glossary = field(default=NO_GLOSSARY, repr=False, compare=False, kw_only=True)
 
     def lines(self) -> Iterator[str]:
         """The explanation in words. Facts are followed by their labels, where they have any."""
         gloss = self._glossary.gloss
         yield from (f"because  {fact}{gloss(fact)}" for fact in self.facts)
+        yield from (f"derives  {step}{gloss(Fact(step.fact))}" for step in self.derivations)
         yield from (f"fails    {condition}" for condition in self.fails)
         yield from (f"against  {fact}{gloss(fact)}" for fact in self.against)
         if self.route:
@@ -68,74 +73,45 @@ class Explainer:
     ) -> None:
         self.store, self.learned, self.query, self.cycles = store, learned, query, cycles
         self.written = [str(condition) for condition in conjuncts(parse_query(text))]
+        self.reasoner = reasoner_of(store)
+        self.prover = Prover(self.reasoner)
 
     def explain(self, name: str, answer: dict[int, int], met_set: int) -> Explanation:
-        pattern, joins = self.query.pattern, Joins(self.store.graph, self.query)
+        conditions, joins = self.query.pattern.conditions, Joins(self.reasoner, self.query)
+        self.reasoner.budget.renew()
         row = joins.start() | {
             channel: np.array([node], np.int32) for channel, node in answer.items()
         }
         failed = [place for place in range(len(self.written)) if not met_set & bit(place)]
         held = tuple(
-            part
-            for place, parts in enumerate(pattern.conditions)
-            if place not in failed
-            for part in parts
+            part for place, parts in enumerate(conditions) if place not in failed for part in parts
         )
-        supports = list(self._bindings(joins, row, held, MOST_BINDINGS))
-        rows = supports[0][0] if supports else row
-        blocking = [
-            binding
-            for place in failed
-            for part in pattern.conditions[place]
-            if isinstance(part, Negation) and part.channels <= joins.bound(rows)
-            for binding in self._bindings(joins, rows, part.parts, 1)
-        ]
-        inferred = self.learned if failed else None
+        supports = list(whole_bindings(joins, row, held, MOST_BINDINGS))
+        unmet = (part for place in failed for part in conditions[place])
+        blocking = self._blocking(joins, supports[0].row if supports else row, unmet)
+        facts, derivations = self.prover.grounds(supports)
+        against, exceptions = self.prover.grounds(blocking)
+        inferred = self.learned if failed and self.query.inferable else None
         nodes = np.array(list(answer.values()), np.int32)
         unlinked = len(answer) == 1 and not inferred and not met(np.array(met_set))
         return Explanation(
             name,
-            self._facts(joins, supports),
+            facts,
             tuple(self.written[place] for place in failed),
-            self._facts(joins, blocking),
-            self._route(*next(iter(answer.items()))) if unlinked else (),
+            against,
+            self._route(*next(iter(answer.items()))) if unlinked and self.query.stored else (),
             inferred.reasons(self.store, self.query, nodes) if inferred else (),
+            tuple(dict.fromkeys(derivations + exceptions)),
             _glossary=self.store.glossary,
         )
 
-    def _bindings(
-        self, joins: Joins, row: Bindings, parts: Parts, most: int
-    ) -> Iterator[tuple[Bindings, Parts]]:
-        """Up to `most` whole bindings that extend a row, each with the alternatives it took."""
-        if not joins.satisfied(row, parts)[0]:
-            return
-        either = next((part for part in parts if isinstance(part, Disjunction)), None)
-        unbound = channels_of(part for part in parts if isinstance(part, Link)) - joins.bound(row)
-        if either:
-            place = parts.index(either)
-            choices = [
-                (row, parts[:place] + each + parts[place + 1 :]) for each in either.alternatives
-            ]
-        elif unbound:
-            more = joins.solve(row, parts, [*(c for c in row if c != QUERY), min(unbound)])
-            choices = [(take(more, np.array([i])), parts) for i in range(min(most, size(more)))]
-        else:
-            yield row, parts
-            return
-        for choice in choices:
-            for binding in self._bindings(joins, *choice, most) if most else ():
-                most -= 1
-                yield binding
-
-    def _facts(self, joins: Joins, bindings: list[tuple[Bindings, Parts]]) -> tuple[Fact, ...]:
-        outermost = self.query.pattern.atoms
-        places = (
-            joins.places(row, part)[0]
-            for row, parts in bindings
-            for part in parts
-            if isinstance(part, Link) and outermost[part] is part
-        )
-        return tuple(dict.fromkeys(map(self.store.fact_at, places)))
+    def _blocking(self, joins: Joins, row: Bindings, unmet: Iterable[Part]) -> Iterator[Binding]:
+        """What makes a `not` fail, in the query or in a rule that would otherwise apply."""
+        for part in unmet:
+            if isinstance(part, Negation) and part.channels <= joins.bound(row):
+                yield from whole_bindings(joins, row, part.parts, 1)
+            elif isinstance(part, Goal) and part.channels <= joins.bound(row):
+                yield from self.prover.exceptions(joins, row, part)
 
     def _route(self, channel: int, node: int) -> tuple[Fact, ...]:
         """Walk back from a node, always to a candidate that activation reached sooner."""

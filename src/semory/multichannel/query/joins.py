@@ -6,31 +6,42 @@ that it touches, however many paths join them.
 """
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from semory.core.arrays import I32, I64, Mask
-from semory.core.errors import LimitError
-from semory.core.threads import check_stop
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, stacked, take
-from semory.multichannel.query.lookup import Queries
+from semory.multichannel.query.budget import Budget
+from semory.multichannel.query.matches import Columns, Matches, in_graph
 from semory.multichannel.query.pattern import (
     Channels,
     Disjunction,
+    Goal,
     Link,
     Negation,
     Parts,
+    Predicate,
+    Test,
     channels_of,
 )
+from semory.multichannel.query.queries import Queries
 from semory.multichannel.store import search
 from semory.multichannel.store.graph import Graph
 
-MOST_ROWS = 10_000_000
-"""How many partial answers one step may hold, beyond the network's own number of links."""
-_STEPS_AT_LIMIT = 4
-_ROWS_IN_A_STEP = 4_000  # What a step's own overhead costs, so that many small ones count too.
+
+class Reasoning(Protocol):
+    """What the joins leave to others: goals and tests."""
+
+    graph: Graph
+    budget: Budget
+
+    def matches(self, predicate: Predicate, relations: I32, given: Columns) -> Matches:
+        """The ways to complete each row of a goal's given arguments."""
+
+    def passes(self, queries: Queries, rows: Bindings, test: Test) -> Mask:
+        """Whether each row passes a test."""
 
 
 class _HasChannels(Protocol):
@@ -57,11 +68,10 @@ def components(parts: tuple[T, ...], bound: Channels) -> tuple[tuple[T, ...], ..
 class Joins:
     """Solves parts of some queries, within one budget of work."""
 
-    def __init__(self, graph: Graph, queries: Queries) -> None:
-        self.graph, self.queries = graph, queries
+    def __init__(self, reasoning: Reasoning, queries: Queries) -> None:
+        self.reasoning, self.graph, self.queries = reasoning, reasoning.graph, queries
         self.sources = frozenset(queries.pattern.constants)
-        self._most = MOST_ROWS + len(graph.other)
-        self._budget = _STEPS_AT_LIMIT * self._most
+        self._spend = reasoning.budget.spend
 
     def start(self) -> Bindings:
         """One row for each query, with nothing bound."""
@@ -102,8 +112,39 @@ class Joins:
 
     def places(self, rows: Bindings, link: Link) -> I64:
         """Where the graph stores a link whose ends are bound. Negative where it does not."""
-        near, far = self._nodes(rows, link.first), self._nodes(rows, link.second)
-        return self.graph.locate(near, self._kinds(rows, link, link.second), far)
+        near, far = self.nodes(rows, link.first), self.nodes(rows, link.second)
+        return self.graph.locate(*self._in_graph(near, self._kinds(rows, link, link.second)), far)
+
+    def nodes(self, rows: Bindings, channel: int) -> I32:
+        """Each row's node on a channel that is bound, or is a source."""
+        return rows[channel] if channel in rows else self.queries.source(channel)[rows[QUERY]]
+
+    def matches(self, rows: Bindings, goal: Goal) -> Matches:
+        """The ways to complete a goal in each row."""
+        bound, arguments = self.bound(rows), enumerate(goal.arguments)
+        given = {at: self.nodes(rows, channel) for at, channel in arguments if channel in bound}
+        relations = np.full(size(rows), -1, np.int32)
+        if goal.relation is not None:
+            relations = self.queries.values[goal.relation][rows[QUERY]]
+        return self.reasoning.matches(goal.predicate, relations, given)
+
+    def unified(
+        self, rows: Bindings, channels: Sequence[int], columns: Columns
+    ) -> tuple[Bindings, I64 | None]:
+        """Put each column on the channel at its place. Also gives the rows kept, if not all are.
+
+        A row is dropped where it has another node on such a channel already.
+        """
+        rows, agree = dict(rows), []
+        for at, nodes in columns.items():
+            if channels[at] in rows or channels[at] in self.sources:
+                agree.append(self.nodes(rows, channels[at]) == nodes)
+            else:
+                rows[channels[at]] = nodes
+        if not agree:
+            return rows, None
+        kept = np.logical_and.reduce(agree).nonzero()[0]
+        return take(rows, kept), kept
 
     def _holds(self, rows: Bindings, group: Parts) -> Mask:
         if not size(rows):
@@ -112,6 +153,8 @@ class Joins:
         self._spend(size(rows))
         if isinstance(part, Link) and channels <= self.bound(rows):
             return self.places(rows, part) >= 0
+        if isinstance(part, Test) and len(group) == 1:
+            return self.reasoning.passes(self.queries, rows, part)
         rows, which = distinct(rows, channels.intersection(rows))
         if isinstance(part, Negation) and len(group) == 1:
             return ~self.satisfied(rows, part.parts)[which]
@@ -126,7 +169,14 @@ class Joins:
         """Longer rows, the row that each came from, and the parts that are left to hold."""
         channel, links = _next_channel(parts, self.sources, frozenset(rows))
         either = next((part for part in parts if isinstance(part, Disjunction)), None)
-        if links:
+        if self.queries.pattern.goals and (
+            goal := _next_goal(parts, self.sources, frozenset(rows))
+        ):
+            parents, columns, _ = self.matches(rows, goal)
+            more, kept = self.unified(take(rows, parents), goal.arguments, columns)
+            rest = tuple(part for part in parts if part is not goal)
+            yield parents if kept is None else parents[kept], more, rest
+        elif links:
             rest = tuple(part for part in parts if part not in links)
             only_one = channel not in needed and channel not in channels_of(rest)
             parents, nodes = self._neighbours(rows, channel, links, only_one)
@@ -148,9 +198,10 @@ class Joins:
     def _neighbours(
         self, rows: Bindings, channel: int, links: tuple[Link, ...], only_one: bool
     ) -> tuple[I64, I32]:
-        near = np.concatenate([self._nodes(rows, a.first + a.second - channel) for a in links])
+        near = np.concatenate([self.nodes(rows, a.first + a.second - channel) for a in links])
         kinds = np.concatenate([self._kinds(rows, link, channel) for link in links])
-        low, high = (each.reshape(len(links), -1) for each in self.graph.spans(near, kinds))
+        spans = self.graph.spans(*self._in_graph(near, kinds))
+        low, high = (each.reshape(len(links), -1) for each in spans)
         work = int((high - low).min(axis=0).sum())
         room = size(rows) if only_one else work
         self._spend(room, searches=work * (len(links) > 1))
@@ -166,21 +217,12 @@ class Joins:
         self._spend(sum(counts))
         return np.arange(size(rows)).repeat(counts), np.concatenate(members)
 
-    def _nodes(self, rows: Bindings, channel: int) -> I32:
-        return rows[channel] if channel in rows else self.queries.source(channel)[rows[QUERY]]
+    def _in_graph(self, nodes: I32, kinds: I32) -> tuple[I32, I32]:
+        return (nodes, kinds) if self.queries.stored else in_graph(self.graph, nodes, kinds)
 
     def _kinds(self, rows: Bindings, link: Link, towards: int) -> I32:
         kinds: I32 = 2 * self.queries.values[link.relation] + (towards != link.second)
         return kinds[rows[QUERY]]
-
-    def _spend(self, rows: int, searches: int = 0) -> None:
-        check_stop()
-        self._budget -= rows + searches // 2 + _ROWS_IN_A_STEP
-        if rows > self._most or self._budget < 0:
-            raise LimitError(
-                f"This query needs more than {self._most:,} partial answers. "
-                "Add a condition with a name in it, or find fewer variables."
-            )
 
 
 @functools.lru_cache(maxsize=4096)
@@ -199,3 +241,23 @@ def _next_channel(parts: Parts, sources: Channels, known: Channels) -> tuple[int
 
     channel = max(ties, key=tightness, default=-1)
     return channel, tuple(ties.get(channel, ()))
+
+
+@functools.lru_cache(maxsize=4096)
+def _next_goal(parts: Parts, sources: Channels, known: Channels) -> Goal | None:
+    """The goal to work out next. A link that is as tightly tied costs less, and goes first."""
+
+    def tie(channels: Iterable[int]) -> int:
+        return 2 if known.intersection(channels) else bool(sources.intersection(channels))
+
+    def promise(goal: Goal) -> tuple[int, int, bool]:
+        open_ends = goal.channels - known - sources
+        # Paths mostly lead from the many to the few, so forward is the cheaper way.
+        return tie(goal.arguments), -len(open_ends), goal.arguments[0] not in open_ends
+
+    goal = max((part for part in parts if isinstance(part, Goal)), key=promise, default=None)
+    others = [part for part in parts if isinstance(part, Link | Disjunction)]
+    _, links = _next_channel(parts, sources, known)
+    if goal is None or (others and not tie(goal.arguments)):
+        return None
+    return None if links and tie(channels_of(links)) >= tie(goal.arguments) else goal

@@ -1,55 +1,26 @@
-"""Queries of one shape, with their names looked up in a network."""
+"""From the text of queries to their shapes, with their names looked up in a network."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from semory.core.arrays import I32
-from semory.core.errors import QueryError, listing, suggestion
-from semory.multichannel.notation.parser import outline, parse_query, unquote
-from semory.multichannel.query.pattern import Pattern, bound_by, pattern_of
+from semory.core.errors import QueryError
+from semory.multichannel.notation.parser import (
+    operand,
+    outline,
+    parse_query,
+    split_steps,
+    unquote,
+)
+from semory.multichannel.notation.syntax import STEPS, quote
+from semory.multichannel.query.pattern import STORED, Pattern, Predicate, pattern_of
+from semory.multichannel.query.queries import Find, Queries, filled
+from semory.multichannel.query.solver import mention_unknown_relations, plans_of
 from semory.multichannel.store.long_term import Store
-from semory.multichannel.store.propositions import Relation
 
-Find = str | Sequence[str] | None
+__all__ = ["Find", "Queries", "look_up"]
 
-
-@dataclass(frozen=True, eq=False)
-class Queries:
-    """One or more queries that share a pattern."""
-
-    pattern: Pattern
-    values: I32
-    """A column for each query. A relation that has no such links in the network is -1."""
-    numbers: I32
-    """Each query's place in its batch."""
-    find: tuple[int, ...] = ()
-    """The channels of the answer variables."""
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __getitem__(self, which: slice) -> "Queries":
-        return Queries(self.pattern, self.values[:, which], self.numbers[which], self.find)
-
-    def source(self, channel: int) -> I32:
-        """For each query, the node that is the source on a constant's channel."""
-        nodes: I32 = self.values[self.pattern.constants[channel][0]]
-        return nodes
-
-    def finding(self, find: Find) -> "Queries":
-        """The same queries, with these answer variables."""
-        variables = self.pattern.variables
-        names = _answer_variables(self.pattern, find)
-        bound = bound_by(self.pattern.parts)
-        for name in names:
-            if name not in variables:
-                hint = suggestion(name, variables)
-                raise QueryError(f"The query has no variable ?{name} outside a 'not'.{hint}")
-            if variables[name] not in bound:
-                raise QueryError(f"?{name} must be in every alternative of its 'or'.")
-        return replace(self, find=tuple(variables[name] for name in names))
+Goals = tuple[tuple[int, Predicate], ...]
 
 
 def look_up(store: Store, texts: Sequence[str]) -> list[Queries]:
@@ -63,58 +34,56 @@ def look_up(store: Store, texts: Sequence[str]) -> list[Queries]:
     found = []
     for between, (numbers, rows) in groups.items():
         try:
-            pattern = pattern_of(between)
+            shape = pattern_of(between)
         except QueryError:
             parse_query(texts[numbers[0]])  # A syntax error should show the user's own text.
             raise
-        found.append(Queries(pattern, _values(store, pattern, rows), np.array(numbers, np.int32)))
+        for goals, some, columns in _by_goals(store, shape, numbers, rows):
+            pattern = pattern_of(between, goals) if goals else shape
+            operands = {place for place, _ in pattern.operands.values()}
+            spelt = [
+                list(map(operand, column)) if place in operands else _unquoted(column)
+                for place, column in enumerate(columns)
+            ]
+            found.append(filled(store, pattern, spelt, np.array(some, np.int32)))
     return found
 
 
-def _answer_variables(pattern: Pattern, find: Find) -> list[str]:
-    if find is None:
-        names = [name for name in pattern.variables if not name.startswith("_")]
-        private = [name for name in pattern.private if not name.startswith("_")]
-        if private and not names:
-            raise QueryError(
-                f"?{private[0]} is only under a 'not'. Add a condition that says what it is, "
-                f"or write ?_{private[0]} to ask yes or no."
-            )
-        if len(names) > 1:
-            raise QueryError(
-                f"The query has the variables {listing(names)}. "
-                f"Say which to find, as in --find {names[-1]} or --find {','.join(names)}."
-            )
-        return names
-    words = (find if isinstance(find, str) else " ".join(find)).replace(",", " ").split()
-    return list(dict.fromkeys(word.removeprefix("?") for word in words))
+def _by_goals(
+    store: Store, shape: Pattern, numbers: list[int], rows: list[list[str]]
+) -> Iterator[tuple[Goals, list[int], list[Sequence[str]]]]:
+    """Split queries of one shape by which of their atoms are goals. Names come as columns."""
+    columns: list[Sequence[str]] = list(zip(*rows, strict=True))
+    senses: dict[int, list[Predicate | None]] = {}
+    for place, arity in shape.plain_atoms.items():
+        words = set(columns[place])
+        if store.rules or any(word.endswith(STEPS) for word in words):
+            meant = {word: _sense(store, word, arity) for word in words}
+            senses[place] = [meant[word][1] for word in columns[place]]
+            columns[place] = [meant[word][0] for word in columns[place]]
+    groups: dict[tuple[Predicate | None, ...], list[int]] = {}
+    for row, predicates in enumerate(zip(*senses.values(), strict=True)):
+        groups.setdefault(predicates, []).append(row)
+    for predicates, some in groups.items() or [((), [])]:
+        goals = tuple((at, each) for at, each in zip(senses, predicates, strict=True) if each)
+        if len(groups) <= 1:
+            yield goals, numbers, columns
+        else:
+            yield goals, [numbers[i] for i in some], [[each[i] for i in some] for each in columns]
 
 
-def _values(store: Store, pattern: Pattern, rows: list[list[str]]) -> I32:
-    names = [_unquoted(column) for column in zip(*rows, strict=True)]
-    values = np.empty((len(pattern.constants) + len(pattern.relations), len(rows)), np.int32)
-    for row, form in pattern.relations.items():
-        place = int(form.predicate)
-        roles: Sequence[int | str] = [form.role] * len(rows)
-        if isinstance(form.role, str):
-            roles = names[int(form.role)]
-        written = list(zip(names[place], roles, strict=True))
-        meant = {
-            pair: store.relation(Relation(pair[0], form.arity, form.use, pair[1]))
-            for pair in dict.fromkeys(written)
-        }
-        values[row] = [meant[pair][0] for pair in written]
-        if form.arity == 1:  # The predicate is also a feature node, spelt as the network does.
-            names[place] = [meant[pair][1] for pair in written]
-    ends = {
-        end: (link, at)
-        for link in pattern.atoms
-        for at, end in enumerate((link.first, link.second))
-    }
-    for channel, (row, place) in pattern.constants.items():
-        link, at = ends[channel]
-        values[row] = store.nodes_named(names[place], 2 * values[link.relation] + at)
-    return values
+def _sense(store: Store, written: str, arity: int) -> tuple[str, Predicate | None]:
+    """A relation's token without its `+` or `*`, and its predicate if it is a goal."""
+    stem, steps = split_steps(written)
+    if arity != 2 or (steps and unquote(written) in store.predicates):
+        stem, steps = written, ""
+    if store.rules:
+        program = plans_of(store).program
+        name = program.relation_named(unquote(stem), arity)
+        if predicate := program.predicate(name, arity, steps):
+            mention_unknown_relations(store)
+            return quote(name), predicate
+    return stem, Predicate(STORED, 2, steps) if steps else None
 
 
 def _unquoted(written: Sequence[str]) -> Sequence[str]:

@@ -7,25 +7,34 @@ fill it are a column of `values` for each query, so queries of one shape are ans
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from semory.core.errors import LimitError, QueryError
 from semory.multichannel.notation.parser import parse_query
 from semory.multichannel.notation.syntax import (
     And,
     Atom,
+    Comparison,
     Formula,
     Not,
+    OpenAtom,
     Or,
+    PathAtom,
+    Rule,
     Term,
     Variable,
     conjuncts,
+    variables_in,
 )
+from semory.multichannel.store.names import HIDDEN
 from semory.multichannel.store.propositions import Relation, is_direct
 
 MOST_CONDITIONS = 50
 MOST_LINKS = 100
+NO_PLACE = -1
+"""The place of a source that needs no node: the predicate of a one-place goal."""
 
 Channels = frozenset[int]
 
@@ -41,6 +50,49 @@ class Link:
     @functools.cached_property
     def channels(self) -> Channels:
         return frozenset((self.first, self.second))
+
+
+class Predicate(NamedTuple):
+    """What a goal asks for: a relation that rules derive, or a path over one."""
+
+    name: str
+    """`STORED` for a path over stored links, and `ANY` where the relation is the first argument."""
+    arity: int
+    steps: str = ""
+
+
+STORED, ANY = HIDDEN, HIDDEN + "any"
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """An atom that is worked out on demand: a path, a derived relation, or any relation."""
+
+    predicate: Predicate
+    arguments: tuple[int, ...]
+    relation: int | None
+    """The row of the values that has the stored relation of the same name."""
+    channels: Channels
+    """Its arguments. A one-place predicate is also a source, as it is where it is stored."""
+
+    @functools.cached_property
+    def link(self) -> Link | None:
+        """The link that would hold it as a stored fact, if it has two arguments."""
+        if self.relation is None or len(self.arguments) != 2:
+            return None
+        return Link(self.relation, *self.arguments)
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """A comparison. An operand is a channel, or the complement (~) of a row of the values."""
+
+    operator: str
+    operands: tuple[int, ...]
+
+    @functools.cached_property
+    def channels(self) -> Channels:
+        return frozenset(operand for operand in self.operands if operand >= 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +115,10 @@ class Disjunction:
         return channels_of(itertools.chain(*self.alternatives))
 
 
-Part = Link | Negation | Disjunction
+Part = Link | Goal | Test | Negation | Disjunction
 Parts = tuple[Part, ...]
+Sense = Callable[[Atom | PathAtom], Predicate | None]
+"""Gives the predicate of an atom that is a goal, and None for one that is only stored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +138,15 @@ class Pattern:
     """For each relation's row of the values, what it is, with places for predicate and role."""
     atoms: dict[Link, Link]
     """For each link, the first link of the outermost atom that it serves."""
+    goals: tuple[Goal, ...]
+    operands: dict[int, tuple[int, str]]
+    """For each row of the values that a test compares with, its name's place and the operator."""
+    plain_atoms: dict[int, int]
+    """For the place of each relation that could be a goal's, its number of arguments."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.constants) + len(self.relations) + len(self.operands)
 
     @functools.cached_property
     def parts(self) -> Parts:
@@ -94,24 +157,66 @@ class Pattern:
         """The links that carry activation: all that are not negated."""
         return tuple(positive_links(self.parts))
 
+    @functools.cached_property
+    def positive(self) -> tuple[Link | Goal, ...]:
+        """The links and goals that are not negated."""
+        return tuple(positive_parts(self.parts))
+
+    @functools.cached_property
+    def relation_channels(self) -> Channels:
+        """The channels of the variables that stand for relations."""
+        return frozenset(goal.arguments[0] for goal in self.goals if goal.predicate.name == ANY)
+
+    @functools.cached_property
+    def tests(self) -> dict[int, Test]:
+        """The conditions that are comparisons, by their places."""
+        firsts = enumerate(parts[0] for parts in self.conditions)
+        return {place: part for place, part in firsts if isinstance(part, Test)}
+
+    @functools.cached_property
+    def has_tests(self) -> bool:
+        def within(parts: Iterable[Part]) -> bool:
+            return any(
+                isinstance(part, Test)
+                or within(getattr(part, "parts", ()))
+                or any(map(within, getattr(part, "alternatives", ())))
+                for part in parts
+            )
+
+        return within(self.parts)
+
+    @functools.cached_property
+    def ends(self) -> dict[int, tuple[int, int]]:
+        """For a channel at an end of a relation, the relation's row, and 1 at its second end."""
+        links = [*self.atoms, *(goal.link for goal in self.goals if goal.link)]
+        return {
+            end: (link.relation, at)
+            for link in links
+            for at, end in enumerate((link.first, link.second))
+        }
+
 
 def channels_of(parts: Iterable[Part]) -> Channels:
     return frozenset().union(*(part.channels for part in parts))
 
 
-def positive_links(parts: Iterable[Part]) -> Iterator[Link]:
+def positive_parts(parts: Iterable[Part]) -> Iterator[Link | Goal]:
     for part in parts:
-        if isinstance(part, Link):
+        if isinstance(part, Link | Goal):
             yield part
         elif isinstance(part, Disjunction):
-            yield from positive_links(itertools.chain(*part.alternatives))
+            yield from positive_parts(itertools.chain(*part.alternatives))
+
+
+def positive_links(parts: Iterable[Part]) -> Iterator[Link]:
+    return (part for part in positive_parts(parts) if isinstance(part, Link))
 
 
 def bound_by(parts: Iterable[Part]) -> Channels:
     """The channels that some parts bind, whichever alternatives hold."""
     bound: Channels = frozenset()
     for part in parts:
-        if isinstance(part, Link):
+        if isinstance(part, Link | Goal):
             bound |= part.channels
         elif isinstance(part, Disjunction):
             bound |= frozenset.intersection(*map(bound_by, part.alternatives))
@@ -119,26 +224,59 @@ def bound_by(parts: Iterable[Part]) -> Channels:
 
 
 @functools.lru_cache(maxsize=1024)
-def pattern_of(between: tuple[str, ...]) -> Pattern:
-    """The pattern of the queries that have this text between their names."""
+def pattern_of(between: tuple[str, ...], goals: tuple[tuple[int, Predicate], ...] = ()) -> Pattern:
+    """The pattern of the queries that have this text between their names.
+
+    `goals` gives the places of the relations that are paths or are derived.
+    """
     *leading, last = between
     text = "".join(f"{piece} {place} " for place, piece in enumerate(leading)) + last
-    return _Builder().pattern(parse_query(text))
+    predicates = dict(goals)
+    return _Builder(int, lambda atom: predicates.get(int(atom.relation))).query(parse_query(text))
+
+
+def pattern_of_rule(rule: Rule, sense: Sense) -> tuple[Pattern, tuple[int, ...], list[str]]:
+    """The pattern of a rule's body, the channels of its head, and the names at its places."""
+    names: list[str] = []
+
+    def place(name: str) -> int:
+        names.append(name)
+        return len(names) - 1
+
+    return *_Builder(place, sense).rule(rule), names
 
 
 @dataclass
 class _Builder:
+    place: Callable[[str], int]
+    sense: Sense
     channels: int = 0
     constants: dict[int, tuple[int, int]] = field(default_factory=dict)
     relations: dict[int, Relation] = field(default_factory=dict)
     atoms: dict[Link, Link] = field(default_factory=dict)
+    goals: list[Goal] = field(default_factory=list)
+    operands: dict[int, tuple[int, str]] = field(default_factory=dict)
+    plain_atoms: dict[int, int] = field(default_factory=dict)
     labels: dict[int, str] = field(default_factory=dict)
 
-    def pattern(self, formula: Formula) -> Pattern:
+    def query(self, formula: Formula) -> Pattern:
+        return self._pattern(formula, self._scope(formula, {}))
+
+    def rule(self, rule: Rule) -> tuple[Pattern, tuple[int, ...]]:
+        variables = self._scope(rule.head & rule.body, {})
+        head = tuple(self._term(term, variables, []) for term in rule.head.arguments)
+        pattern = self._pattern(rule.body, variables)
+        if loose := set(head) - bound_by(pattern.parts) - set(pattern.constants):
+            raise QueryError(
+                f"?{self.labels[min(loose)]} is in the head, so an atom of the body must bind it, "
+                "outside any 'not' and in every alternative."
+            )
+        return pattern, head
+
+    def _pattern(self, formula: Formula, variables: dict[str, int]) -> Pattern:
         written = conjuncts(formula)
         if len(written) > MOST_CONDITIONS:
             raise LimitError(f"A query may have {MOST_CONDITIONS} conditions, not {len(written)}.")
-        variables = self._scope(formula, {})
         conditions = tuple(self._parts(each, variables) for each in written)
         self._check(tuple(itertools.chain(*conditions)), frozenset())
         private = tuple(name for name in self.labels.values() if name not in variables)
@@ -150,11 +288,14 @@ class _Builder:
             self.constants,
             self.relations,
             self.atoms,
+            tuple(self.goals),
+            self.operands,
+            self.plain_atoms,
         )
 
     def _scope(self, formula: Formula, outer: dict[str, int]) -> dict[str, int]:
         scope = dict(outer)
-        for name in _variables(formula):
+        for name in variables_in(formula, negated=False):
             if name not in scope and name != "_":
                 scope[name] = self._channel()
                 self.labels[scope[name]] = name
@@ -168,42 +309,95 @@ class _Builder:
         if isinstance(formula, Not):
             parts = self._parts(formula.part, self._scope(formula.part, scope))
             return (Negation(parts, channels_of(parts) & frozenset(scope.values())),)
+        if isinstance(formula, Comparison):
+            return (self._test(formula, scope),)
+        if isinstance(formula, OpenAtom):
+            terms = formula.relation, *formula.arguments
+            return self._goal(Predicate(ANY, len(terms)), None, terms, scope)
+        assert isinstance(formula, Atom | PathAtom)
+        if predicate := None if getattr(formula, "roles", ()) else self.sense(formula):
+            relation = self._relation(Relation(formula.relation, len(formula.arguments)))
+            return self._goal(predicate, relation, formula.arguments, scope)
         assert isinstance(formula, Atom)
         links = self._atom(formula, scope)
         self.atoms |= dict.fromkeys(links, links[0])
+        if not formula.roles:
+            place = int(self.relations[links[0].relation].predicate)
+            self.plain_atoms[place] = len(formula.arguments)
         return tuple(links)
+
+    def _goal(
+        self,
+        predicate: Predicate,
+        relation: int | None,
+        terms: tuple[Term, ...],
+        scope: dict[str, int],
+    ) -> Parts:
+        if len(self.goals) == MOST_LINKS:
+            raise LimitError(f"A query may need {MOST_LINKS} links at most.")
+        nested: list[Link] = []
+        arguments = tuple(self._term(term, scope, nested) for term in terms)
+        feature = [self._constant(NO_PLACE)] if len(terms) == 1 else []
+        self.goals.append(Goal(predicate, arguments, relation, frozenset((*arguments, *feature))))
+        self.atoms |= dict.fromkeys(nested, Link(-1, 0, 0))  # None of them is an outermost link.
+        return self.goals[-1], *nested
+
+    def _test(self, comparison: Comparison, scope: dict[str, int]) -> Test:
+        operands = []
+        for term in comparison.arguments:
+            if isinstance(term, str):
+                operands.append(~self._row())
+                self.operands[~operands[-1]] = self.place(term), comparison.operator
+            elif term.name in scope:
+                operands.append(scope[term.name])
+            else:
+                raise QueryError("?_ matches anything, so it cannot be compared. Give it a name.")
+        return Test(comparison.operator, tuple(operands))
 
     def _atom(self, atom: Atom, scope: dict[str, int]) -> list[Link]:
         if not is_direct(atom):
             return self._proposition(atom, self._channel(), "stated", scope)
         nested: list[Link] = []
-        ends = [self._term(term, scope, nested) for term in (*atom.arguments, atom.relation)[:2]]
-        return [self._link(Relation(atom.relation, len(atom.arguments)), *ends), *nested]
+        ends = [self._term(term, scope, nested) for term in atom.arguments]
+        row = self._relation(Relation(atom.relation, len(atom.arguments)))
+        if len(ends) == 1:  # The predicate is also a feature node.
+            ends.append(self._constant(int(self.relations[row].predicate)))
+        return [Link(row, *ends), *nested]
 
     def _proposition(self, atom: Atom, handle: int, use: str, scope: dict[str, int]) -> list[Link]:
         links: list[Link] = []
         nested: list[Link] = []
         for role, term in atom.terms():
-            relation = Relation(atom.relation, len(atom.arguments), use, role)
-            links.append(self._link(relation, handle, self._term(term, scope, nested)))
+            filler = self._term(term, scope, nested)
+            row = self._relation(Relation(atom.relation, len(atom.arguments), use, role))
+            links.append(Link(row, handle, filler))
         return links + nested
 
     def _term(self, term: Term, scope: dict[str, int], nested: list[Link]) -> int:
         if isinstance(term, Variable) and term.name in scope:
             return scope[term.name]
+        if isinstance(term, str):
+            return self._constant(self.place(term))
         channel = self._channel()
         if isinstance(term, Atom):
             nested += self._proposition(term, channel, "nested", scope)
-        elif isinstance(term, str):
-            self.constants[channel] = (len(self.constants) + len(self.relations), int(term))
         return channel
 
-    def _link(self, relation: Relation, first: int, second: int) -> Link:
+    def _constant(self, place: int) -> int:
+        channel = self._channel()
+        self.constants[channel] = self._row(), place
+        return channel
+
+    def _relation(self, form: Relation) -> int:
         if len(self.relations) == MOST_LINKS:
             raise LimitError(f"A query may need {MOST_LINKS} links at most.")
-        row = len(self.constants) + len(self.relations)
-        self.relations[row] = relation
-        return Link(row, first, second)
+        role = str(self.place(form.role)) if isinstance(form.role, str) else form.role
+        row = self._row()
+        self.relations[row] = form._replace(predicate=str(self.place(form.predicate)), role=role)
+        return row
+
+    def _row(self) -> int:
+        return len(self.constants) + len(self.relations) + len(self.operands)
 
     def _channel(self) -> int:
         self.channels += 1
@@ -215,20 +409,13 @@ class _Builder:
             if isinstance(part, Disjunction):
                 for alternative in part.alternatives:
                     self._check(alternative, bound)
+            elif isinstance(part, Test) and (loose := part.channels - bound):
+                name = self.labels[min(loose)]
+                raise QueryError(
+                    f"?{name} is compared, so an atom must say what it is, in every alternative."
+                )
             elif isinstance(part, Negation):
                 if loose := part.channels - bound:
                     name = self.labels[min(loose)]
                     raise QueryError(f"?{name} is in a 'not', but only some alternatives bind it.")
                 self._check(part.parts, bound)
-
-
-def _variables(formula: "Formula | Term") -> Iterator[str]:
-    """The names of the variables that are outside every `not`."""
-    if isinstance(formula, Variable):
-        yield formula.name
-    elif isinstance(formula, And | Or):
-        for part in formula.parts:
-            yield from _variables(part)
-    elif isinstance(formula, Atom):
-        for _, term in formula.terms():
-            yield from _variables(term)

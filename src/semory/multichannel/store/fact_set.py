@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from semory.multichannel.notation.syntax import Atom, Fact
+from semory.multichannel.notation.syntax import Atom, Fact, Rule
 from semory.multichannel.store.glossary import NO_GLOSSARY, Glossary, respelt
 
 LINK_COLUMNS = dict.fromkeys(("subject", "relation", "object"), pl.String)
@@ -25,6 +25,7 @@ class FactSet:
     nodes: tuple[str, ...] = ()
     """Nodes that are in no fact."""
     glossary: Glossary = NO_GLOSSARY
+    rules: tuple[Rule, ...] = ()
 
     def atoms(self) -> list[Atom]:
         """Every fact, without its weight."""

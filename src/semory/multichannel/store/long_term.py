@@ -1,7 +1,7 @@
 """Long-term memory by name: the nodes, the relations, and the graph that joins them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
 
@@ -10,7 +10,8 @@ import polars as pl
 
 from semory.core.arrays import I32
 from semory.core.errors import InputError, QueryError, suggestion
-from semory.multichannel.notation.syntax import Atom, Fact
+from semory.multichannel.notation.parser import parse_statements
+from semory.multichannel.notation.syntax import Atom, Fact, Rule
 from semory.multichannel.store.fact_set import FactSet
 from semory.multichannel.store.glossary import Glossary
 from semory.multichannel.store.graph import Graph
@@ -34,6 +35,8 @@ class Store:
     graph: Graph
     emptied: tuple[str, ...] = field(default=(), kw_only=True, metadata={"saved": False})
     """Nodes whose last fact an edit took. They are still known, but are not saved."""
+    rules: tuple[str, ...] = field(default=(), kw_only=True)
+    """The rules, in the query notation. What follows from them is never stored."""
 
     @property
     def glossary(self) -> Glossary:
@@ -56,9 +59,10 @@ class Store:
         yield from map(self.fact_at, self._stated())
 
     def fact_set(self) -> FactSet:
-        """The stated facts and their labels, as a reader would give them."""
+        """The stated facts, their labels and the rules, as a reader would give them."""
+        rest = FactSet(glossary=self.glossary, rules=self.parsed_rules)
         if self.nodes.hidden or self.relations.hidden:
-            return FactSet(statements=tuple(self.stated()), glossary=self.glossary)
+            return replace(rest, statements=tuple(self.stated()))
         subject, relation, object_, weight = self.graph.triples()
         nodes, relations = self.nodes.text, self.relations.text
         links = {
@@ -67,7 +71,7 @@ class Store:
             "object": nodes[object_],
         }
         weights = {} if weight is None else {"weight": pl.Series(weight)}
-        return FactSet(pl.DataFrame(links | weights), glossary=self.glossary)
+        return replace(rest, links=pl.DataFrame(links | weights))
 
     def states(self, atoms: Sequence[Atom]) -> list[bool]:
         """Whether each atom is a stated fact, and not just implied by one with named roles."""
@@ -129,7 +133,13 @@ class Store:
         words = sorted({form.predicate for form in self.forms})
         return Names(pl.Series(words, dtype=pl.String), self.glossary.of_relations)
 
+    @cached_property
+    def parsed_rules(self) -> tuple[Rule, ...]:
+        return tuple(parse_statements("\n".join(self.rules))[1])
+
     def verify(self) -> None:
+        if len(self.parsed_rules) != len(self.rules):
+            raise InputError("A rule is malformed.")
         try:
             counts = len(self.nodes), len(self.forms)
         except (ValueError, IndexError) as error:

@@ -90,6 +90,16 @@ class Names:
             self._candidates[written] = numbers[numbers >= 0].tolist()
         return self._candidates[written]
 
+    def matches(self, written: str) -> list[int]:
+        """As `candidates`, but in any letter case if there are none as it is spelt."""
+        tidy = tidy_name(written)
+        if candidates := self.candidates(written) or self.candidates(tidy):
+            return candidates
+        named = (self._folded == tidy.lower()).arg_true().to_list()
+        return sorted(
+            {*named, *self.find(self.glossary.meanings_in_any_case(tidy)).tolist()} - {-1}
+        )
+
     def choose(self, written: str, candidates: list[int], what: str, fits: Fits | None) -> int:
         """The one candidate that is meant, or an error that lists them.
 
@@ -182,16 +192,11 @@ class Names:
         return set()
 
     def _in_any_case(self, name: str, what: str) -> list[int]:
-        tidy, glossary = tidy_name(name), self.glossary
-        if candidates := self.candidates(tidy):
-            return candidates
-        if name in self._hints:  # A batch meets a bad name again each time that it is halved.
-            raise QueryError(f"Unknown {what} {name!r}.{self._hints[name]}")
-        named = (self._folded == tidy.lower()).arg_true().to_list()
-        if numbers := {*named, *self.find(glossary.meanings_in_any_case(tidy)).tolist()} - {-1}:
-            return sorted(numbers)
-        hint = self._hints[name] = suggestion(name, _like(tidy.lower(), self._choices))
-        raise QueryError(f"Unknown {what} {name!r}.{hint}")
+        if name not in self._hints:  # A batch meets a bad name again each time that it is halved.
+            if numbers := self.matches(name):
+                return numbers
+            self._hints[name] = suggestion(name, _like(tidy_name(name).lower(), self._choices))
+        raise QueryError(f"Unknown {what} {name!r}.{self._hints[name]}")
 
     @cached_property
     def _hints(self) -> dict[str, str]:

@@ -198,6 +198,7 @@ class BeamSearch:
             near, far = self._ends(nodes, part)
             atom, ends = self._atom(part, near), (self._at(nodes, near), self._at(nodes, far))
             return atom.events(*ends), atom.probabilities(*ends, priority)
+        assert isinstance(part, Negation | Disjunction)
         given = proofs.granted() if self._overlaps(part) else Proofs.certain(size(nodes))
         cases, which = distinct(nodes, [each for each in nodes if each in part.channels])
         _, first, which = np.unique(numbered(which, given.events.sum(1)), True, True)

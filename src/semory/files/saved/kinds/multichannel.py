@@ -12,7 +12,9 @@ KINDS = {
     "multichannel.glossary": Kind(
         "multichannel.store.glossary:Glossary", "labelled labels named terms prefixes"
     ),
-    "multichannel.network": Kind("multichannel.network:Network", "nodes relations graph learned"),
+    "multichannel.network": Kind(
+        "multichannel.network:Network", "nodes relations graph learned rules"
+    ),
 }
 
 
@@ -22,4 +24,7 @@ def _names_from_1(old: Fields) -> Fields:
     return old | {"glossary": Record("multichannel.glossary", empty | {"prefixes": ()})}
 
 
-FROM_1: Step = {"multichannel.names": _names_from_1}
+FROM_1: Step = {
+    "multichannel.names": _names_from_1,
+    "multichannel.network": lambda old: old | {"rules": ()},
+}

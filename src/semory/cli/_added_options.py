@@ -1,0 +1,37 @@
+"""The options that add facts and rules to those of FACTS."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from semory.cli._fact_options import FactOptions
+
+if TYPE_CHECKING:
+    from semory.multichannel.network import Network
+
+
+@Parameter(name="*", group="Adding facts and rules")
+@dataclass(frozen=True, kw_only=True)
+class AddedOptions:
+    """What to add.
+
+    Args:
+        files: A file of more facts, in any format, or of rules. May be repeated.
+        rdfs: Apply RDF Schema's subclasses and subproperties.
+    """
+
+    files: Annotated[tuple[Path, ...], Parameter(name="--with", consume_multiple=True)] = ()
+    rdfs: bool = False
+
+    def read(self, path: Path, reading: FactOptions) -> "Network":
+        """The network of FACTS and all that is added. Columns are described for FACTS alone."""
+        network = reading.read(path)
+        plain = replace(reading, column=(), columns=None, weight=None, roles=(), labels=None)
+        for file in self.files:
+            network = network.with_facts(plain.read(file))
+        return network.with_rdfs() if self.rdfs else network
+
+
+NOTHING = AddedOptions()

@@ -1,0 +1,171 @@
+"""Queries of one shape, with their names as the numbers of one network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from semory.core.arrays import I32
+from semory.core.errors import QueryError, listing, suggestion
+from semory.multichannel.query.pattern import NO_PLACE, Pattern, bound_by
+from semory.multichannel.query.scale import Scale, scale_of_operands
+from semory.multichannel.query.terms import Terms, terms_of
+from semory.multichannel.store.long_term import Store
+from semory.multichannel.store.propositions import Relation
+
+Find = str | Sequence[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """One or more queries that share a pattern."""
+
+    pattern: Pattern
+    values: I32
+    """A column for each query. A relation that has no such links in the network is -1."""
+    numbers: I32
+    """Each query's place in its batch."""
+    find: tuple[int, ...] = ()
+    """The channels of the answer variables."""
+    operands: Scale | None = None
+    """The names in comparisons. The values hold places on this scale."""
+    stored: bool = True
+    """Whether they have no goal, and every source is a node."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, which: slice) -> "Queries":
+        values, numbers = self.values[:, which], self.numbers[which]
+        return Queries(self.pattern, values, numbers, self.find, self.operands, self.stored)
+
+    @property
+    def inferable(self) -> bool:
+        """Whether link prediction can answer them."""
+        return self.stored and not self.pattern.has_tests
+
+    def source(self, channel: int) -> I32:
+        """For each query, the node that is the source on a constant's channel."""
+        nodes: I32 = self.values[self.pattern.constants[channel][0]]
+        return nodes
+
+    def finding(self, find: Find) -> "Queries":
+        """The same queries, with these answer variables."""
+        variables = self.pattern.variables
+        names = _answer_variables(self.pattern, find)
+        bound = bound_by(self.pattern.parts)
+        for name in names:
+            if name not in variables:
+                hint = suggestion(name, variables)
+                raise QueryError(f"The query has no variable ?{name} outside a 'not'.{hint}")
+            if variables[name] not in bound:
+                raise QueryError(f"?{name} must be in every alternative of its 'or'.")
+        return replace(self, find=tuple(variables[name] for name in names))
+
+
+def filled(store: Store, pattern: Pattern, names: list[Sequence[str]], numbers: I32) -> Queries:
+    """Queries from the names at each place of their pattern. An unknown name is an error."""
+    values = np.zeros((pattern.rows, len(numbers)), np.int32)
+    derived = {goal.relation for goal in pattern.goals if goal.predicate.name[0] != "\0"}
+    named = terms_of(store).named if store.rules else store.nodes_named
+    for row, form in pattern.relations.items():
+        place = int(form.predicate)
+        roles: Sequence[int | str] = [form.role] * len(numbers)
+        if isinstance(form.role, str):
+            roles = names[int(form.role)]
+        written = list(zip(names[place], roles, strict=True))
+        meant = {
+            pair: (_stored if row in derived else Store.relation)(
+                store, Relation(pair[0], form.arity, form.use, pair[1])
+            )
+            for pair in dict.fromkeys(written)
+        }
+        values[row] = [meant[pair][0] for pair in written]
+        if form.arity == 1:  # The predicate is also a feature node, spelt as the network does.
+            names[place] = [meant[pair][1] for pair in written]
+    for channel, (row, place) in pattern.constants.items():
+        if place != NO_PLACE:
+            values[row] = named(names[place], _kinds_at(pattern, values, channel))
+    operands = _operands(terms_of(store), pattern, names, values) if pattern.operands else None
+    sources = [row for row, _ in pattern.constants.values()]
+    stored = not (pattern.goals or (store.rules and (values[sources] >= len(store.nodes)).any()))
+    return Queries(pattern, values, numbers, (), operands, stored)
+
+
+def filled_rule(terms: Terms, pattern: Pattern, names: list[str]) -> Queries:
+    """The body of a rule as one query. Rules may come before facts, so no name is unknown."""
+    values, features = np.zeros((pattern.rows, 1), np.int32), {NO_PLACE: 0}
+    for row, form in pattern.relations.items():
+        place = int(form.predicate)
+        role = names[int(form.role)] if isinstance(form.role, str) else form.role
+        wanted = form._replace(predicate=names[place], role=role)
+        values[row], name = _stored(terms.store, wanted)
+        features[place] = max(terms.store.nodes.find([name])[0], 0)
+    for channel, (row, place) in pattern.constants.items():
+        kinds = _kinds_at(pattern, values, channel)
+        values[row] = features[place] if place in features else terms.named([names[place]], kinds)
+    columns: list[Sequence[str]] = [[name] for name in names]
+    operands = _operands(terms, pattern, columns, values, strict=False)
+    return Queries(pattern, values, np.zeros(1, np.int32), (), operands, stored=False)
+
+
+def role_named(store: Store, name: str) -> Relation | None:
+    """The role of a many-place relation that learned rules write as `gave.1` or `gave.time`."""
+    stated = (form for form in store.forms if form.use == "stated" and "." in name)
+    return next((form for form in stated if f"{form.predicate}.{form.role}" == name), None)
+
+
+def _stored(store: Store, wanted: Relation) -> tuple[int, str]:
+    """As `Store.relation`, but -1 for a relation that no fact has."""
+    wanted = wanted._replace(predicate=wanted.predicate.removeprefix("\0"))
+    if wanted.predicate not in store.predicates:
+        role = role_named(store, wanted.predicate) if wanted.arity == 2 else None
+        return store.relation(role) if role else (-1, wanted.predicate)
+    try:
+        return store.relation(wanted)
+    except QueryError:
+        return int(store.relations.find([wanted.name])[0]), wanted.predicate
+
+
+def _kinds_at(pattern: Pattern, values: I32, channel: int) -> I32:
+    """For each query, the kind of link that starts at a source. Negative if it is not known."""
+    if channel not in pattern.ends:
+        return np.full(values.shape[1], -1, np.int32)
+    row, end = pattern.ends[channel]
+    kinds: I32 = 2 * values[row] + end
+    return kinds
+
+
+def _operands(
+    terms: Terms, pattern: Pattern, names: list[Sequence[str]], values: I32, strict: bool = True
+) -> Scale:
+    places: dict[tuple[str, str], int] = {}
+    for row, (place, operator) in pattern.operands.items():
+        values[row] = [places.setdefault((name, operator), len(places)) for name in names[place]]
+    return scale_of_operands(terms, list(places), strict)
+
+
+def _answer_variables(pattern: Pattern, find: Find) -> list[str]:
+    if find is not None:
+        words = (find if isinstance(find, str) else " ".join(find)).replace(",", " ").split()
+        return list(dict.fromkeys(word.removeprefix("?") for word in words))
+    names = [name for name in pattern.variables if not name.startswith("_")]
+    private = [name for name in pattern.private if not name.startswith("_")]
+    if private and not names:
+        raise QueryError(
+            f"?{private[0]} is only under a 'not'. Add a condition that says what it is, "
+            f"or write ?_{private[0]} to ask yes or no."
+        )
+    if len(names) <= 1:
+        return names
+    relations = [name for name in names if pattern.variables[name] in pattern.relation_channels]
+    things = [name for name in names if name not in relations]
+    if len(things) > 1:
+        raise QueryError(
+            f"The query has the variables {listing(names)}. "
+            f"Say which to find, as in --find {things[-1]} or --find {','.join(names)}."
+        )
+    # A relation that two atoms share, as in an analogy, is a means and not an answer.
+    uses = [goal.arguments[0] for goal in pattern.positive if goal in pattern.goals]
+    shared = [name for name in relations if uses.count(pattern.variables[name]) > 1]
+    return [name for name in names if name not in shared] or names

@@ -1,0 +1,89 @@
+"""Terms as arrays of values, so that whole columns can be compared."""
+
+import bisect
+from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from semory.core.arrays import F64, I32, Mask
+from semory.core.errors import QueryError
+from semory.multichannel.notation import values
+from semory.multichannel.notation.values import DATE, NAME, NUMBER, UNCLEAR, value_of
+from semory.multichannel.query.terms import Terms
+
+_DIGITS_OF_A_FLOAT = 15
+
+
+class Scale(NamedTuple):
+    """The values of some names."""
+
+    names: pl.Series | Sequence[str]
+    terms: I32
+    """The term that each name is, or -1."""
+    sorts: NDArray[np.int8]
+    worths: F64
+    """A number, a date's seconds, or the place of a name among those of the nodes."""
+    rough: Mask
+    """Where a worth may be equal to that of another value, so that a tie needs a closer look."""
+
+
+_scales: WeakKeyDictionary[Terms, Scale] = WeakKeyDictionary()
+
+
+def scale_of(terms: Terms) -> Scale:
+    """The values of all of a network's terms."""
+    return _scales[terms] if terms in _scales else _scales.setdefault(terms, _of_terms(terms))
+
+
+def scale_of_operands(terms: Terms, operands: Sequence[tuple[str, str]], strict: bool) -> Scale:
+    """The values of the names in some comparisons, each with its operator.
+
+    A name that is tested for equality is looked up. If `strict`, an unknown one is an error.
+    """
+    names = [name for name, _ in operands]
+    sorts, worths, rough = _measured(terms, names)
+    numbers, anywhere = np.full(len(names), -1, np.int32), np.full(1, -1, np.int32)
+    for place in np.flatnonzero((sorts == NAME) | (sorts == UNCLEAR)).tolist():
+        name, operator = operands[place]
+        if operator not in ("=", "!="):
+            if sorts[place] == UNCLEAR:
+                raise QueryError(
+                    f"{name!r} can be read in two ways. "
+                    "Write a date as 1990-05-31, and a number as 1200.5."
+                )
+        elif strict or terms.store.nodes.matches(name) or terms.others.matches(name):
+            numbers[place] = terms.named([name], anywhere)[0]
+    return Scale(names, numbers, sorts, worths, rough)
+
+
+def _of_terms(terms: Terms) -> Scale:
+    text, count = terms.text, len(terms)
+    sorts, worths = np.zeros(count, np.int8), np.arange(count, dtype=float)
+    rough = np.zeros(count, bool)
+    is_number = text.str.contains(f"^{values.NUMBER_FORM}$").to_numpy()
+    numbers = text.filter(is_number)
+    sorts[is_number], worths[is_number] = NUMBER, numbers.cast(pl.Float64).to_numpy()
+    rough[is_number] = numbers.str.contains(rf"[eE]|.{{{_DIGITS_OF_A_FLOAT + 1}}}").to_numpy()
+    special = text.str.contains(values.OTHER_FORMS).to_numpy() | (np.arange(count) >= terms.nodes)
+    special[: terms.store.nodes.hidden] = False
+    places = np.flatnonzero(special & ~is_number)
+    sorts[places], worths[places], rough[places] = _measured(terms, text[places].to_list())
+    return Scale(text, np.arange(count, dtype=np.int32), sorts, worths, rough)
+
+
+def _measured(terms: Terms, names: Sequence[str]) -> tuple[NDArray[np.int8], F64, Mask]:
+    sorts, worths, rough = [], [], []
+    for name in names:
+        sort, worth = value_of(name)
+        sorts.append(sort)
+        if isinstance(worth, str):
+            worths.append(float(bisect.bisect_left(terms.store.nodes.text, worth)))
+            rough.append(True)
+        else:
+            worths.append(float(worth))
+            rough.append(sort != DATE and (len(name) > _DIGITS_OF_A_FLOAT or "e" in name.lower()))
+    return np.array(sorts, np.int8), np.array(worths, float), np.array(rough, bool)
