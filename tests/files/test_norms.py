@@ -160,7 +160,7 @@ def test_two_columns_that_could_be_the_concepts(write):
     check(Source(norms=path, columns={"tier": "concept", 1: "ignore", "n": "value"}).read())
 
 
-@pytest.mark.parametrize("heading", ["familiarity", "ID", "Total", "Vertrautheit"])
+@pytest.mark.parametrize("heading", ["typicality", "ID", "Total", "Vertrautheit"])
 def test_a_measure_of_the_concepts_is_no_feature(write, heading):
     text = f"concept,category,{heading},barks,flies,fur\ndog,mammal,6,1,0,1\nbat,mammal,2,0,1,1\n"
     with pytest.warns(Notice, match=f"did not use '{heading}'"):

@@ -78,7 +78,7 @@ def test_knowledge_fades_with_the_state_and_not_by_its_kind(model):
     state, strengths = deer.copy(), []
     for unit in np.flatnonzero(deer != animal):
         state[unit] = animal[unit]
-        answers = ask(sources(model, state), "has(?it, ?x)", None, None)
+        answers = ask(sources(model, state), "has(?it, ?x)", bundled_facts(), None)
         strengths.append(answers.filter(answer="antlers")["strength"][0])
     assert (np.diff(strengths) < 0).all()
     assert strengths[-1] == pytest.approx(1 / 7, abs=0.01)

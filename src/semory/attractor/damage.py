@@ -15,6 +15,8 @@ from semory.core.arrays import Array
 from semory.core.user_functions import Function
 
 LEVELS = 2**16
+TRIAL_NOISE = "trial-noise"
+"""Damage that leaves the weights alone: a site passes on a new `shrinkage` in each trial."""
 
 Size = tuple[int, ...]
 
@@ -44,7 +46,7 @@ def remove_recurrent(weights: Array, severity: float, rng: Generator, size: Size
 def noise(weights: Array, severity: float, rng: Generator, size: Size = ()) -> Array:
     """Add Gaussian noise, whose deviation is `severity / (1 - severity)` of the weights' own."""
     deviation = np.float32(_odds(severity) * np.sqrt(np.mean(np.square(weights), dtype=float)))
-    return np.asarray(weights + (deviation * _normal_quantiles())[levels(weights.shape, rng, size)])
+    return np.asarray(weights + (deviation * normal_quantiles())[levels(weights.shape, rng, size)])
 
 
 def shrink(weights: Array, severity: float, rng: Generator, size: Size = ()) -> Array:
@@ -53,8 +55,13 @@ def shrink(weights: Array, severity: float, rng: Generator, size: Size = ()) -> 
     The factor's mean is `1 - severity`. One factor for all the weights would do nothing to a memory
     whose units see only the signs of their fields.
     """
-    factors = np.round(((np.arange(LEVELS) + 0.5) / LEVELS) ** _odds(severity), 7)
-    return np.asarray(weights * factors.astype(np.float32)[levels(weights.shape, rng, size)])
+    return np.asarray(weights * shrinkage(severity)[levels(weights.shape, rng, size)])
+
+
+@functools.lru_cache(maxsize=16)
+def shrinkage(severity: float) -> Array:
+    """`u^(severity / (1 - severity))`, for each of the `levels` of a uniform u."""
+    return np.round(((np.arange(LEVELS) + 0.5) / LEVELS) ** _odds(severity), 7).astype(np.float32)
 
 
 DAMAGES: dict[str, Function] = {
@@ -99,7 +106,8 @@ def _odds(severity: float) -> float:
 
 
 @functools.cache
-def _normal_quantiles() -> Array:
+def normal_quantiles() -> Array:
+    """A standard normal value for each of the `levels`."""
     from scipy.special import ndtri
 
     return np.asarray(ndtri((np.arange(LEVELS) + 0.5) / LEVELS), np.float32)

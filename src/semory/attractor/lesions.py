@@ -1,15 +1,16 @@
 """Lesions: where damage falls, how severely, and with what random numbers in each repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semory.attractor.counts import finest_step
-from semory.attractor.damage import DAMAGES, built_in, levels, words_drawn, words_for
+from semory.attractor.damage import DAMAGES, TRIAL_NOISE, built_in, levels, words_drawn, words_for
 from semory.attractor.validation import read_only, returned_weights
 from semory.core.arrays import Array
 from semory.core.checks import one_of, proportion
+from semory.core.errors import InputError
 from semory.core.streams import stream
 from semory.core.threads import check_stop
 from semory.core.user_functions import Function, call, name_of, name_or_function
@@ -25,19 +26,28 @@ class Lesion:
         damage: `cut` takes each directed connection with that probability, `symmetric-cut` both
             directions together, and `remove` each of the site's sending units. `noise` adds
             Gaussian noise whose standard deviation is `severity / (1 - severity)` of the weights'
-            own. `shrink` takes a random share of each weight, `severity` on average. Or give a
-            function of `(weights, severity, rng)` that returns the damaged weights.
+            own. `shrink` takes a random share of each weight, `severity` on average. Under the
+            clinical preset, `trial-noise` takes a new share of the site's whole signal in each
+            trial, and leaves its weights alone. Or give a function of `(weights, severity, rng)`
+            that returns the damaged weights.
         progressive: Whether each severity adds to the damage of the milder ones of the same seed.
+        features: A type of feature in the norms, such as `visual`. Only the connections of its
+            semantic units are then damaged.
     """
 
     site: str
     severity: float
     damage: str | Function = "cut"
     progressive: bool = False
+    features: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "severity", proportion(self.severity, "severity"))
-        object.__setattr__(self, "damage", name_or_function(self.damage, "kind of damage", DAMAGES))
+        if self.damage != TRIAL_NOISE:
+            damage = name_or_function(self.damage, "kind of damage", DAMAGES)
+            object.__setattr__(self, "damage", damage)
+        if self.features is not None and (self.damage == TRIAL_NOISE or not self.features):
+            raise InputError("features must name a type, and goes with damage to weights.")
 
     @property
     def sites(self) -> list[str]:
@@ -47,7 +57,7 @@ class Lesion:
     @property
     def severs(self) -> bool:
         """Whether connections can be lost, and not just changed."""
-        return self.damage not in ("noise", "shrink")
+        return self.damage not in ("noise", "shrink", TRIAL_NOISE)
 
     def among(self, sites: Sequence[str]) -> "Lesion":
         """The same lesion, with its sites checked against a model's and put in their order."""
@@ -79,6 +89,10 @@ class Site:
     """Whether the senders are the receivers, as in the memory."""
     spared: Array | None = None
     """The connections that earlier lesions have left. No damage brings the others back."""
+    semantic_axis: int | None = None
+    """0 if the semantic units send, and 1 if they only receive."""
+    units_of: Callable[[str], Array] | None = None
+    """Which semantic units stand for a type of feature."""
 
     @property
     def weights(self) -> Array:
@@ -87,8 +101,11 @@ class Site:
     def damaged(self, lesion: Lesion, seed: int, repeats: range) -> tuple[Array, Array]:
         """The `values` and the `step` after each repeat of a lesion."""
         steps = np.full(len(repeats), self.step)
+        if lesion.damage == TRIAL_NOISE:
+            return np.array([self.values] * len(repeats)), steps
         if callable(lesion.damage):
             after = np.array([self._users(lesion.damage, lesion, seed, each) for each in repeats])
+            after = self._aimed(lesion, self.values, after)
         else:
             after = self._built_in(self.values, lesion, seed, repeats)
             if lesion.severs:  # Whole counts are still whole, and what was lost is still 0.
@@ -114,13 +131,29 @@ class Site:
 
     def _built_in(self, values: Array, lesion: Lesion, seed: int, repeats: range) -> Array:
         """Built-in damage works alike on any scale, so it can take counts for weights."""
-        name = str(lesion.damage)
+        name, size = str(lesion.damage), (len(repeats),)
         rng = _generator(
             lesion, seed, self.name, skip=repeats.start * words_drawn(name, values.shape)
         )
-        return np.asarray(
-            built_in(name, self.recurrent)(values, lesion.severity, rng, (len(repeats),))
-        )
+        if name == "remove" and self.recurrent and lesion.features:
+            alive = DAMAGES[name](np.ones((len(values), 1), bool), lesion.severity, rng, size)
+            alive |= ~self._typed(lesion.features)[:, None]
+            return np.asarray(values * (alive & alive.swapaxes(-1, -2)))
+        after = built_in(name, self.recurrent)(values, lesion.severity, rng, size)
+        return self._aimed(lesion, values, after)
+
+    def _aimed(self, lesion: Lesion, before: Array, after: Array) -> Array:
+        """Undo the damage to connections that touch no unit of the lesion's type of feature."""
+        if not lesion.features:
+            return after
+        typed = self._typed(lesion.features)
+        touched = typed if self.semantic_axis else typed[:, None]
+        return np.where(touched | typed if self.recurrent else touched, after, before)
+
+    def _typed(self, features: str) -> Array:
+        if self.units_of is None or self.semantic_axis is None:
+            raise InputError(f"{self.name} has no semantic units, so features cannot aim at it.")
+        return self.units_of(features)
 
     def _users(self, damage: Function, lesion: Lesion, seed: int, repeat: int) -> Array:
         """A user's function may draw any amount, so each repeat has a stream of its own."""

@@ -20,6 +20,8 @@ class Features:
 
     attributes: tuple[str, ...]
     has: Array
+    types: tuple[str, ...] = ()
+    """Each attribute's type, such as visual or functional, if the norms give them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Material:
     """Pictures of nothing, in the form of `data`."""
     unseen: dict[str, "Material"] = field(default_factory=dict)
     """Items that the user set aside to test on, by what their accuracy is called."""
+    familiarity: Array | None = None
+    """Each concept's rating, on any scale. NaN stands for none."""
 
     @classmethod
     def words(cls, hierarchy: Hierarchy, features: Features | None = None) -> "Material":
@@ -63,4 +67,6 @@ class Material:
         for array in (self.concepts, self.data, features.has):
             digest.update(array.tobytes())
         digest.update(self.encoder.name.encode())
+        if features.types or self.familiarity is not None:
+            digest.update(repr((features.types, np.asarray(self.familiarity).tolist())).encode())
         return digest.hexdigest()

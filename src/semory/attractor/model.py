@@ -3,18 +3,20 @@
 import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from semory.attractor import storage
-from semory.attractor.hopfield import SWEEPS, Hopfield, settle
+from semory.attractor.damage import TRIAL_NOISE
+from semory.attractor.hopfield import SWEEPS, Hopfield
 from semory.attractor.lesions import Lesion, Site
+from semory.attractor.lexicon import Lexicon
 from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
 from semory.attractor.perception import Perception, TunedPerception, verify_output
 from semory.attractor.scoring import Criteria
 from semory.attractor.settings import Settings
+from semory.attractor.trials import ClinicalPatients, Patients, Trials
 from semory.attractor.validation import expect, freeze
 from semory.core.arrays import Array
 from semory.core.checks import one_of, whole
@@ -24,6 +26,7 @@ from semory.core.threads import serial_products
 from semory.core.user_functions import Function, name_of
 
 _VALUES_AT_ONCE = 1_500_000
+_SEMANTIC_AXES = {"hidden-semantic": 1, "memory": 0, "word-semantic": 1, "semantic-name": 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,20 +46,6 @@ class Items:
         return len(self.names)
 
 
-class Trials(NamedTuple):
-    """What a model did with some inputs, as arrays of repeats by inputs."""
-
-    states: Array
-    """The final states, with the units on a last axis. A dead unit's is 0."""
-    settled: Array
-    closeness: Array
-    """To each of the hierarchy's nodes, on a last axis, in units."""
-    named: Array
-    """The node that was named, or -1. The nodes are the concepts, then the groups."""
-    category: Array
-    """The node of the category that met its criterion, or -1."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class AttractorModel:
     """A trained model of semantic access. `semory.train` makes one, and `semory.name` uses it."""
@@ -74,6 +63,8 @@ class AttractorModel:
     lesions: tuple[Lesion, ...] = ()
     spared: dict[str, Array] = field(default_factory=dict)
     """The connections that remain, at each site that has lost some."""
+    lexicon: Lexicon | None = None
+    """The routes of words and names, which only the clinical preset has."""
 
     @property
     def concepts(self) -> tuple[str, ...]:
@@ -101,16 +92,17 @@ class AttractorModel:
         damage: str | Function = "cut",
         seed: int = 0,
         progressive: bool = False,
+        features: str | None = None,
     ) -> "AttractorModel":
         """A damaged copy. `Lesion` describes the arguments. Lesions can be chained."""
         if self.lesions:
             seed = int(stream(seed, "further lesion", len(self.lesions)).integers(2**62))
-        return self.lesioned(Lesion(site, severity, damage, progressive), seed, 0)
+        return self.lesioned(Lesion(site, severity, damage, progressive, features), seed, 0)
 
     def lesioned(self, lesion: Lesion, seed: int, repeat: int) -> "AttractorModel":
         """The model as it is in one repeat of `trials`."""
-        lesion, spared = lesion.among(self.sites), dict(self.spared)
-        pathway, memory = self.pathway, self.memory
+        lesion, spared = self._checked(lesion), dict(self.spared)
+        pathway, memory, lexicon = self.pathway, self.memory, self.lexicon
         for name in lesion.sites:
             site = self._sites[name]
             (values,), (step,) = site.damaged(lesion, seed, range(repeat, repeat + 1))
@@ -118,16 +110,18 @@ class AttractorModel:
                 spared[name] = left
             if name in pathway.sites:
                 pathway = replace(pathway, **{pathway.sites[name]: values})
+            elif lexicon and name in lexicon.sites:
+                lexicon = replace(lexicon, **{lexicon.sites[name]: values})
             else:
                 memory = replace(memory, counts=values, step=float(step))
-        lesions = *self.lesions, lesion
-        return replace(self, pathway=pathway, memory=memory, lesions=lesions, spared=spared)
+        damaged = replace(self, pathway=pathway, memory=memory, lexicon=lexicon)
+        return replace(damaged, lesions=(*self.lesions, lesion), spared=spared)
 
     def relearn(self, concepts: Iterable[str], epochs: int = 50) -> "AttractorModel":
         """A copy retrained on some concepts' items, at the sites that have been damaged.
 
         Lost connections stay lost. The pathway goes on with back-propagation, and the memory with
-        Diederich and Opper's rule.
+        Diederich and Opper's rule. The clinical preset's memory and word routes use the delta rule.
         """
         names = [concepts] if isinstance(concepts, str) else concepts
         chosen = np.unique([self.semantics.hierarchy.find(name) for name in names]).astype(int)
@@ -139,12 +133,33 @@ class AttractorModel:
                 targets = patterns[self.items.concepts[rows]]
                 pathway = pathway.retrained(self.items.inputs[rows], targets, epochs, self.spared)
             if "memory" in sites:
-                mask, margin = self.spared.get("memory"), self.settings.margin
-                counts, step = storage.relearn(
-                    memory.counts, memory.step, patterns[chosen], margin, epochs, mask
-                )
-                memory = replace(memory, counts=counts, step=step)
-        return replace(self, pathway=pathway, memory=memory)
+                memory = self._relearnt_memory(chosen, epochs)
+        lexicon = self.lexicon
+        if lexicon and sites & lexicon.sites.keys():
+            lexicon = lexicon.retrained(self.semantics, chosen, epochs, self.spared)
+        return replace(self, pathway=pathway, memory=memory, lexicon=lexicon)
+
+    def _relearnt_memory(self, chosen: Array, epochs: int) -> Hopfield:
+        weights, spared = (self.memory.counts, self.memory.step), self.spared.get("memory")
+        patterns, margin = self.semantics.patterns[chosen], self.settings.margin
+        if self.settings.clinical:
+            rows, margins = (
+                patterns - self.semantics.rest,
+                margins_of(self.semantics, self.settings),
+            )
+            counts, step = storage.relearn_delta(*weights, rows, margins[chosen], epochs, spared)
+        else:
+            counts, step = storage.relearn(*weights, patterns, margin, epochs, spared)
+        return replace(self.memory, counts=counts, step=step)
+
+    def patients(self, lesion: Lesion | None, repeats: range, seed: int) -> Patients:
+        """The model under each repeat of a lesion, ready for any number of trials."""
+        lesion = self._checked(lesion or Lesion("memory", 0))
+        tuned = isinstance(self.perception, TunedPerception)
+        parts = self._sites, self.pathway, self.criteria, self.settings, self.lesions
+        if self.lexicon:
+            return ClinicalPatients(*parts, lesion, repeats, seed, tuned, self.lexicon)
+        return Patients(*parts, lesion, repeats, seed, tuned)
 
     def trials(
         self,
@@ -161,18 +176,7 @@ class AttractorModel:
         of another `purpose` update the units in other orders, under the same damage.
         """
         shown = self.items.inputs if inputs is None else inputs
-        lesion = (lesion or Lesion("memory", 0)).among(self.sites)
-        layers = {
-            layer: self._sites[site].damaged(lesion, seed, repeats)[0]
-            for site, layer in self.pathway.sites.items()
-            if site in lesion.sites
-        }
-        with serial_products():
-            cues = replace(self.pathway, **layers).start_states(shown)
-            if isinstance(self.perception, TunedPerception):
-                # What is not seen gives the memory no cue, and units at 0 stay there.
-                cues = cues * shown.any(axis=1, keepdims=True)
-            return self.trials_from(cues, lesion, repeats, seed, sweeps, purpose)
+        return self.patients(lesion, repeats, seed).see(purpose, shown, sweeps)
 
     def trials_from(
         self,
@@ -184,17 +188,7 @@ class AttractorModel:
         purpose: str = "order",
     ) -> Trials:
         """Like `trials`, but from the memory's start states, without the pathway."""
-        lesion, counts = lesion.among(self.sites), self.memory.counts
-        if "memory" in lesion.sites and (lesion.severity or callable(lesion.damage)):
-            counts = self._sites["memory"].damaged(lesion, seed, repeats)[0]
-        seeds = lesion.words(f"{purpose} {lesion.site}", seed, repeats, cues.shape[-2])
-        with serial_products():
-            states, used = settle(counts, cues, seeds, sweeps)
-            if counts is not self.memory.counts or self.lesions:
-                _silence_dead(states, counts)
-            closeness = self.criteria.closeness(states)
-        named, category = (each.reshape(seeds.shape) for each in self.criteria.respond(closeness))
-        return Trials(states, used >= 0, closeness.reshape(*seeds.shape, -1), named, category)
+        return self.patients(lesion, repeats, seed).start(purpose, cues, sweeps)
 
     def kinds(self, trials: Trials) -> Array:
         """For trials of the model's items, each response's place in `KINDS`."""
@@ -221,31 +215,42 @@ class AttractorModel:
         expect(self.pathway.semantic_bias, "The pathway", np.float32, units)
         expect(self.semantics.vectors, "The semantic patterns", np.int8, None, units)
         verify_output(self.perception, width)
+        if bool(self.lexicon) != self.settings.clinical:
+            raise InputError("The model's word routes do not match its preset.")
+        if lexicon := self.lexicon:
+            expect(lexicon.word_semantic, "The lexicon", np.float32, len(self.concepts), units)
+            expect(lexicon.name_bias, "The lexicon", np.float32, len(self.semantics.vectors))
         for site, mask in self.spared.items():
             expect(mask, "A lesion", np.bool_, *self._sites[site].values.shape)
         if set(self.items.concepts.tolist()) != set(range(len(self.concepts))):
             raise InputError("The model's items do not match its concepts.")
 
+    def _checked(self, lesion: Lesion) -> Lesion:
+        if lesion.damage == TRIAL_NOISE and not self.settings.clinical:
+            raise InputError(f"Only the clinical preset has the damage {TRIAL_NOISE}.")
+        if lesion.features:
+            self.semantics.units_of(lesion.features)
+        return lesion.among(self.sites)
+
     @functools.cached_property
     def _sites(self) -> dict[str, Site]:
-        pathway, memory, spared = self.pathway, self.memory, self.spared.get
-        layers = {
-            site: Site(site, getattr(pathway, layer), spared=spared(site))
-            for site, layer in pathway.sites.items()
-        }
-        return layers | {
-            "memory": Site("memory", memory.counts, memory.step, True, spared("memory"))
-        }
+        def site(name: str, values: Array, step: float = 1) -> Site:
+            axis, spared = _SEMANTIC_AXES.get(name), self.spared.get(name)
+            return Site(name, values, step, name == "memory", spared, axis, self.semantics.units_of)
+
+        sites = {"memory": site("memory", self.memory.counts, self.memory.step)}
+        for route in (self.pathway, self.lexicon) if self.lexicon else (self.pathway,):
+            sites |= {name: site(name, getattr(route, each)) for name, each in route.sites.items()}
+        return {name: sites[name] for name in self.settings.sites}
 
     def __repr__(self) -> str:
         parts = [f"{len(self.concepts):,} concepts", f"{len(self.items):,} items", self.pathway]
+        parts += ["clinical preset"] * self.settings.clinical
         parts += [f"{name} accuracy {value:.1%}" for name, value in self.accuracy.items()]
         parts += [f"{each.site} {name_of(each.damage)} {each.severity:g}" for each in self.lesions]
         return f"AttractorModel({', '.join(map(str, parts))})"
 
 
-def _silence_dead(states: Array, counts: Array) -> None:
-    """Set to 0 each unit that has lost every connection, in one memory or in each of a stack."""
-    sends = counts.any(axis=-1)
-    if not sends.all():
-        states *= np.expand_dims(sends | counts.any(axis=-2), -2)
+def margins_of(semantics: Semantics, settings: Settings) -> Array:
+    """Each concept's margin under the delta rule, which grows with its familiarity."""
+    return settings.margin * np.exp(settings.dynamics.familiarity_effect * semantics.standing)

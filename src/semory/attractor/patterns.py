@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,10 @@ class Semantics:
     """A row of -1 and +1 for each of the hierarchy's nodes."""
     attributes: tuple[str, ...] = ()
     """What each unit stands for, in patterns from norms."""
+    types: tuple[str, ...] = ()
+    """The type of each unit's attribute, if the norms give them."""
+    familiarity: Array | None = None
+    """Each concept's rating, where they are known. NaN stands for none."""
 
     def __post_init__(self) -> None:
         freeze(self.vectors)
@@ -59,7 +64,12 @@ class Semantics:
 
     @classmethod
     def from_features(
-        cls, hierarchy: Hierarchy, attributes: Sequence[str], has: Array, units: int = 100
+        cls,
+        hierarchy: Hierarchy,
+        attributes: Sequence[str],
+        has: Array,
+        units: int = 100,
+        types: Sequence[str] = (),
     ) -> "Semantics":
         """Patterns from a true-or-false matrix of concepts by attributes.
 
@@ -74,8 +84,10 @@ class Semantics:
         vectors = np.where(np.vstack([bits, *votes]) >= 0, 1, -1).astype(np.int8)
         tight = 2 * len(bits) > len(used) or (np.abs(bits @ bits.T) == len(used) - 2).any()
         copies = max(math.ceil(whole(units, "units", 3, MOST_UNITS) / len(used)), 1 + int(tight))
-        names = tuple(attributes[place] for place in used.repeat(copies).tolist())
-        made = cls(hierarchy, vectors.repeat(copies, axis=1), names)
+        places = used.repeat(copies).tolist()
+        names = tuple(attributes[place] for place in places)
+        kinds = tuple(types[place] for place in places) if types else ()
+        made = cls(hierarchy, vectors.repeat(copies, axis=1), names, kinds)
         return made._distinct("Give each a feature that the other lacks, or leave one out.")
 
     @property
@@ -93,11 +105,51 @@ class Semantics:
         """Where each pattern differs from its class vector. The rest are its category bits."""
         return read_only(self.patterns != self.vectors[self.hierarchy.lineage[1]])
 
+    @functools.cached_property
+    def rest(self) -> Array:
+        """The mean pattern, at which a graded memory rests."""
+        return read_only(self.patterns.mean(axis=0).astype(np.float32))
+
+    @functools.cached_property
+    def grain(self) -> float:
+        """The usual distance from a pattern to its six nearest neighbours."""
+        bits = self.patterns.astype(np.float32)
+        squares = 2 * (bits.shape[1] - bits @ bits.T)
+        return float(np.sqrt(np.median(np.sort(squares, axis=1)[:, 1:7])))
+
+    @functools.cached_property
+    def standing(self) -> Array:
+        """The standard score of each concept's rank in familiarity, or 0 where it has none.
+
+        Ranks let ratings and word counts have the same effect.
+        """
+        scores = np.zeros(len(self.patterns))
+        if self.familiarity is not None:
+            rated = ~np.isnan(self.familiarity)
+            ratings, ordered = self.familiarity[rated], np.sort(self.familiarity[rated])
+            ranks = ordered.searchsorted(ratings, "left") + ordered.searchsorted(ratings, "right")
+            scores[rated] = (ranks - ranks.mean()) / (ranks.std() or 1)
+        return read_only(scores)
+
+    def units_of(self, features: str) -> Array:
+        """Which units stand for a type of feature. `visual` also finds `visual perceptual`."""
+        if not self.types:
+            raise InputError("To aim at features, give norms with a column 'feature type'.")
+        wanted, known = _stems(features), sorted(set(self.types) - {""})
+        found = [name for name in known if wanted and wanted <= _stems(name)]
+        if not found:
+            raise InputError(f"No feature is of type {features!r}. There are {listing(known, 12)}.")
+        return np.isin(self.types, found)
+
     def verify(self) -> None:
         """Check loaded patterns."""
         size = len(self.hierarchy.nodes), len(self.attributes) or None
         expect(self.vectors, "The semantic patterns", np.int8, *size)
         signs(self.vectors, "The semantic patterns")
+        if len(self.types) not in (0, len(self.attributes)):
+            raise InputError("The types of features do not match the features.")
+        if self.familiarity is not None:
+            expect(np.nan_to_num(self.familiarity), "Familiarity", np.float64, len(self.patterns))
 
     def _distinct(self, advice: str) -> "Semantics":
         holders: dict[bytes, list[str]] = {}
@@ -111,3 +163,8 @@ class Semantics:
 
     def __repr__(self) -> str:
         return "Semantics({:,} concepts, {:,} units)".format(*self.patterns.shape)
+
+
+def _stems(name: str) -> set[str]:
+    """A name's words, so that `function` and `Functional` are the same."""
+    return {re.sub("(al|s)$", "", word) for word in re.findall(r"[^\W_]+", name.casefold())}

@@ -21,6 +21,9 @@ from semory.core.user_functions import Function, call
 _PATIENCE = 1_000_000_000
 _SYMMETRIC_EPOCHS = 20_000
 _KRAUTH_MEZARD_STEPS = 10
+_DECAY = 0.005
+_OVERLEARNING = 0.46
+_SHARED = 3.0  # Against a pattern's own size, the size at which structure is half overlearnt.
 
 Names = Sequence[object] | None
 
@@ -77,6 +80,28 @@ def hebb(patterns: Array, margin: float = 1, names: Names = None) -> Counts:
     return exact(patterns.T @ patterns, 1 / patterns.shape[1])
 
 
+def delta(patterns: Array, margins: Array) -> Counts:
+    """Where the delta rule ends: `sum_j w_ij (s_j - r_j) = margin (s_i - r_i)` in each pattern.
+
+    `r` is the mean pattern. What many patterns share is met most often, and is overlearnt: it gets
+    a further field. The rule is for graded units, whose input stays on.
+    """
+    rows = patterns - patterns.mean(axis=0)
+    with serial_products():
+        inverse = least_squares(rows, _DECAY)
+        solved = inverse * margins + _OVERLEARNING * least_squares(rows, _SHARED)
+        # Each unit's self-connection is shared out among the units that predict it.
+        own = (solved * rows.T).sum(axis=1) / (1 - (inverse * rows.T).sum(axis=1))
+        senders = np.hstack([solved, inverse], dtype=np.float32)
+        return in_counts(senders @ np.vstack([rows, rows * own], dtype=np.float32))
+
+
+def least_squares(rows: Array, decay: float) -> Array:
+    """Weights, units by rows, that give 1 for each row and 0 for the others, with some decay."""
+    gram = (rows @ rows.T).astype(float)
+    return np.linalg.solve(gram + decay * gram.diagonal().mean() * np.eye(len(gram)), rows).T
+
+
 RULES: dict[str, Function] = {
     "diederich-opper": diederich_opper,
     "symmetric": symmetric,
@@ -110,6 +135,18 @@ def relearn(
             incoming[weak] += np.outer(pattern[weak], pattern) * usable.T[weak]
     counts, size = in_counts(incoming.T)
     return Counts(counts, size / (units - 1))
+
+
+def relearn_delta(
+    counts: Array, step: float, rows: Array, margins: Array, epochs: int, spared: Array | None
+) -> Counts:
+    """Go on with the delta rule in a damaged memory. `rows` are patterns, less the mean one."""
+    usable = ~np.eye(len(counts), dtype=bool) & (True if spared is None else spared)
+    weights, rate = counts * np.float32(step), 0.5 / np.linalg.norm(rows, 2) ** 2
+    for _ in range(epochs):
+        check_stop()
+        weights += usable * (rate * rows.T @ (margins[:, None] * rows - rows @ weights))
+    return in_counts(weights)
 
 
 def goal_for(margin: float, units: int) -> int:

@@ -9,8 +9,9 @@ import numpy as np
 
 from semory.attractor.backpropagation import PAPER_HIDDEN
 from semory.attractor.hopfield import Hopfield, settle
+from semory.attractor.lexicon import Lexicon
 from semory.attractor.material import Material
-from semory.attractor.model import AttractorModel, Items
+from semory.attractor.model import AttractorModel, Items, margins_of
 from semory.attractor.pathway import Pathway
 from semory.attractor.patterns import Semantics
 from semory.attractor.perception import (
@@ -21,7 +22,7 @@ from semory.attractor.perception import (
     train_perception,
 )
 from semory.attractor.settings import Settings
-from semory.attractor.storage import ITERATIVE
+from semory.attractor.storage import ITERATIVE, delta
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, TrainingError, listing
@@ -35,6 +36,7 @@ _MOST_TARGETS = 130_000_000
 _FEW_PICTURES = 1_000
 _HELD_OUT = 0.2
 _BASIN_ORDERS = 50
+_NOISY_ACCURACY = 0.8  # Below this, the errors of a clinical model are more than its noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,10 @@ class Trainer:
         norms = None
         if features := material.features:
             tree, units = material.hierarchy, settings.units or 100
-            semantics = Semantics.from_features(tree, features.attributes, features.has, units)
-            norms = _stored(semantics, settings)
+            semantics = Semantics.from_features(
+                tree, features.attributes, features.has, units, features.types
+            )
+            norms = _stored(semantics, material, settings)
         by_item = inputs.reshape(len(material.names), -1, inputs.shape[1])
         return cls(material, settings, perception, by_item, norms)
 
@@ -77,7 +81,9 @@ class Trainer:
     def model(self, seed: int) -> AttractorModel:
         """Store the patterns, and train the pathway until naming is all correct."""
         material, settings = self.material, self.settings
-        semantics, memory = self.norms or _stored(_generated(material, settings, seed), settings)
+        semantics, memory = self.norms or _stored(
+            _generated(material, settings, seed), material, settings
+        )
         rows, inputs = np.arange(len(material.names)), self.inputs
         if settings.learn == "one":
             shuffled = stream(seed, "items").permutation(rows)
@@ -87,10 +93,19 @@ class Trainer:
         items = Items(names, material.concepts[rows].astype(np.int64), inputs[:, 0].copy())
         pathway = self._pathway(inputs, items, memory, seed)
         model = AttractorModel(self.perception, pathway, memory, semantics, items, settings, seed)
+        if settings.clinical:
+            lexicon = Lexicon.train(semantics, settings.dynamics.familiarity_effect)
+            model = replace(model, lexicon=lexicon)
         named = model.trials().named[0]
         # From just inside a basin a rare order of updates can stray, though training has succeeded.
         wrong = list(compress(names, named != items.concepts))
-        if wrong and settings.method == "attractor":
+        if settings.clinical:
+            if len(wrong) > max(1, (1 - _NOISY_ACCURACY) * len(names)):
+                raise TrainingError(
+                    f"The intact model misnames {len(wrong):,} of {len(names):,} items, such as "
+                    f"{listing(wrong)}. Its settings do not suit these patterns."
+                )
+        elif wrong and settings.method == "attractor":
             raise TrainingError(f"The intact model misnames {listing(wrong)}. Try another seed.")
         return replace(model, accuracy={"training": float(np.mean(named == items.concepts))})
 
@@ -163,8 +178,13 @@ def _generated(material: Material, settings: Settings, seed: int) -> Semantics:
     return Semantics.ultrametric(material.hierarchy, units, settings.m, settings.flips, seed)
 
 
-def _stored(semantics: Semantics, settings: Settings) -> tuple[Semantics, Hopfield]:
-    concepts = semantics.hierarchy.concepts
+def _stored(
+    semantics: Semantics, material: Material, settings: Settings
+) -> tuple[Semantics, Hopfield]:
+    semantics = replace(semantics, familiarity=material.familiarity)
+    concepts, patterns = semantics.hierarchy.concepts, semantics.patterns
+    if settings.rule == "delta":
+        return semantics, Hopfield(*delta(patterns, margins_of(semantics, settings)), patterns)
     memory = Hopfield.store(semantics.patterns, settings.rule, settings.margin, concepts)
     if settings.rule not in ITERATIVE and not memory.stable.all():
         raise TrainingError(

@@ -13,7 +13,7 @@ from semory.core.errors import InputError
 T = TypeVar("T")
 
 Words = Annotated[tuple[str, ...] | None, Parameter(consume_multiple=True)]
-Rule = Literal["diederich-opper", "symmetric", "krauth-mezard", "pseudo-inverse", "hebb"]
+Rule = Literal["diederich-opper", "symmetric", "krauth-mezard", "pseudo-inverse", "hebb", "delta"]
 
 
 @Parameter(name="*", group="Material and model")
@@ -22,6 +22,9 @@ class ModelOptions(TableOptions):
     """What to learn, and how.
 
     Args:
+        preset: The paper's model, or the clinical one, which adds word routes, graded units, noise
+            and familiarity.
+        familiarity: A column of the norms, or tables of concept and rating.
         norms: A table of feature norms, wide or long, from which to build the semantic patterns.
         threshold: The least value at which a concept has a feature. The default is any above 0.
         categories: A table of concept and category, or one file of concepts for each category.
@@ -43,11 +46,13 @@ class ModelOptions(TableOptions):
         units: Semantic units. The default is 100 for each 56 concepts, or one for each feature.
         m: The share of bits in which a generated pattern differs from its class vector (0.1).
         flips: Flip a fixed number of bits (the default), or each at random with probability m.
-        rule: The storage rule. The default is diederich-opper.
+        rule: The storage rule. The default is diederich-opper, or delta if clinical.
         margin: The field that the storage rule must reach (1).
         method: Train the pathway to each attractor (the default), or only into its basin.
     """
 
+    preset: Literal["paper", "clinical"] | None = None
+    familiarity: Words = None
     norms: Path | None = None
     threshold: float | None = None
     categories: Annotated[tuple[Path, ...] | None, Parameter(consume_multiple=True)] = None
@@ -70,7 +75,9 @@ class ModelOptions(TableOptions):
     def given(self) -> dict[str, Any]:
         """The options that the user set."""
         concepts = listed(None if self.concepts is None else [self.concepts], int, "--concepts")
-        return chosen(**vars(self) | super().given() | {"concepts": concepts, "column": None})
+        rated = self.familiarity
+        own = {"concepts": concepts, "familiarity": rated[0] if rated and not rated[1:] else rated}
+        return chosen(**vars(self) | super().given() | own | {"column": None})
 
 
 DEFAULTS = ModelOptions()

@@ -19,6 +19,8 @@ def lesion(
     networks: int | None = None,
     repeats: int | None = None,
     task: Words = None,
+    choices: int | None = None,
+    features: str | None = None,
     retrain: Words = None,
     retrain_epochs: int | None = None,
     seed: int | None = None,
@@ -37,14 +39,18 @@ def lesion(
         pictures: A folder of category/concept/picture, a study's TOML file, or a model from
             semory train. The default is the bundled pictures.
         out: The folder for summary.csv, trials.parquet, report.html and study.toml.
-        site: input-hidden, hidden-semantic or memory. Join sites with + to damage them at once.
-            The default is each of the three.
-        damage: cut (the default), symmetric-cut, remove, noise or shrink.
+        site: input-hidden, hidden-semantic or memory, and with the clinical preset word-semantic
+            or semantic-name. Join sites with + to damage them at once. The default is each.
+        damage: cut (the default), symmetric-cut, remove, noise or shrink, and with the clinical
+            preset trial-noise.
         severity: Proportions, such as 0.1,0.2. The default is 0.05 and 0.1 to 0.7.
         progressive: Let each severity add to the last.
         networks: How many networks to train (10).
         repeats: How many lesions each network gets in each cell (10).
-        task: naming, matching, sorting, listing or verification. The default is all.
+        task: naming, matching, sorting, listing or verification, and with the clinical preset
+            description, association, fluency, priming, consistency or cueing. The default is all.
+        choices: The number of pictures in matching (4).
+        features: Aim the damage at one type of feature in the norms, such as visual.
         retrain: Concepts on which to retrain after each lesion, to measure relearning and transfer.
         retrain_epochs: How long to retrain (50).
         seed: The seed of everything (0).
@@ -64,6 +70,8 @@ def lesion(
         networks=networks,
         repeats=repeats,
         tasks=listed(task, str, "--task"),
+        choices=choices,
+        features=features,
         retrain=listed(retrain, str, "--retrain"),
         retrain_epochs=retrain_epochs,
         seed=seed,

@@ -15,12 +15,14 @@ from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.material import Material
 from semory.attractor.validation import freeze
 from semory.core.errors import InputError, notice
-from semory.files import categories
+from semory.files import categories, familiarity
 from semory.files.encoders import find_encoder
 from semory.files.norms import Norms, features_of, read_norms
 from semory.files.picture_folders import NO_CATEGORY, read_folder
 from semory.files.vectors import is_array, read_vectors, vector_names
 from semory.tables.roles import Columns, Given, sharing
+
+_BUNDLED_NORMS = Path(__file__).parents[1] / "data" / "norms.csv"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Source:
         encoding: The code page of files that are not Unicode.
         encoder: What turns pictures into numbers: `pixels` (the paper's, and the default of a
             study), `edges`, or a vision model's name on the Hugging Face hub, or its folder.
+        familiarity: A column of the norms, or one or more tables of `concept` and a rating. By
+            default, the norms' column `familiarity` if they have one.
     """
 
     pictures: Any = None
@@ -52,6 +56,7 @@ class Source:
     columns: Given = None
     encoding: str | None = None
     encoder: str | os.PathLike[str] | None = None
+    familiarity: Any = None
 
     @property
     def has_pictures(self) -> bool:
@@ -59,24 +64,35 @@ class Source:
         others = self.vectors, self.norms, self.concepts
         return self.pictures is not None or all(each is None for each in others)
 
-    def read(self) -> Material:
-        """Read the files."""
-        with sharing(self.columns) as columns:
-            return replace(self, columns=columns)._read()
+    def read(self, preset: str = "paper") -> Material:
+        """Read the files. With the clinical preset the bundled pictures bring their own norms."""
+        heading = familiarity.heading_in(self.familiarity, self.norms is not None)
+        given = {**(self.columns or {}), heading: "familiarity"} if heading else self.columns
+        with sharing(given) as columns:
+            source = replace(self, columns=columns)
+            norms = None
+            if self.norms is not None:
+                norms = read_norms(self.norms, self.threshold, columns, self.encoding)
+            material = source._items(norms)
+            if preset == "clinical" and self.has_pictures and self.pictures is None:
+                norms = read_norms(_BUNDLED_NORMS)
+                tree = source._hierarchy(material.hierarchy.concepts, [norms.columns])
+                material = replace(material, hierarchy=tree)
+            tables = [norms.columns] if norms else []
+            if self.familiarity is not None and not heading:
+                tables = familiarity.read_ratings(self.familiarity, columns, self.encoding)
+        concepts = material.hierarchy.concepts
+        features = features_of(norms, concepts) if norms else None
+        return replace(material, features=features, familiarity=familiarity.of(concepts, tables))
 
-    def _read(self) -> Material:
+    def _items(self, norms: Norms | None) -> Material:
         if self.concepts is not None:
             return Material.words(Hierarchy.regular(self.concepts))
-        how = self.columns, self.encoding
-        norms = None if self.norms is None else read_norms(self.norms, self.threshold, *how)
         if self.vectors is not None:
-            material = self._vectors(norms)
-        elif norms and self.pictures is None:
-            return Material.words(self._hierarchy(norms.concepts, [norms.columns]), norms.features)
-        else:
-            material = self._pictures(norms)
-        features = features_of(norms, material.hierarchy.concepts) if norms else None
-        return replace(material, features=features)
+            return self._vectors(norms)
+        if norms and self.pictures is None:
+            return Material.words(self._hierarchy(norms.concepts, [norms.columns]))
+        return self._pictures(norms)
 
     def _pictures(self, norms: Norms | None) -> Material:
         encoder = PIXELS if self.encoder is None else find_encoder(self.encoder)

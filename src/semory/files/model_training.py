@@ -33,7 +33,7 @@ def train(
         chosen = replace(chosen, tuning=origin.has_pictures or origin.vectors is not None)
         if origin.has_pictures and origin.encoder is None:
             origin = replace(origin, encoder=EDGES.name)
-    return training.train(origin.read(), chosen, seed, held_out)
+    return training.train(origin.read(chosen.preset), chosen, seed, held_out)
 
 
 def split_options(options: Mapping[str, Any], *kinds: type) -> list[dict[str, Any]]:

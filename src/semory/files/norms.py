@@ -14,6 +14,7 @@ from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
 from semory.files.categories import CONCEPT, LEVELS, measurements, spellings
+from semory.files.familiarity import FAMILIARITY
 from semory.tables.headers import folded
 from semory.tables.roles import NUMBERS, Columns, Given, Role, assign
 from semory.tables.sources import read_columns
@@ -27,8 +28,16 @@ _VALUE = Role(
     "rating",
     cells=_VALUES,
 )
-_LONG = (CONCEPT, *LEVELS, Role("feature", "attribute property featurename", "trait"), _VALUE)
-_WIDE = (CONCEPT, *LEVELS, Role("feature", many=True))
+_TYPE = Role("feature-type", "brlabel featureclass", "type")
+_LONG = (
+    CONCEPT,
+    *LEVELS,
+    FAMILIARITY,
+    _TYPE,
+    Role("feature", "attribute property featurename", "trait"),
+    _VALUE,
+)
+_WIDE = (CONCEPT, *LEVELS, FAMILIARITY, Role("feature", many=True))
 _ANY = (*_LONG[:-2], replace(_LONG[-2], many=True), replace(_VALUE, many=True))
 
 
@@ -63,7 +72,7 @@ def read_norms(
         present = _present(table, found.all("value"), threshold).all(axis=1)
         has = np.zeros((len(concepts), len(attributes)), bool)
         has[rows[present], places[present]] = True
-        return Norms(found, concepts, Features(attributes, has))
+        return Norms(found, concepts, Features(attributes, has, _types(found, places)))
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
             f"{table.where(len(names) - 1 - names[::-1].index(twice[0]))}: there is more than one "
@@ -85,7 +94,17 @@ def features_of(norms: Norms, concepts: tuple[str, ...]) -> Features:
         notice(
             f"{norms.columns.table.source}: nothing shows {listing(spare)}, so they are left out."
         )
-    return Features(norms.features.attributes, norms.features.has[wanted])
+    return replace(norms.features, has=norms.features.has[wanted])
+
+
+def _types(found: Columns, places: Array) -> tuple[str, ...]:
+    """The type that each feature is most often given, if there is a column of types."""
+    if not (column := found.get(_TYPE.name)):
+        return ()
+    given = found.table.text(column, missing=True).fill_null("")
+    uses = Counter(zip(places.tolist(), spellings(given), strict=True))
+    types = dict(sorted(uses, key=lambda pair: (bool(pair[1]), uses[pair], pair)))
+    return tuple(types[place] for place in range(len(types)))
 
 
 def _numbered(names: list[str], what: str, least: int, most: int) -> tuple[tuple[str, ...], Array]:

@@ -31,9 +31,9 @@ def read_study_file(path: FilePath) -> dict[str, Any]:
     settings = {key.strip().lower().replace("-", "_"): _read(each) for key, each in written.items()}
     if len(settings) < len(written):
         raise InputError(f"{path} gives a setting twice, in two spellings.")
-    for key in settings.keys() & set(PATHS):
+    for key in _naming_files(settings, Path(path).parent):
         names = settings[key] if isinstance(settings[key], list) else [settings[key]]
-        counted = len(names) == 1 or (names and key == "categories")
+        counted = len(names) == 1 or (names and key in ("categories", "familiarity"))
         if not counted or not all(isinstance(name, str) and "\0" not in name for name in names):
             raise InputError(f"{path}: {key} must be a path in quotes.")
         places = tuple(Path(path).parent / Path(name).expanduser() for name in names)
@@ -48,7 +48,7 @@ def read_study_file(path: FilePath) -> dict[str, Any]:
 def study_text(settings: Mapping[str, Any], folder: Path) -> str:
     """The text of a study file that is to lie in `folder`."""
     written = {key: _written(value) for key, value in settings.items() if value is not None}
-    for key in written.keys() & set(PATHS):
+    for key in _naming_files(written, Path()):
         given = written[key]
         many = isinstance(given, list | tuple)
         written[key] = [_portable(p, folder) for p in given] if many else _portable(given, folder)
@@ -76,6 +76,13 @@ def python_call(path: FilePath, settings: Mapping[str, Any]) -> str:
     needed = {key: settings[key] for key, _ in functions_in(settings)}
     options = (f"{key}={list(v) if isinstance(v, tuple) else v}" for key, v in needed.items())
     return f"semory.lesion_study({os.fspath(path)!r}, {', '.join(options)})"
+
+
+def _naming_files(settings: Mapping[str, Any], folder: Path) -> set[str]:
+    """The keys whose values are paths. Familiarity may be the heading of a column instead."""
+    rated = settings.get("familiarity")
+    heading = rated is None or (isinstance(rated, str) and not os.path.isfile(folder / rated))  # noqa: PTH113
+    return settings.keys() & {*PATHS, *(() if heading else ["familiarity"])}
 
 
 def _read(value: Any) -> Any:

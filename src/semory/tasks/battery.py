@@ -10,24 +10,54 @@ import numpy as np
 from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.user_functions import Function, call, name_of, returned_array
+from semory.tasks.access import consistency, cueing
+from semory.tasks.association import association
 from semory.tasks.cohort import Cohort, Scores
+from semory.tasks.description import description
+from semory.tasks.fluency import fluency
 from semory.tasks.listing import listing
 from semory.tasks.matching import matching
 from semory.tasks.naming import naming
+from semory.tasks.priming import priming
 from semory.tasks.sorting import sorting
 from semory.tasks.verification import verification
 
-TASKS: dict[str, Function] = {
+PAPER_TASKS: dict[str, Function] = {
     "naming": naming,
     "matching": matching,
     "sorting": sorting,
     "listing": listing,
     "verification": verification,
 }
+TASKS: dict[str, Function] = PAPER_TASKS | {
+    "description": description,
+    "association": association,
+    "fluency": fluency,
+    "priming": priming,
+    "consistency": consistency,
+    "cueing": cueing,
+}
+"""All the built-in tasks. Those beyond the paper's need the clinical preset."""
+QUANTITIES = (
+    "time",
+    "primed",
+    "unprimed",
+    "effect",
+    "count",
+    "perseverations",
+    "intrusions",
+    "cluster_size",
+)
+"""The built-in measures that are not proportions."""
 
 
-def administer(task: str | Function, cohort: Cohort) -> Scores:
-    """Run a task. A user's may return one array, whose measure is then called `score`."""
+def administer(task: str | Function, cohort: Cohort, choices: int | None = None) -> Scores:
+    """Run a task. A user's may return one array, whose measure is then called `score`.
+
+    `choices` is the number of pictures in matching.
+    """
+    if task == "matching":
+        return matching(cohort, choices)
     if isinstance(task, str):
         return dict(TASKS[task](cohort))
     returned = call(task, cohort=cohort)

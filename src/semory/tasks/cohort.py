@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from semory.attractor.damage import LEVELS
 from semory.attractor.lesions import Lesion
-from semory.attractor.model import AttractorModel, Trials
+from semory.attractor.model import AttractorModel
 from semory.attractor.patterns import Semantics
+from semory.attractor.trials import ClinicalPatients, Trials
 from semory.attractor.validation import finite, freeze, signs
 from semory.core.arrays import Array
+from semory.core.checks import proportion
 from semory.core.errors import InputError
 
 Scores = dict[str, Array]
@@ -33,6 +35,8 @@ class Cohort:
     ) -> None:
         self._model, self._lesion = model, lesion.among(model.sites)
         self._repeats, self._seed = repeats, seed
+        self._patients = model.patients(lesion, repeats, seed)
+        self._own: dict[str, Trials] = {}
 
     def __len__(self) -> int:
         return len(self._repeats)
@@ -57,36 +61,79 @@ class Cohort:
         """The concepts' intact patterns, and their hierarchy."""
         return self._model.semantics
 
+    @property
+    def clinical(self) -> bool:
+        """Whether the model has the clinical preset, which `hear` and `think_of` need."""
+        return self._model.settings.clinical
+
     @functools.cached_property
     def trials(self) -> Trials:
         """The trials of picture naming, which any task may read."""
-        trials = self._model.trials(self._lesion, self._repeats, self._seed)
+        trials = self._patients.see("order", self.inputs)
         freeze(*trials)
         return trials
 
-    def show(self, purpose: str, inputs: ArrayLike | None = None) -> Trials:
-        """New trials of the items, or of other `inputs`, which may be a stack for the patients."""
+    def own_trials(self, task: str) -> Trials:
+        """A task's trials of the items. Under the paper's preset they are those of naming."""
+        if self.clinical and task not in self._own:
+            self._own[task] = self.show(task)
+        return self._own.get(task) or self.trials
+
+    def show(self, purpose: str, inputs: ArrayLike | None = None, cue: float = 0) -> Trials:
+        """New trials of the items, or of other `inputs`, which may be a stack for the patients.
+
+        `cue` is the share of each item's word that is heard with it.
+        """
         shown = self.inputs
         if inputs is not None:
             shown = finite(_as_rows(inputs), "inputs", shown.shape[1])
             shown = shown.reshape(np.atleast_2d(inputs).shape)
-        return self._model.trials(
-            self._lesion, self._repeats, self._seed, shown, purpose=self._stream(purpose)
-        )
+        purpose = self._stream(purpose)
+        if not proportion(cue, "cue"):
+            return self._patients.see(purpose, shown)
+        if shown.shape[-2] != len(self.targets):
+            raise InputError("To cue other inputs, give one for each item.")
+        patients = self._clinical("a cue")
+        word = patients.from_words(purpose, self.targets)
+        return patients.drive(purpose, patients.from_pictures(purpose, shown) + cue * word)
+
+    def hear(self, purpose: str, concepts: ArrayLike, after: Trials | None = None) -> Trials:
+        """Trials of the words of concepts, given by place. Each may follow `after` another."""
+        patients, purpose = self._clinical("a route for words"), self._stream(purpose)
+        given = patients.from_words(purpose, np.ravel(concepts))
+        return patients.drive(purpose, given, after.states if after else None)
+
+    def think_of(self, purpose: str, shares: ArrayLike, after: Trials | None = None) -> Trials:
+        """Trials that are cued from within, by a row of each concept's share of activation.
+
+        Shares that sum to 1 cue the memory as strongly as a word does.
+        """
+        rows = finite(_as_rows(shares), "shares", len(self.concepts))
+        given = rows @ (self.semantics.patterns - self.semantics.rest)
+        given = given.reshape(*np.atleast_2d(shares).shape[:-1], -1)
+        patients = self._clinical("cues from the multichannel network")
+        return patients.drive(self._stream(purpose), given, after.states if after else None)
+
+    def likeness(self, purpose: str, states: Array, others: Array) -> Array:
+        """How like each state each of the others seems: patients by states by others."""
+        return self._patients.likeness(self._stream(purpose), states, others)
 
     def settle(self, purpose: str, cues: ArrayLike) -> Trials:
         """New trials in which the memory starts at rows of -1 and +1, without the pathway."""
         rows = signs(_as_rows(cues), "cues", self._model.memory.units)
         starts = rows.reshape(np.atleast_2d(cues).shape)
-        return self._model.trials_from(
-            starts, self._lesion, self._repeats, self._seed, purpose=self._stream(purpose)
-        )
+        return self._patients.start(self._stream(purpose), starts)
 
     def word_meanings(self) -> Array:
         """The state that each concept's word evokes in each patient.
 
-        A word starts the memory at its concept's pattern, so only damage to the memory affects it.
+        Under the paper's preset a word starts the memory at its concept's pattern, so only damage
+        to the memory affects it.
         """
+        if self.clinical:
+            if "word meanings" not in self._own:
+                self._own["word meanings"] = self.hear("words", range(len(self.concepts)))
+            return self._own["word meanings"].states
         patterns = self.semantics.patterns.astype(np.float32)
         if any("memory" in each.sites for each in (*self._model.lesions, self._lesion)):
             return self.settle("words", patterns).states
@@ -105,6 +152,11 @@ class Cohort:
             self._stream(purpose), self._seed, self._repeats, 1, math.prod(shape)
         )
         return np.asarray(draws.reshape(len(self), *shape) / LEVELS)
+
+    def _clinical(self, what: str) -> ClinicalPatients:
+        if not isinstance(self._patients, ClinicalPatients):
+            raise InputError(f"Only the clinical preset has {what}.")
+        return self._patients
 
     def _stream(self, purpose: str) -> str:
         if not isinstance(purpose, str):

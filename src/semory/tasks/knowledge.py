@@ -21,6 +21,7 @@ from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Variable, atom
 from semory.multichannel.query.lookup import look_up
 from semory.multichannel.query.pattern import Pattern
+from semory.tasks.own_facts import own_facts
 
 _KNOWN = 0.5
 _FAINT = 0.001
@@ -47,7 +48,7 @@ def sources(model: AttractorModel, state: Array) -> dict[str, float]:
     """
     criteria, hierarchy = model.criteria, model.semantics.hierarchy
     gap = float(criteria.gap.mean())
-    closeness = np.append(criteria.closeness(state)[0], criteria.cut_off - gap)
+    closeness = np.append(criteria.closeness(np.sign(state))[0], criteria.cut_off - gap)
     weights = np.exp(_SHARPNESS * (closeness - closeness.max()) / gap)
     lineage = hierarchy.lineage
     concepts = (weights[:-1] / weights.sum() / np.bincount(lineage.ravel()))[lineage].sum(axis=0)
@@ -55,15 +56,13 @@ def sources(model: AttractorModel, state: Array) -> dict[str, float]:
     return {name: share for (_, name), share in zip(hierarchy.nodes, shares, strict=True)}
 
 
-def ask(shares: dict[str, float], query: str, facts: Any, find: str | None) -> pl.DataFrame:
+def ask(shares: dict[str, float], query: str, network: Network, find: str | None) -> pl.DataFrame:
     """Spread the sources' activation from `?it`, and read it as it first reaches the answer."""
-    network = _network(facts)
     return _ranked(_strengths(network, _active(network, shares), str(query), find))
 
 
-def knowledge(shares: dict[str, float], facts: Any) -> pl.DataFrame:
+def knowledge(shares: dict[str, float], network: Network) -> pl.DataFrame:
     """The answers to `relation(?it, ?what)`, for every relation of two arguments."""
-    network = _network(facts)
     active, tables = _active(network, shares), [_ranked({}).with_columns(relation=pl.lit(""))]
     for relation in network.relations.text[network.relations.hidden :]:
         query = str(atom(relation, Variable("it"), Variable("what")))
@@ -72,9 +71,10 @@ def knowledge(shares: dict[str, float], facts: Any) -> pl.DataFrame:
     return pl.concat(tables).select("relation", *_SCHEMA, "known")
 
 
-def _network(facts: Any) -> Network:
+def facts_for(model: AttractorModel, facts: Any) -> Network:
+    """The facts that were given, or else the model's own features, or else the bundled facts."""
     if facts is None:
-        return bundled_facts()
+        return own_facts(model.semantics) if model.semantics.attributes else bundled_facts()
     return facts if isinstance(facts, Network) else read_facts(facts)
 
 

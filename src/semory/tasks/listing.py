@@ -16,13 +16,14 @@ def listing(cohort: Cohort) -> Scores:
     attribute, so a wrong bit counts once, as lost.
     """
     semantics, targets = cohort.semantics, cohort.targets
+    states = cohort.own_trials("listing").states
     has, own = semantics.patterns > 0, semantics.exemplar_bits
     if not semantics.attributes:
-        right = cohort.trials.states * semantics.patterns[targets] > 0
+        right = states * semantics.patterns[targets] > 0
         kept = _counts(right, targets, shared=~own, distinctive=own)
         sizes = {"shared": (~own).sum(axis=1), "distinctive": own.sum(axis=1)}
         return {kind: _share(kept[kind], size[targets]) for kind, size in sizes.items()}
-    listed, typical = cohort.trials.states > 0, (semantics.class_vectors > 0).any(axis=0)
+    listed, typical = states > 0, (semantics.class_vectors > 0).any(axis=0)
     masks = {"shared": has & ~own, "distinctive": has & own}
     true = _counts(listed, targets, **masks)
     false = _counts(

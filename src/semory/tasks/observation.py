@@ -13,7 +13,7 @@ from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.result import Result
 from semory.files.pictures import read_picture
-from semory.tasks.knowledge import ask, knowledge, sources
+from semory.tasks.knowledge import ask, facts_for, knowledge, sources
 from semory.tasks.naming import responses
 from semory.tasks.stimuli import item_named, stimuli
 
@@ -45,14 +45,15 @@ class Observation(Result):
         """Ask about what was shown, which the query calls `?it`: `has(?it, ?what)`.
 
         The table has `answer`, `strength` from 0 to 1, and `known`, for a strength above a half.
-        `facts` is a network, or anything that `read_facts` takes. The default is `bundled_facts()`.
+        `facts` is a network, or anything that `read_facts` takes. A model of norms answers from its
+        own features by default, and any other from `bundled_facts()`.
         """
-        table = ask(self.sources(), query, facts, find)
+        table = ask(self.sources(), query, facts_for(self.model, facts), find)
         return Result(table=table, settings={"query": query}, seed=self.seed)
 
     def knowledge(self, facts: Any = None) -> Result:
         """Ask about every relation: `relation`, `answer`, `strength` and `known`."""
-        return Result(table=knowledge(self.sources(), facts), seed=self.seed)
+        return Result(table=knowledge(self.sources(), facts_for(self.model, facts)), seed=self.seed)
 
 
 def observe(model: AttractorModel, picture: Any, seed: int = 0) -> Observation:
@@ -77,7 +78,7 @@ def observe(model: AttractorModel, picture: Any, seed: int = 0) -> Observation:
         model=model,
         picture=grid,
         activity=inputs[0].reshape(shape),
-        states=np.array([run.states[0, 0] for run in runs], np.int8),
+        states=np.array([run.states[0, 0] for run in runs], float if model.lexicon else np.int8),
         settled=bool(runs[-1].settled.all()),
         response=said["response"][0],
         level=said["level"][0],

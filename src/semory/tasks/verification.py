@@ -21,7 +21,8 @@ def _agreement(cohort: Cohort, **masks: Array) -> Scores:
     patterns, targets = cohort.semantics.patterns, cohort.targets
     probes = np.stack([mask * patterns for mask in masks.values()], axis=2, dtype=np.float32)
     sizes = np.array([mask.sum(axis=1) for mask in masks.values()], float)[:, None, targets]
-    dots = (cohort.trials.states.swapaxes(0, 1) @ probes[targets]).T
+    answers = np.sign(cohort.own_trials("verification").states)
+    dots = (answers.swapaxes(0, 1) @ probes[targets]).T
     return dict(zip(masks, (1 + dots / np.where(sizes > 0, sizes, np.nan)) / 2, strict=True))
 
 

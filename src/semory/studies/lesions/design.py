@@ -24,7 +24,7 @@ from semory.files.saved import load
 from semory.files.saved.schema import as_records
 from semory.files.study_file import functions_in, read_study_file
 from semory.tables.content import FilePath
-from semory.tasks.battery import TASKS
+from semory.tasks.battery import PAPER_TASKS, TASKS
 
 SEVERITIES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 MOST_CELLS = 10_000
@@ -46,7 +46,10 @@ class Study:
             The default is 10. A trained `model` is one network.
         repeats: How many lesions of each kind every network gets.
         tasks: Any of matching, sorting, listing and verification, and functions of a `Cohort`.
-            Naming is always scored.
+            The clinical preset also has description, association, fluency, priming, consistency
+            and cueing. The default is all that the preset has. Naming is always scored.
+        choices: The number of pictures in matching. The default is 4.
+        features: A type of feature, such as `visual`, at which to aim every lesion.
         retrain: Concepts on which to retrain after each lesion, for the task relearning.
         retrain_epochs: For how long.
         seed: The seed of everything.
@@ -61,7 +64,9 @@ class Study:
     progressive: bool = False
     networks: int = _FROM_THE_REST
     repeats: int = 10
-    tasks: Sequence[str | Function] = tuple(TASKS)
+    tasks: Sequence[str | Function] = _FROM_THE_REST
+    choices: int | None = None
+    features: str | None = None
     retrain: Sequence[str] = ()
     retrain_epochs: int = 50
     seed: int = 0
@@ -75,13 +80,17 @@ class Study:
             if self.networks not in (None, 1):
                 raise InputError("A trained model is one network. For more, give its material.")
             settings, networks = self.trained.settings, 1
-        sites = settings.sites if self.sites is None else self.sites
+        usual = [site for site in settings.sites if site != "input-hidden" or not self.features]
+        sites = usual if self.sites is None else self.sites
         tidy = {
             "settings": settings,
             "sites": _distinct(sites, lambda site: Lesion(site, 0).among(settings.sites).site),
-            "damages": _distinct(self.damages, lambda kind: Lesion("", 0, kind).damage),
+            "damages": _distinct(
+                self.damages, lambda kind: Lesion("", 0, kind, features=self.features).damage
+            ),
             "severities": tuple(sorted(_distinct(self.severities, _severity))),
-            "tasks": _tasks(self.tasks),
+            "tasks": _tasks(self.tasks, settings),
+            "choices": None if self.choices is None else whole(self.choices, "choices", 2),
             "retrain": _distinct(self.retrain, str),
             "networks": whole(networks, "networks", most=10_000),
             "repeats": whole(self.repeats, "repeats", most=1_000_000),
@@ -146,7 +155,10 @@ class Study:
     def lesions(self) -> list[Lesion]:
         """Every cell of the design."""
         cells = itertools.product(self.sites, self.damages, self.severities)
-        return [Lesion(site, severity, kind, self.progressive) for site, kind, severity in cells]
+        return [
+            Lesion(site, severity, kind, self.progressive, self.features)
+            for site, kind, severity in cells
+        ]
 
     def lesion_seed(self, network: int) -> int:
         """The seed of one network's lesions."""
@@ -173,9 +185,13 @@ def _recorded(value: Any) -> Any:
     return MissingFunction(name_of(value), digest(value)) if own else value
 
 
-def _tasks(given: Any) -> tuple[str | Function, ...]:
+def _tasks(given: Any, settings: Settings) -> tuple[str | Function, ...]:
     """Naming, then the other built-in tasks in their usual order, then the user's."""
+    possible = TASKS if settings.clinical else PAPER_TASKS
+    given = tuple(possible) if given is None else given
     tasks = _distinct(given, lambda task: name_or_function(task, "task", TASKS))
+    if beyond := [task for task in tasks if isinstance(task, str) and task not in possible]:
+        raise InputError(f"Only the clinical preset has the task {listing(beyond)}.")
     own = [task for task in tasks if callable(task)]
     if taken := {*map(name_of, own)} & {"naming", "errors", "relearning"}:
         raise InputError(f"Results use the name {taken.pop()!r} already. Call your task otherwise.")

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from semory.attractor.settings import Dynamics
 from semory.core.errors import InputError, listing, notice
 from semory.files.saved import is_saved
 from semory.files.study_file import functions_in, python_call
@@ -34,6 +35,8 @@ def _changed(earlier: Study, options: dict[str, Any], path: FilePath) -> Study:
     own = earlier.options()
     if options.get("model") is not None:
         own = {name: own[name] for name in DESIGN_FIELDS if name != "networks"}
+    elif options.get("preset", own.get("preset")) != own.get("preset"):
+        own = {name: own[name] for name in own.keys() - {"rule", *Dynamics._fields}}
     study = Study.of(**own | options)
     if missing := [name for _, name in functions_in(study.options())]:
         raise InputError(

@@ -52,7 +52,7 @@ def lesion_study(
             `norms="norms.csv"` or `hidden=60`. They take the place of the study's own.
     """
     design = chosen_study(study, options)
-    material = None if design.trained else design.source.read()
+    material = None if design.trained else design.source.read(design.settings.preset)
     if material:  # A misspelt concept should not wait for the training.
         for concept in design.retrain:
             material.hierarchy.find(concept)

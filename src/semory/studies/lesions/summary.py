@@ -12,6 +12,7 @@ from semory.core.errors import InputError, listing
 from semory.core.user_functions import name_of
 from semory.studies.lesions.design import Study
 from semory.studies.lesions.trials import Examiner, column
+from semory.tasks.battery import QUANTITIES
 
 CELL = ("task", "site", "damage", "severity", "measure")
 SPLITS = ("category", "domain", "familiarity")
@@ -81,16 +82,16 @@ def splits(trials: pl.LazyFrame) -> list[str]:
 
 
 def summary(networks: pl.DataFrame, study: Study, *by: str) -> pl.DataFrame:
-    """Means and intervals. Built-in tasks give proportions, but a user's may give any number."""
+    """Means and intervals. Most built-in measures are proportions, but others may be any number."""
     own = study.own_tasks()
     if empty := own.keys() - set(networks["task"]):
         raise InputError(
             f"{listing(sorted(empty))} returned nothing but NaN, so there are no scores."
         )
-    return pl.concat(
-        across_networks(rows, [*CELL, *by], (-np.inf, np.inf) if rows["task"][0] in own else (0, 1))
-        for rows in networks.partition_by("task")
-    )
+    cells = across_networks(networks, [*CELL, *by], (-np.inf, np.inf))
+    free = pl.col("task").is_in(list(own)) | pl.col("measure").is_in(QUANTITIES)
+    ends = pl.col("low", "high")
+    return cells.with_columns(pl.when(free).then(ends).otherwise(ends.clip(0, 1)))
 
 
 def across_networks(

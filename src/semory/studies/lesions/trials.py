@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.lesions import Lesion
 from semory.attractor.model import AttractorModel, Items
+from semory.attractor.patterns import Semantics
 from semory.attractor.scoring import KINDS
 from semory.core.arrays import Array
 from semory.core.errors import InputError, listing
@@ -45,6 +45,7 @@ class Examiner:
     tasks: dict[str, str | Function]
     errors: tuple[str, ...]
     """The kinds of naming error that the material can show."""
+    choices: int | None
     measures: tuple[Measure, ...] = ()
 
     @classmethod
@@ -58,7 +59,7 @@ class Examiner:
         for lesion in lesions:
             if callable(lesion.damage) and lesion.severity == middling:
                 _check_repeatable(model, lesion)
-        examiner = cls(lesions, tasks, model.criteria.possible_kinds[1:])
+        examiner = cls(lesions, tasks, model.criteria.possible_kinds[1:], study.choices)
         measures = tuple(examiner._scores(Cohort(model, lesions[0])))
         if twice := [name for name, uses in Counter(map(column, measures)).items() if uses > 1]:
             raise InputError(f"Two tasks' scores would share the column {listing(twice)}.")
@@ -79,7 +80,7 @@ class Examiner:
             "severity": np.full(size, lesion.severity),
             "network": np.full(size, part.network, np.int32),
             "repeat": np.array(repeats, np.int32).repeat(len(model.items)),
-            **_labels(model.items, model.semantics.hierarchy, len(repeats)),
+            **_labels(model.items, model.semantics, len(repeats)),
             "response": responses(model, cohort.trials.named.ravel())["response"],
             "kind": pl.Series(KINDS)[model.kinds(cohort.trials).ravel().astype(np.uint32)],
             **{column(measure): scores[measure].ravel() for measure in self.measures},
@@ -90,7 +91,7 @@ class Examiner:
         return {
             (name, measure): scores
             for name, task in self.tasks.items()
-            for measure, scores in administer(task, cohort).items()
+            for measure, scores in administer(task, cohort, self.choices).items()
         }
 
 
@@ -110,13 +111,13 @@ def _check_repeatable(model: AttractorModel, lesion: Lesion) -> None:
 
 
 @functools.lru_cache(maxsize=4)
-def _labels(items: Items, hierarchy: Hierarchy, repeats: int) -> dict[str, pl.Series]:
+def _labels(items: Items, semantics: Semantics, repeats: int) -> dict[str, pl.Series]:
     """The columns that all of a network's parts share."""
-    rows = np.tile(np.arange(len(items)), repeats)
+    rows, hierarchy = np.tile(np.arange(len(items)), repeats), semantics.hierarchy
     groups = dict(zip(("category", "domain"), hierarchy.levels, strict=False))
     known = groups if hierarchy.categorised else {}
     unknown = [None] * len(hierarchy.concepts)
-    return {
+    columns = {
         "item": pl.Series(items.names)[rows],
         "concept": pl.Series(hierarchy.concepts)[items.concepts[rows]],
         **{
@@ -124,3 +125,7 @@ def _labels(items: Items, hierarchy: Hierarchy, repeats: int) -> dict[str, pl.Se
             for level in ("category", "domain")
         },
     }
+    if semantics.familiarity is not None:
+        ratings = semantics.familiarity[items.concepts[rows]]
+        columns["familiarity"] = pl.Series(ratings, nan_to_null=True)
+    return columns
