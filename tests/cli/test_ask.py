@@ -80,7 +80,9 @@ def loaded_by(commands):
 
 
 def test_help_loads_nothing_heavy():
-    modules = loaded_by([["--help"], *([name, "--help"] for name in COMMANDS)])
+    modules = loaded_by(
+        [["--help"], *([name, "--help"] for group in COMMANDS.values() for name in group)]
+    )
     assert "semory.cli.ask" in modules
     assert not modules & {"numpy", "numba", "polars"}
 

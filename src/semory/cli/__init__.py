@@ -6,8 +6,9 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from semory._version import __version__
 from semory.cli import _interrupt
@@ -15,19 +16,25 @@ from semory.cli._terminal import open_streams, say
 from semory.core.errors import Notice, SemoryError
 
 COMMANDS = {
-    "replicate": "Run both papers' experiments, and compare them with the published figures.",
-    "ask": "Query a knowledge graph.",
-    "about": "Look around a knowledge graph: its relations, a node, or the chains between two.",
-    "infer": "Predict one column of a table of cases from the others.",
-    "learn": "Learn link prediction, to answer when a fact is missing.",
-    "evaluate": "Evaluate link prediction on unseen facts.",
-    "rules": "List what a network has learned, as rules.",
-    "prime": "Spread activation through a word network.",
-    "train": "Train the attractor model on pictures or feature norms.",
-    "name": "Name pictures with a trained model, intact or lesioned.",
-    "lesion": "Run a lesion study.",
-    "fit": "Find the lesion that best fits each patient.",
-    "lab": "Explore both models in the browser.",
+    "Model semantic memory and its disorders": {
+        "train": "Train the attractor model on pictures or feature norms.",
+        "name": "Name pictures with a trained model, intact or lesioned.",
+        "lesion": "Run a lesion study.",
+        "fit": "Find the lesion that best fits each patient.",
+        "prime": "Spread activation through a word network.",
+    },
+    "Query and complete a knowledge graph": {
+        "about": "Look around: a graph's relations, a node, or the chains between two.",
+        "ask": "Ask a query, and get exact answers, near misses and reasons.",
+        "learn": "Learn link prediction, to answer when a fact is missing.",
+        "rules": "List what a network has learned, as rules.",
+        "evaluate": "Evaluate link prediction on unseen facts.",
+        "infer": "Predict one column of a table of cases from the others.",
+    },
+    "Explore both": {
+        "lab": "Open both models in the browser.",
+        "replicate": "Run both papers' experiments, beside the published figures.",
+    },
 }
 
 
@@ -69,7 +76,10 @@ def _app() -> App:
         version=__version__,
         default_parameter=Parameter(negative=()),
     )
-    for place, (name, summary) in enumerate(COMMANDS.items()):
-        function = f"semory.cli.{name}:{name}"
-        app.command(function, name=name, help=summary, sort_key=place, help_format="markdown")
+    for title, commands in COMMANDS.items():
+        group = Group.create_ordered(title)
+        for place, (name, summary) in enumerate(commands.items()):
+            shown: Any = {"help": summary, "group": group, "sort_key": place}
+            app.command(f"semory.cli.{name}:{name}", name=name, help_format="markdown", **shown)
+    app["--help"].group = app["--version"].group = Group.create_ordered("Options")
     return app
