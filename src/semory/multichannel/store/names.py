@@ -11,6 +11,7 @@ import polars as pl
 
 from semory.core.arrays import I32
 from semory.core.errors import InputError, QueryError, notice, suggestion
+from semory.core.forks import refuse_if_forked
 from semory.core.text import composed, tidy_name
 from semory.multichannel.store.glossary import NO_GLOSSARY, Glossary
 
@@ -44,6 +45,7 @@ class Names:
     @classmethod
     def number(cls, *columns: pl.Series) -> tuple["Names", list[I32]]:
         """The names in some columns of text, and each column as numbers."""
+        refuse_if_forked()
         text = pl.concat([column.unique().rename("") for column in columns]).unique().sort()
         numbering = pl.Enum(text)
         return cls(text), [

@@ -15,6 +15,7 @@ from semory.attractor.model import AttractorModel
 from semory.attractor.training import Trainer
 from semory.core.arrays import Array
 from semory.core.cluster import on_cluster
+from semory.core.forks import refuse_if_forked
 from semory.core.threads import each, serial_products
 from semory.core.upward import above
 from semory.studies.lesions.design import Study
@@ -51,6 +52,7 @@ def lesion_study(
         **options: Any field of `Study`, `Source` or `Settings`, such as `sites=["memory"]`,
             `norms="norms.csv"` or `hidden=60`. They take the place of the study's own.
     """
+    refuse_if_forked()
     design = chosen_study(study, options)
     material = None if design.trained else design.source.read(design.settings.preset)
     if material:  # A misspelt concept should not wait for the training.
