@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 import semory
 from semory import InputError, Network
-from tests.reference.learning import TOWNS, towns
+from semory.prediction.explaining import counting
+from tests.reference.learning import TOWNS, fleet, random_rows, towns
 
 RULE = "lives_in(?x, ?y) if works_at(?x, ?a), based_in(?a, ?y)"
 
@@ -40,6 +43,57 @@ def test_rules_are_listed_strongest_first_with_their_support():
     assert table.filter(rule=RULE)["support"].item() == pairs.table.height
     married = semory.learned_rules(towns(), top=1).table.filter(relation="married_to")
     assert married["rule"].to_list() == ["married_to(?x, ?y) if married_to(?y, ?x)"]
+
+
+def recount(network, rule):
+    """A rule's support and total, from exact queries."""
+    head, body = rule.split(" if ")
+    find = "x,y" if "?y" in head else "x"
+    queries = f"{head}, {body}", body
+    return tuple(network.ask(query, find, "exact", top=0).table.height for query in queries)
+
+
+def crowd():
+    """A random graph, with more subjects than a word has bits, loops, and a relation's inverse."""
+    rows = random_rows(3, 90, 450, 3)
+    inverses = [(o, "back", s) for s, r, o in rows if r == "r0"]
+    return semory.learn(Network.from_facts(rows + inverses[1:]))
+
+
+@pytest.mark.parametrize("learned", [towns, fleet, crowd])
+def test_every_number_in_the_rules_and_the_reasons_can_be_recounted(learned):
+    network = learned()
+    for _, rule, strength, *counts in semory.learned_rules(network, top=4).table.rows():
+        assert (tuple(counts), strength) == (recount(network, rule), counts[0] / counts[1])
+    facts = [(str(f.atom.relation), *f.atom.arguments) for f in network.facts()]
+    some = facts[:: len(facts) // 6]
+    queries = [query for r, s, o in some for query in (f"{r}({s}, ?x)", f"{r}(?x, {o})")]
+    explanations = network.ask_many(queries, top=2, new=True).explanations
+    reasons = [reason for each in explanations for reason in each.reasons]
+    assert len(reasons) > 20
+    for reason in reasons:
+        part, whole = map(int, re.findall(r"(?<= )\d+", reason.count))
+        assert reason.strength == part / whole
+        if " if " in reason.text:
+            assert (part, whole) == recount(network, reason.text)
+        elif names := re.fullmatch("the case of (.*), which is like (.*)", reason.text):
+            case, node = names.groups()
+            own = [fact for fact in facts if node in fact[1:]]
+            theirs = [(r, case, o) if s == node else (r, s, case) for r, s, o in own]
+            assert (part, whole) == (sum(fact in facts for fact in theirs), len(own))
+
+
+def test_those_with_no_fact_of_the_relation_are_counted_too():
+    text = str(fleet().ask("drives(p1, make1)").explanations[0])
+    assert "drives(?x, make1) if works_at(?x, firm1), true of 10 in 30" in text
+    assert "fleet(?a, ?y), true of 100 in 300 (0.33)" in text
+
+
+def test_a_rule_with_too_many_pairs_to_count_is_listed_without_numbers(monkeypatch):
+    monkeypatch.setattr(counting, "_BUDGET", 0)
+    monkeypatch.setattr(counting, "_SUBJECTS_IN_A_CALL", 1)
+    table = semory.learned_rules(towns().with_facts("speaks(zoe, french)"), "lives_in", 2).table
+    assert table["strength", "support", "pairs"].rows() == [(None, None, None)] * 2
 
 
 def test_names_that_need_quotes_have_them():

@@ -1,4 +1,4 @@
-"""The learned path rules, as a table that people can read."""
+"""The learned path rules, as a table that people can read and recount."""
 
 from dataclasses import dataclass
 
@@ -7,30 +7,39 @@ import polars as pl
 
 from semory.core.checks import whole
 from semory.core.result import Result
+from semory.core.threads import each
 from semory.multichannel.network import Network
-from semory.multichannel.notation.syntax import Atom
 from semory.multichannel.store.names import HIDDEN, Names
 from semory.prediction.evidence.path_rules import steps_of
-from semory.prediction.explaining.wording import Wording, X, Y, rule
+from semory.prediction.explaining.counting import Counter, Step
+from semory.prediction.explaining.wording import Wording, path_rule
 from semory.prediction.predictor import LinkPredictor, predictor_of
 from semory.prediction.vocabulary import ONE_PLACE
 
-_COLUMNS = {"relation": pl.String, "rule": pl.String, "strength": pl.Float64, "support": pl.Int64}
+_COLUMNS = {
+    "relation": pl.String,
+    "rule": pl.String,
+    "strength": pl.Float64,
+    "support": pl.Int64,
+    "pairs": pl.Int64,
+}
 _LEAST_SUPPORT = 2
+
+_Row = tuple[str, str, float | None, int | None, int | None]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Rules(Result):
-    """A row for each rule: `relation`, `rule`, `strength`, `support`.
+    """A row for each rule: `relation`, `rule`, `strength`, `support`, `pairs`.
 
-    `strength` is the rule's confidence: the share of the pairs that it joins for which the relation
-    is stored, drawn towards 0 where they are few. `support` counts those pairs, among the subjects
-    that were tried.
+    `pairs` counts the distinct answers `?x, ?y` to the rule's body, in all of the network's facts.
+    `support` counts those for which the relation is stored, and `strength` is their share. All
+    three are empty for a rule that joins too many pairs to count.
     """
 
 
 def learned_rules(network: Network, relation: str | None = None, top: int = 10) -> Rules:
-    """The path rules with the highest confidence for each relation of a learned network.
+    """The strongest path rules for each relation of a learned network.
 
     Args:
         network: A network that `learn` has returned.
@@ -38,55 +47,59 @@ def learned_rules(network: Network, relation: str | None = None, top: int = 10) 
         top: How many rules to list for each relation. 0 lists all.
     """
     predictor, top = predictor_of(network), whole(top, "top", 0)
-    vocabulary = predictor.vocabulary
-    named = [
-        ("is" if name == ONE_PLACE else name, kind)
-        for name, kind in zip(vocabulary.names.text, vocabulary.kinds.tolist(), strict=True)
-        if name == ONE_PLACE or not name.startswith(HIDDEN)
-    ]
+    lister = _Lister(predictor, Counter.of(network), top or len(predictor.rules.step) + 1)
+    names = sorted(lister.kinds, key=_shown)
     if relation is not None:
-        names = Names(pl.Series(sorted({name for name, _ in named}), dtype=pl.String))
-        relation = names[names.resolve([relation], "learned relation")[0]]
-    lister = _Lister(predictor, named, top or len(predictor.rules.step) + 1)
-    rows = [
-        row
-        for name, kind in sorted(named)
-        if relation in (None, name)
-        for row in lister.rows(name, kind)
-    ]
+        known = Names(pl.Series(sorted(set(map(_shown, names))), dtype=pl.String))
+        relation = known[known.resolve([relation], "learned relation")[0]]
+        names = [name for name in names if _shown(name) == relation]
+    rows = [row for some in each(lister.rows, names) for row in some]
     return Rules(table=pl.DataFrame(rows, schema=_COLUMNS, orient="row"))
 
 
+def _shown(name: str) -> str:
+    return "is" if name == ONE_PLACE else name
+
+
 class _Lister:
-    def __init__(self, predictor: LinkPredictor, named: list[tuple[str, int]], top: int) -> None:
-        self.rules, self.named, self.top = predictor.rules, named, top
-        self.vocabulary, self.wording = predictor.vocabulary, Wording(predictor.vocabulary)
+    def __init__(self, predictor: LinkPredictor, counter: Counter, top: int) -> None:
+        self.rules, self.vocabulary = predictor.rules, predictor.vocabulary
+        self.counter, self.top = counter, top
+        self.wording = Wording(self.vocabulary, counter.kinds)
+        named = zip(self.vocabulary.names.text, self.vocabulary.kinds.tolist(), strict=True)
+        self.kinds = {n: kind for n, kind in named if n == ONE_PLACE or not n.startswith(HIDDEN)}
 
-    def rows(self, name: str, kind: int) -> list[tuple[str, str, float, int]]:
-        head = Atom(name, (X, Y))
-        rules = self._paths(kind ^ 1, backward=True) | self._paths(kind, backward=False)
-        rules |= self._equivalents(name, kind)
-        best = sorted(rules, key=lambda body: (-rules[body][0], len(body), body))[: self.top]
-        return [(name, rule(head, body), *rules[body]) for body in best]
+    def rows(self, name: str) -> list[_Row]:
+        """Learning's confidences choose the rules that are counted, and the counts choose again."""
+        kind = self.kinds[name]
+        found = self._paths(kind ^ 1, backward=True) | self._paths(kind, backward=False)
+        bodies = sorted(found, key=lambda body: -found[body])[: 2 * self.top]
+        tallies = {
+            body: self.counter.tally(name, body) for body in self._equivalents(name) + bodies
+        }
+        counted = [(t, path_rule(name, body)) for body, t in tallies.items() if t and t.support]
+        counted.sort(key=lambda pair: (-pair[0].cautious, len(pair[1]), pair[1]))
+        best = sorted(counted[: self.top], key=lambda pair: -pair[0].share)
+        rows: list[_Row] = [(_shown(name), text, tally.share, *tally) for tally, text in best]
+        uncounted = [path_rule(name, body) for body, tally in tallies.items() if not tally]
+        return (rows + [(_shown(name), text, None, None, None) for text in uncounted])[: self.top]
 
-    def _paths(self, kind: int, backward: bool) -> dict[str, tuple[float, int]]:
-        """The bodies of a kind's best rules, each with its confidence and support."""
+    def _paths(self, kind: int, backward: bool) -> dict[tuple[Step, ...], float]:
+        """The bodies of a kind's best rules, each with its confidence."""
         kind = self.vocabulary.canonical_kind(kind)
         paths, confidence = self.rules.of_kind(kind)
         confidence, support = confidence[:, 0], self.rules.support[self.rules.span(kind)]
         supported = np.flatnonzero(support >= _LEAST_SUPPORT)
-        rules = {}
-        for path in supported[np.argsort(-confidence[supported], kind="stable")[: 2 * self.top]]:
-            body = self.wording.body(steps_of(paths, path), backward)
-            rules[str(body)] = float(confidence[path]), round(support[path])
-        return rules
+        best = supported[np.argsort(-confidence[supported], kind="stable")[: 2 * self.top]]
+        return {self.wording.steps(steps_of(paths, at), backward): confidence[at] for at in best}
 
-    def _equivalents(self, name: str, kind: int) -> dict[str, tuple[float, int]]:
-        """The same for the names and directions that always come with a relation."""
-        canonical, support = self.vocabulary.canonical, int(self.vocabulary.sizes[kind >> 1])
-        return {
-            str(Atom(other, terms)): (self.vocabulary.confidence_of(kind), support)
-            for other, theirs in self.named
-            for way, terms in enumerate([(X, Y), (Y, X)])
-            if canonical[theirs ^ way] == canonical[kind] and (other, way) != (name, 0)
-        }
+    def _equivalents(self, name: str) -> list[tuple[Step, ...]]:
+        """The other names and directions that always come with a relation."""
+        canonical = self.vocabulary.canonical
+        return [
+            ((other, backward),)
+            for other, kind in self.kinds.items()
+            for backward in (False, True)
+            if canonical[kind ^ backward] == canonical[self.kinds[name]]
+            and (other, backward) != (name, False)
+        ]

@@ -41,11 +41,16 @@ class Vocabulary:
     """For each learned relation, the confidence that its other names, or other direction, hold."""
 
     @classmethod
-    def of(cls, store: Store) -> "Vocabulary":
+    def unmerged(cls, store: Store) -> "Vocabulary":
+        """The relations as they are written, each with kinds of its own."""
         names = Names(pl.Series(sorted(set(map(_name, store.forms)) - {""}), dtype=pl.String))
-        count = len(names)
-        numbers, ones = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
-        graph = cls(names, 2 * numbers, np.zeros(count, bool), numbers, ones).graph(store)
+        numbers, ones = np.arange(len(names), dtype=np.int32), np.ones(len(names), np.float32)
+        return cls(names, 2 * numbers, np.zeros(len(names), bool), numbers, ones)
+
+    @classmethod
+    def of(cls, store: Store) -> "Vocabulary":
+        unmerged = cls.unmerged(store)
+        names, count, graph = unmerged.names, len(unmerged.names), unmerged.graph(store)
         lowest, confidence = _equivalents(graph)
         kept = np.unique(lowest >> 1)
         kept = kept[np.argsort(-graph.sizes[kept], kind="stable")]

@@ -20,12 +20,16 @@ class Reason:
     text: str
     """The rule or the similar case, in the user's names."""
     strength: float
+    """The share that `count` gives."""
     facts: tuple[Fact, ...]
     """The stored facts that it rests on."""
+    count: str = ""
+    """How often it holds in the stored facts, such as `true of 6 in 30`."""
 
     def __str__(self) -> str:
         through = f": {', '.join(map(str, self.facts))}" if self.facts else ""
-        return f"{self.missing} from {self.text} ({self.strength:.2g}){through}"
+        text = ", ".join(filter(None, [self.text, self.count]))
+        return f"{self.missing} from {text} ({self.strength:.2g}){through}"
 
 
 @runtime_checkable

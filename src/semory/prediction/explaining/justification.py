@@ -1,7 +1,9 @@
-"""Why a missing fact is likely: the rules and the similar cases that support it."""
+"""Why a missing fact is likely: the rules and the similar cases that support it.
+
+What was learned chooses them. Their numbers are counted afresh, in the facts as they are written.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +13,11 @@ from semory.multichannel.query.inferred import Reason
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.propositions import term_named
 from semory.prediction.evidence.path_rules import steps_of
-from semory.prediction.explaining.wording import Wording, X, Y, rule
+from semory.prediction.explaining.counting import Counter, Step, Tally
+from semory.prediction.explaining.wording import Wording, X, path_rule, rule
 from semory.prediction.probabilities.beam_search import MissingLink
 from semory.prediction.probabilities.scorer import Scorer
+from semory.prediction.vocabulary import ONE_PLACE
 
 _MOST_PATHS = 3
 _DISCOUNT_PER_STEP = 0.8
@@ -40,6 +44,8 @@ class _Justifier:
         self.subject, self.stored_kind, self.answer = missing
         self.kind = scorer.kind_of(self.stored_kind)
         terms = self._term(self.subject), self._term(self.answer)
+        self.counter = Counter.of(store)
+        self.head = self.counter.names[self.stored_kind >> 1]
         self.missing = Fact(self._atom(self.stored_kind, *terms))
 
     def implied(self) -> Iterator[Reason]:
@@ -47,26 +53,23 @@ class _Justifier:
         if self.answer in self.scorer.graph.neighbours(self.subject, self.kind):
             place = self._place(self.subject, self.kind, self.answer)
             other = int(self.store.graph.kind[place]) ^ self.stored_kind & 1
-            text = rule(self._head(), self._atom(other, X, Y))
-            confidence = self.scorer.vocabulary.confidence_of(self.kind)
-            yield Reason(self.missing, text, confidence, (self.store.fact_at(place),))
+            body = [(self.counter.names[other >> 1], bool(other & 1))]
+            if tally := self.counter.tally(self.head, body):
+                yield self._rule(path_rule(self.head, body), tally, self.store.fact_at(place))
 
     def paths(self) -> Iterator[Reason]:
         """The strongest paths that reach the answer, each with one walk along it."""
-        evidence = self.scorer.evidence(self.subject, self.kind)
-        trie, confidences = self.scorer.rules(self.kind)
-        ends, wording = evidence.ends, Wording(self.scorer.vocabulary)
-        places = 1 + np.flatnonzero(ends.node[1 : ends.bound[evidence.fired]] == self.answer)
-        paths = ends.path[ends.bound[: evidence.fired].searchsorted(places, "right") - 1]
-        confidence = confidences[paths, 0]
-        # A long path is often a short one with a detour, so it must be stronger to be shown.
-        order = np.argsort(-confidence * _DISCOUNT_PER_STEP ** trie.depth[paths], kind="stable")
-        for best in order[: min(_MOST_PATHS, np.count_nonzero(confidence))]:
-            steps = steps_of(trie, paths[best])
-            walk = self._walk(steps)
-            facts = map(self._fact, walk, steps, walk[1:])
-            text = rule(self._head(), wording.body(steps, backward=self.stored_kind & 1 == 1))
-            yield Reason(self.missing, text, float(confidence[best]), tuple(dict.fromkeys(facts)))
+        wording = Wording(self.scorer.vocabulary, self.counter.kinds)
+        counted: list[tuple[float, list[int], tuple[Step, ...], Tally]] = []
+        for kinds in self._paths_to_answer():
+            steps = wording.steps(kinds, backward=bool(self.stored_kind & 1))
+            if (tally := self.counter.tally(self.head, steps)) and tally.support:
+                merit = tally.cautious * _DISCOUNT_PER_STEP ** len(steps)
+                counted.append((merit, kinds, steps, tally))
+        for _, kinds, steps, tally in sorted(counted, key=lambda each: -each[0])[:_MOST_PATHS]:
+            walk = self._walk(kinds)
+            facts = dict.fromkeys(map(self._fact, walk, kinds, walk[1:]))
+            yield self._rule(path_rule(self.head, steps), tally, *facts)
 
     def cases(self, node: int, stored_kind: int, far: int) -> Iterator[Reason]:
         """From the others that have this link to `far`: the most telling fact, and the nearest."""
@@ -80,7 +83,7 @@ class _Justifier:
         groups = np.concatenate([own[:0], *theirs])
         shared = np.isin(groups, own)
         if shared.any():
-            yield from self._shared_fact(node, stored_kind, far, cases, groups[shared])
+            yield from self._shared_fact(node, stored_kind, far, groups[shared])
             rarity = links.sizes(groups) ** -0.25
             lengths = np.bincount(which, rarity) * (links.sizes(own) ** -0.25).sum()
             cosine = np.bincount(which, rarity * shared) / np.sqrt(lengths)
@@ -88,34 +91,56 @@ class _Justifier:
             case, common = int(sample[best]), groups[shared & (which == best)]
             text = f"the case of {self._spelt(case)}, which is like {self._spelt(node)}"
             facts = self._fact(case, kind, far), *self._rarest(case, common)
-            yield Reason(self.missing, text, float(cosine[best]), facts)
+            alike = self._alike(node, case)
+            count = f"sharing {alike.support} of its {alike.total} facts"
+            yield Reason(self.missing, text, alike.share, facts, count)
 
     def popularity(self) -> Reason:
         """The last resort: how common an answer it is."""
-        sizes = self.scorer.degrees(self.kind ^ 1).degree
-        count, facts = int(sizes[self.answer]), int(sizes.sum())
-        text = f"no path or case, but {count:,} of the {facts:,} such facts have this answer"
-        return Reason(self.missing, text, count / max(facts, 1), ())
+        if self.head == ONE_PLACE:
+            return Reason(self.missing, "no path or case", 0, ())
+        graph, name = self.store.graph, self._spelt(self.answer)
+        same = len(graph.neighbours(self.answer, self.stored_kind ^ 1))
+        tally = Tally(same, int(graph.sizes[self.stored_kind >> 1]))
+        count = f"but {same} of the {tally.total} such facts have {name} in that place"
+        return Reason(self.missing, "no path or case", tally.share, (), count)
 
-    def _shared_fact(
-        self, node: int, stored_kind: int, far: int, cases: I32, groups: I32
-    ) -> Iterator[Reason]:
+    def _paths_to_answer(self) -> list[list[int]]:
+        """The kinds along each of the paths in which learning has the most confidence."""
+        evidence = self.scorer.evidence(self.subject, self.kind)
+        (trie, confidences), ends = self.scorer.rules(self.kind), evidence.ends
+        places = 1 + np.flatnonzero(ends.node[1 : ends.bound[evidence.fired]] == self.answer)
+        paths = ends.path[ends.bound[: evidence.fired].searchsorted(places, "right") - 1]
+        # A long path is often a short one with a detour, so it must be stronger to be shown.
+        merit = confidences[paths, 0] * _DISCOUNT_PER_STEP ** trie.depth[paths]
+        best = np.argsort(-merit, kind="stable")[: min(2 * _MOST_PATHS, np.count_nonzero(merit))]
+        return [steps_of(trie, path) for path in paths[best]]
+
+    def _shared_fact(self, node: int, stored_kind: int, far: int, groups: I32) -> Iterator[Reason]:
         """A rule with constants, from the group in which this answer is commonest."""
-        links, answered = self.links, self.scorer.degrees(self.scorer.kind_of(stored_kind)).group
-        groups, counts = np.unique(groups, return_counts=True)
-        groups = groups[np.argsort(-counts / np.sqrt(links.sizes(groups)), kind="stable")[:50]]
-        which, members = links.all_members(groups)
-        right = np.bincount(which, np.isin(members, cases))
-        voters = np.bincount(which, (answered[members] >= 0) & (members != node))
-        best = int((right / (voters + 2)).argmax())
-        if right[best] >= 2:
-            place = self._membership(node, groups[best])
-            fact, own = self.store.fact_at(place), self._term(node)
-            terms = tuple(X if term == own else term for term in fact.atom.arguments)
-            body = replace(fact.atom, arguments=terms)
-            text = rule(self._atom(stored_kind, X, self._term(far)), body)
-            text += f", true of {right[best]:.0f} in {voters[best]:.0f}"
-            yield Reason(self.missing, text, float(right[best] / (voters[best] + 2)), (fact,))
+        graph, (groups, counts) = self.store.graph, np.unique(groups, return_counts=True)
+        place = self._membership(node, groups[(counts / (self.links.sizes(groups) + 3)).argmax()])
+        kind, constant = int(graph.kind[place]), int(graph.other[place])
+        members = graph.neighbours(constant, kind ^ 1)
+        support = int(np.isin(members, graph.neighbours(far, stored_kind ^ 1)).sum())
+        if support >= 2 and self.store.forms[kind >> 1].use == "direct":
+            head = self._atom(stored_kind, X, self._term(far))
+            text = rule(head, self._atom(kind, X, self._term(constant)))
+            yield self._rule(text, Tally(support, len(members)), self.store.fact_at(place))
+
+    def _alike(self, node: int, case: int) -> Tally:
+        """How many of a node's facts hold of a case in its place."""
+        graph = self.counter.graph
+        own, theirs = (
+            graph.kind[links].astype(np.int64) << 32 | graph.other[links]
+            for links in (slice(*graph.start[each : each + 2]) for each in (node, case))
+        )
+        # A fact that names the node twice has two links there.
+        own = own[(own & 0xFFFFFFFF != node) | (own >> 32 & 1 == 0)]
+        return Tally(int(np.isin(own, theirs).sum()), len(own))
+
+    def _rule(self, text: str, tally: Tally, *facts: Fact) -> Reason:
+        return Reason(self.missing, text, tally.share, facts, str(tally))
 
     def _rarest(self, case: int, groups: I32) -> list[Fact]:
         """The facts that put a case in the smallest of some groups."""
@@ -151,10 +176,6 @@ class _Justifier:
         wanted = scorer.vocabulary.canonical_kind(kind)
         fits = [place for place in places if scorer.kind_of(int(graph.kind[place])) == wanted]
         return int(min(fits, key=lambda place: graph.kind[place] & 1))
-
-    def _head(self) -> Atom:
-        form = self.store.forms[self.stored_kind >> 1]
-        return Atom(form.predicate if form.arity == 2 else "is", (X, Y))
 
     def _atom(self, stored_kind: int, near: Term, far: Term) -> Atom:
         form = self.store.forms[stored_kind >> 1]
