@@ -15,11 +15,12 @@ from semory.core.arrays import F64, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.text import number_text
 from semory.files.spelling import commonest_spellings, near_pairs
-from semory.tables.cells import ERROR_CODE, NUMBERS, not_given, parse_numbers
+from semory.tables.cells import NUMBERS, not_given, parse_numbers
 from semory.tables.headers import folded
 from semory.tables.numbering import compacted_frame
 from semory.tables.roles import Columns, Role, assign
-from semory.tables.table import Table, as_table
+from semory.tables.sources import read_table
+from semory.tables.table import Table
 
 MOST_NUMBERED_ANSWERS = 10
 """A column to predict that has more distinct numbers than this is a measurement."""
@@ -36,7 +37,7 @@ _MOST_COMPARED = 2_000
 def stored_cases(source: Any, settings: CaseSettings) -> StoredCases:
     """The cases in a table, a frame or rows."""
     found = source if isinstance(source, Columns) else None
-    table = found.table if found else as_table(source, [settings.predict])
+    table = found.table if found else read_table(source, [settings.predict])
     predict = table.column(settings.predict, places=True)
     given = dict.fromkeys(settings.categorical, "category") | dict.fromkeys(
         settings.ignore, "ignore"
@@ -69,7 +70,7 @@ def new_cases(source: Any, stored: StoredCases, settings: CaseSettings) -> F64:
     single = isinstance(source, Mapping) and all(np.ndim(value) == 0 for value in source.values())
     if single and not source:
         raise InputError(f"Give a value for at least one of {listing(names)}.")
-    table = as_table([source] if single else source, names, keep_empty=True, compact=True)
+    table = read_table([source] if single else source, names, keep_empty=True, compact=True)
     places = {name: f"column {name}" for name in table.columns if f"column {name}" in names}
     table = replace(table, cells=table.cells.rename(places))
     known = set(map(folded, (*names, stored.target.name, *settings.ignore, *stored.naming)))
@@ -85,10 +86,12 @@ def new_cases(source: Any, stored: StoredCases, settings: CaseSettings) -> F64:
 
 
 def _column(table: Table, name: str, role: str | None) -> Column:
-    cells = table.cells[name].drop_nulls()
-    if role == "number" or (role != "category" and _holds_numbers(table, name)):
+    cells = table.text(name, missing=True)
+    if role == "number" or (role != "category" and _holds_numbers(table, cells)):
         return Column(name, None)
-    values, slips = cells.unique(), list(commonest_spellings(cells))
+    values = cells.unique().drop_nulls()
+    alike = values.str.to_lowercase().is_duplicated().any()
+    slips = list(commonest_spellings(cells)) if alike else []
     if slips and _are_codes(cells, slips):
         notice(f"{table.source}: under {name!r}, letter case sets {listing(sorted(slips))} apart.")
         slips = []
@@ -170,8 +173,12 @@ def _mention_doubts(source: str, columns: Collection[Column]) -> None:
     for column in columns:
         if column.values is not None and len(column.values) <= _MOST_COMPARED:
             values = column.values.to_list()
-            pairs += [f"{a!r} and {b!r} under {column.name!r}" for a, b in near_pairs(values)]
-            gaps += [column.name] * bool({"NA", "?", "#N/A", "#NULL!"}.intersection(values))
+            pairs += [
+                f"{a!r} and {b!r} under {column.name!r}"
+                for a, b in near_pairs(values)
+                if a.lower() != b.lower()
+            ]
+            gaps += [column.name] * bool({"NA", "?"}.intersection(values))
     if pairs:
         more = f"; and {len(pairs) - 5:,} more" * (len(pairs) > 5)
         notice(f"{source}: nearly alike values stay apart: {'; '.join(pairs[:5])}{more}.")
@@ -182,14 +189,12 @@ def _mention_doubts(source: str, columns: Collection[Column]) -> None:
         )
 
 
-def _holds_numbers(table: Table, name: str) -> bool:
+def _holds_numbers(table: Table, cells: pl.Series) -> bool:
     """Whether a column is of measurements. A stray word among many is then an error, later."""
-    cells = table.cells[name]
-    given = cells.unique(maintain_order=True)
+    name, given = cells.name, cells.unique(maintain_order=True)
     if not given.str.contains(r"\d").any():
         return False
     given = given.filter(~not_given(given))
-    given = given.filter(~given.str.contains(ERROR_CODE))
     values, unclear = parse_numbers(given, table.decimal_comma)
     fits = ~np.isnan(values) | unclear
     numbers, words = given.filter(fits), given.filter(~fits)

@@ -69,7 +69,7 @@ def _cases(source: Any, predict: str, columns: Given, encoding: str | None) -> T
     """With a place to predict, a file may have no header: its first row is then like the rest."""
     if predict.isdecimal() and isinstance(source, str | os.PathLike):
         table = read_table(source := content_of(source, encoding), headless=True)
-        first = table.first_row()
+        first = table.row(0)
         recurs = any((cells == cells[0]).sum() > 1 for cells in table.cells if cells[0])
         numbers = predict not in first and pl.Series(first).str.contains(NUMBERS).any()
         if not (table.named or is_made_up(first)) and (recurs or numbers):

@@ -41,11 +41,12 @@ def measurements(found: Columns, cells: str) -> list[str]:
     return [name for name in fit if not _ABOUT.rank(heading_key(name))]
 
 
-def spellings(names: Iterable[str]) -> list[str]:
+def spellings(names: Iterable[str], what: str = "names") -> list[str]:
     """The names, with those that differ only in case or spacing spelt the commonest way."""
     given = list(names)
     uses = Counter(given)
     chosen = {folded(name): name for name in sorted(uses, key=lambda n: (uses[n], n.isascii(), n))}
+    mention_slips(pl.Series(sorted(chosen.values()), dtype=pl.String), what)
     same = {name: chosen[folded(name)] for name in uses}
     return [same[name] for name in given]
 
@@ -96,6 +97,5 @@ def hierarchy_of(concepts: Sequence[str], pairs: Memberships) -> Hierarchy:
     ]
     if torn:
         notice(f"A concept in several categories is put in the first by name: {listing(torn)}.")
-    levels = [spellings(level) for level in zip(*(each[0] for each in choices), strict=True)]
-    mention_slips(pl.Series(sorted(set().union(*levels)), dtype=pl.String), "categories")
+    levels = [spellings(e, "categories") for e in zip(*(each[0] for each in choices), strict=True)]
     return Hierarchy(tuple(concepts), tuple(map(tuple, levels)))

@@ -1,12 +1,15 @@
 """Which columns of a table make up a fact or a link."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import polars as pl
+
 from semory.core.errors import InputError, listing, notice
 from semory.tables.content import Content
-from semory.tables.headers import Expected, heading_key
+from semory.tables.headers import Expected, evidence, heading_key
 from semory.tables.roles import NUMBERS, WORDS, Columns, Given, Role, assign
 from semory.tables.sources import expected, read_table
 from semory.tables.table import Table
@@ -16,17 +19,18 @@ _END = "(node|word|entity|item|var)"
 _SUBJECT = Role(
     "subject",
     f"subject{_OF} head{_OF} source{_OF} from{_OF} src cue startid {_END}1",
-    f"s|h|u|subj|start{_OF}|v1",
+    f"s|h|u|subj|start{_OF}|v1|word|stimulus|prime",
 )
 _OBJECT = Role(
     "object",
     f"object{_OF} tail{_OF} target{_OF} to{_OF} tgt|dst response endid {_END}2",
-    f"o|t|v|obj|end{_OF}|v2|dest|destination",
+    f"o|t|v|obj|end{_OF}|v2|dest|destination|associate|neighbou?r",
 )
 _RELATION = Role(
     "relation",
     f"(relation|predicate){_OF}",
-    "p|r|rel|pred|property|relationship (rel(ation(ship)?)?|edge)?typer? interaction label",
+    "p|r|rel|pred|property|relationship (rel(ation(ship)?)?|edge)?typer? interaction",
+    WORDS,
 )
 _DIRECTION = Role("direction", perhaps="type", cells="(?i)^((un)?directed|mutual)$")
 _NAMED = Role("role", many=True)
@@ -37,6 +41,10 @@ _STRENGTH = replace(
     perhaps="fas r123strength r1strength value score similarity|sim|cosine probability|prob w|n|v3",
 )
 _SERIAL = Role("id", "(edge|link|row)?(id|index|key) column1")
+_GOES_WITH = {"node1": "label", "h": "r", "s": "p"}
+"""Headings that mean a relation only beside these subjects, as in KGTK and tables of numbers."""
+_PARTS = "subject", "relation", "object"
+_LIKE_A_HEADING = re.compile(r"(?i)^[?:]\w|[._](name|id|label)$")
 
 
 @dataclass(frozen=True)
@@ -53,11 +61,9 @@ class FactColumns:
     def of(cls, columns: Any, weight: Any, roles: Any = (), links: bool = False) -> "FactColumns":
         """From a reader's options, in which a list may be one text with commas."""
         ends = [] if isinstance(columns, Mapping) else _listed(columns or ())
-        if ends and (len(ends) not in (2, 3) or len(set(ends)) < len(ends)):
-            raise InputError(
-                f"columns takes the subject, relation and object, not {listing(ends)}."
-            )
-        parts = ("subject", "relation", "object")[:: 1 + (len(ends) == 2)]
+        if len(ends) not in (0, 2, 3) or len(set(ends)) < len(ends):
+            raise InputError(f"columns takes a subject, relation and object, not {listing(ends)}.")
+        parts = _PARTS[::2] if len(ends) == 2 else _PARTS
         own = dict.fromkeys(_listed(roles), "role") | dict(zip(ends, parts, strict=False))
         own |= {} if weight is None else {str(weight): "weight"}
         return cls(None if ends else columns or None, own, links)
@@ -68,11 +74,8 @@ class FactColumns:
 
     @property
     def words(self) -> Expected:
-        return expected(
-            (_SUBJECT, _OBJECT, _RELATION, _STRENGTH if self.links else _WEIGHT),
-            self.given,
-            self.own,
-        )
+        roles = _SUBJECT, _OBJECT, _RELATION, _STRENGTH if self.links else _WEIGHT
+        return expected(roles, self.given, self.own)
 
     def table(self, source: Any) -> Table:
         table = read_table(source, self.words, headless=True, compact=True)
@@ -84,31 +87,26 @@ class FactColumns:
         """The roles that the options and the headings give."""
         relation = Role("relation") if "object" in self.own.values() else _RELATION
         roles = _SUBJECT, _OBJECT, _DIRECTION, relation, _NAMED
-        found = assign(table, (*roles, _WEIGHT), self.given, self.own)
-        name = found.get("relation")
-        weak = name not in found.given and not _RELATION.rank(heading_key(name or ""))
-        if name and weak and (table.cells[name].has_nulls() or not table.holds(name, WORDS)):
-            name, roles = None, (_SUBJECT, _OBJECT, _DIRECTION, Role("relation"), _NAMED)
-        weight = _STRENGTH if self.links or not name else _WEIGHT
-        return assign(table, (*roles, weight), self.given, self.own)
+        found = assign(table, (*roles, _STRENGTH if self.links else _WEIGHT), self.given, self.own)
+        if self.links or found.get("relation") or not found.rest or not table.named:
+            return found
+        return assign(table, (*roles, _STRENGTH), self.given, self.own)  # These facts are links.
 
     def assigned(self, table: Table) -> Columns:
         """Every role. Columns that nothing names are taken in order, where that is safe."""
         found = self.headed(table)
-        if table.named and table.holds(table.columns[0], NUMBERS) and "column 1" in found.rest:
+        if table.named and "column 1" in found.rest and table.holds("column 1", NUMBERS):
             found = found.taking("ignore", ["column 1"], inferred=True)  # An index from pandas.
-        ends = [found.get(role) for role in ("subject", "relation", "object")]
-        if (
-            self.links
-            and len(self.own) == 3
-            and all(ends)
-            and table.holds(found["object"], NUMBERS)
-        ):
-            found = found.taking("weight", [found["object"]]).taking("object", [found["relation"]])
-        elif not (ends[0] and ends[2]):
+        subject, relation, object_ = map(found.get, _PARTS)
+        if not (subject and object_):
             found = self._in_order(found)
-        elif not ends[1] and not self.own and heading_key(ends[0]) in ("subject", "head"):
-            found = found.needing(*["relation"] * bool(table.holding(found.rest, WORDS)))
+        elif not (relation or "object" in self.own.values()):
+            first, last = sorted(map(table.columns.index, (subject, object_)))
+            between = table.columns[first + 1 : last] + [_GOES_WITH.get(subject.lower(), "")]
+            words = table.holding([c for c in found.rest if c in between], WORDS * self.links)
+            found = found.taking("relation", words * (len(words) == 1), inferred=True)
+        elif relation and self.links and len(self.own) == 3 and table.holds(object_, NUMBERS):
+            found = found.taking("weight", [object_]).taking("object", [relation])
         if self.links and not found.get("weight"):
             _check_unweighted(found)
         found.mention()
@@ -116,56 +114,46 @@ class FactColumns:
 
     def _in_order(self, found: Columns) -> Columns:
         table, rest = found.table, found.rest
-        lacking = [role for role in ("subject", "relation", "object") if not found.get(role)]
-        if len(rest) == 3 and not found.get("weight") and table.holds(rest[2], NUMBERS):
+        unweighted = len(rest) == 3 and not found.all("weight", *_PARTS)
+        if unweighted and (self.links or table.named) and table.holds(last := rest[2], NUMBERS):
+            found = found.taking("weight", [last]).needing("subject", "object")
             if table.named:
-                as_links = found.taking("weight", rest[2:]).needing("subject", "object")
-                why = f"the numbers under {rest[2]!r} may not be weights."
-                raise as_links.doubt(
-                    why, *(f"{rest[2]}={r}" for r in ("weight", "ignore", "object"))
-                )
-            if self.links:
-                return found.taking("weight", rest[2:]).needing("subject", "object")
-        typed = len(rest) == len(lacking) and (len(rest) == 3 or "relation" not in lacking)
-        typed |= len(rest) == len(lacking) and not table.named
-        return found.needing(*(role for role in lacking if typed or role != "relation"))
+                options = (f"{last}={role}" for role in ("weight", "ignore", "object"))
+                raise found.doubt(f"the numbers under {last!r} may not be weights.", *options)
+            return found
+        typed = len(rest) + len(found.all(*_PARTS)) >= 3
+        return found.needing(*(_PARTS if typed else _PARTS[::2]))
 
 
 def check_order(found: Columns) -> None:
     """Question a file whose columns were taken in order, where its cells speak against that."""
-    table, ends = found.table, found.all("subject", "relation", "object")
+    table, ends = found.table, found.all(*_PARTS)
     if found.given.intersection(ends[1:]) or (table.named and not found.inferred):
         return
-    if len(ends) == 3 and ends[1] == found["relation"] and not _RELATION.rank(heading_key(ends[1])):
-        first, middle, last = (table.sample(name).drop_nulls().unique() for name in ends)
-        among = 2 * middle.is_in(first.implode()).sum() >= len(middle)
-        varied = len(middle) > max(4 * len(last), min(len(table), 1_000) / 3, 8)
-        weights = table.holding(ends[1:], NUMBERS) == ends[2:] or last.str.contains(r"^0[.,]").any()
-        if varied or (among and (weights or len(last) < len(middle))):
+    if ends[1] == found.get("relation") and not evidence(ends[1:2], [_RELATION, Role("label")]):
+        first, middle, last = (set(table.sample(name)) for name in ends)
+        count, among = len(middle), 2 * len(middle & first) >= len(middle)
+        weights = among and table.holding(ends[1:], NUMBERS) == ends[2:]
+        varied = count > max(4 * len(last), len(table.sample(ends[1])) / 2, 8)
+        if varied or weights or (among and len(last) < count):
+            why = "the middle column looks more like objects than relations."
             raise found.doubt(
-                "the middle column looks more like objects than relations.",
-                f"2=object 3={'weight' if weights else 'relation'}",
-                "2=relation",
+                why, f"2=object 3={'weight' if weights else 'relation'}", "2=relation"
             )
-    if not table.named and not found.given and _stands_apart(table, ends):
-        cells = table.first_row()
-        notice(
-            f"{table.where(0)}: read {listing(cells)} as data, though no other row has the names. "
-            f"If they are a header, give --column {cells[0]}=subject."
-        )
+    if not (table.named or found.given) and _stands_apart(table, ends):
+        row = [cell or "" for cell in table.row(0)]
+        why = f"{listing(row)} may be a header, since no other row has these names."
+        if any(_LIKE_A_HEADING.search(cell) or evidence([cell], [_RELATION]) for cell in row):
+            raise found.doubt(why, f"{row[0]}=subject", "1=subject")
+        notice(f"{table.source}: {why} It was read as data. Else give --column {row[0]}=subject.")
 
 
-def _stands_apart(table: Table, ends: Sequence[str]) -> bool:
+def _stands_apart(table: Table, ends: list[str]) -> bool:
     """Whether the first row shares no name with the others, though they share some."""
-    cells = [
-        table.cells[name] for name in ends if table.cells[name].dtype == table.cells[ends[0]].dtype
-    ]
-    for first in (each[0] for each in cells):
-        if first is None or sum(int((each == first).sum()) for each in cells) > 1:
-            return False
-    samples = [table.sample(name) for name in ends]
-    shared = samples[0].clone().extend(samples[-1]).is_duplicated().any()
-    return shared or samples[1].is_duplicated().any()
+    cells = table.cells[ends[1:] + ends[:1]].get_columns()  # A relation is the likeliest to recur.
+    alike = ((each, [c for c in cells if c.dtype == each.dtype]) for each in cells)
+    alone = all(sum(c.eq_missing(each[0]).sum() for c in same) == 1 for each, same in alike)
+    return alone and pl.concat(map(table.sample, ends)).is_duplicated().any()
 
 
 def _check_unweighted(found: Columns) -> None:

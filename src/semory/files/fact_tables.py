@@ -13,7 +13,7 @@ from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.graph import Graph, Triples
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.names import Names
-from semory.tables.cells import ERROR_CODE
+from semory.tables.cells import codes
 from semory.tables.roles import Columns
 from semory.tables.table import Table
 
@@ -89,13 +89,8 @@ def _numbered(table: Table, *columns: str) -> tuple[Names, list[I32]]:
     first = text.ne_missing(text.shift())  # Spellings that were tidied may have become one.
     places = np.empty(len(table.names), np.int32)
     places[order.to_numpy()] = first.cum_sum().to_numpy() - 1
-    if (
-        text.filter(text.str.starts_with("#") | text.str.starts_with("Err:"))
-        .str.contains(ERROR_CODE)
-        .any()
-    ):
-        for column in columns:
-            table.text(column)  # This names the line.
+    for column in columns if codes(text) else ():
+        table.text(column)  # This names the line.
     return Names(text.filter(first)), [places[each] for each in numbers]
 
 

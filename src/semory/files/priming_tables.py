@@ -11,6 +11,7 @@ import polars as pl
 
 from semory.core.arrays import F64, I64
 from semory.core.errors import InputError, listing, notice, suggestion
+from semory.files.categories import spellings
 from semory.multichannel.spreading.time_course import MOST_AMOUNT, MOST_STEPS, check_amount
 from semory.tables.cells import cell_text
 from semory.tables.headers import folded
@@ -103,9 +104,7 @@ def read_items(
         timed = {"rt": _times(table, times[place])} if times else {}
         parts.append(part.with_columns(condition=label, **timed))
     items = pl.concat(parts)
-    # A condition is one in any letter case, as a column's name is.
-    same = pl.col("condition").str.to_lowercase()
-    return items.with_columns(pl.max("condition").over(same))
+    return items.with_columns(condition=pl.Series(spellings(items["condition"], "conditions")))
 
 
 def _item_columns(found: Columns) -> Columns:

@@ -1,6 +1,7 @@
 """Single cells: any value as tidy text, and text as a number."""
 
 import datetime
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,9 +13,8 @@ from semory.core.text import composed, number_text
 
 NUMBERS = r"^[-+\u2212]?\p{Sc}? ?[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?[%\p{Sc}]?$"
 WORDS = r"\p{L}"
-ERROR_CODE = r"^(#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|CALC!|ERROR!)|Err:5\d\d)$"
-"""What a spreadsheet writes where a formula failed."""
 
+_CODE = re.compile(r"#(N/A|NAME\?|(NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC|ERROR)!)|Err:5\d\d")
 _NOT_GIVEN = ["na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n", "none", "?", "-", "."]
 _UNIT = r"[%\p{Sc}]"
 _THOUSAND = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -79,6 +79,12 @@ def tidied(cells: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(
         {name: text.slice(at * height, height) for at, name in enumerate(cells.columns)}
     )
+
+
+def codes(cells: pl.Series) -> list[str]:
+    """What a spreadsheet or SPSS wrote in place of values, such as `#DIV/0!` and `#N/A`."""
+    odd = cells.str.starts_with("#") | cells.str.starts_with("Err:")
+    return sorted(filter(_CODE.fullmatch, set(cells.filter(odd)))) if odd.any() else []
 
 
 def not_given(cells: pl.Series) -> Mask:

@@ -27,8 +27,8 @@ _FREE_BYTES = 200_000_000
 _BLOCK = 1 << 24
 _LONG = 1 << 22
 _GZIP = b"\x1f\x8b"
-ZIP, OLD_EXCEL, PARQUET = BINARY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-"""How the tables that are not text begin."""
+BINARY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+"""How zipped workbooks, older ones and Parquet files begin."""
 
 
 @dataclass
@@ -96,8 +96,13 @@ def content_of(path: FilePath, encoding: str | None = None) -> Content:
 
 def blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
     """Whole lines, about so many bytes at a time."""
-    while block := file.read(size):
-        yield block + file.readline()
+    while True:
+        start = file.tell()
+        length = file.seek(size, io.SEEK_CUR) + len(file.readline()) - start
+        file.seek(start)  # Reading on to the end of the line would copy the block.
+        if not (block := file.read(length)):
+            return
+        yield block
 
 
 def opened(path: FilePath) -> io.BufferedReader:

@@ -112,7 +112,7 @@ def _table(
     records = _records(text(), comments, reading.source, separator, quoted)
     first = next((record for record in records if "".join(record[1]).strip()), (1, []))
     head = [first, *islice(records, HEAD - 1)]
-    layout = reading.layout([row for _, row in head])
+    layout = reading.layout([row for _, row in head], [line for line, _ in head])
     body = head[layout.start :]
     try:
         if not body or not large or reading.keep_empty:
@@ -125,7 +125,6 @@ def _table(
         lines = np.arange(body[0][0], body[0][0] + cells.height, dtype=np.int32)
     except _IrregularError:
         (cells, lines), names = _row_by_row(chain(body, records), reading, layout), None
-    reading.mention(layout, [line for line, _ in head])
     return reading.table(cells, layout.header, lines, names)
 
 

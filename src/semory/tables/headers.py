@@ -14,6 +14,7 @@ HEAD = 50
 MOST_COLUMNS = 50_000
 
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_NOT_KEY = re.compile(r"^\w*:(?=(start|end)_id)|(?<=_id)\(.*|:(int|long|float|double)$|[\W_]")
 
 Row = Sequence[str | None]
 
@@ -29,11 +30,7 @@ def heading_key(heading: str) -> str:
     >>> [heading_key(each) for each in ("Prod_Freq", "who:START_ID(Person)", "weight:float")]
     ['prodfreq', 'startid', 'weight']
     """
-    return re.sub(
-        r"^\w*:(?=(start|end)_id)|(?<=_id)\(.*|:(int|long|float|double|string)$|[\W_]",
-        "",
-        folded(heading),
-    )
+    return _NOT_KEY.sub("", folded(heading))
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Columns:
     def doubt(self, why: str, *remedies: str) -> ColumnError:
         """An error that shows the first row as it would be read, and the options that settle it."""
         table = self.table
-        row = dict(zip(table.columns, table.first_row(), strict=True))
+        row = dict(zip(table.columns, table.row(0), strict=True))
         read = [f"{self.role_of[c]} {row[c] or ''!r:.40}" for c in self.all(*self._names)[:8]]
         shown = f" {table.unit.title()} {table.lines[0]} would be read as " if len(table) else ""
         quoted = (re.sub(r"^(?!NAME=|\d=).*[^\w=.-].*", r'"\g<0>"', each) for each in remedies)
@@ -125,10 +125,7 @@ def assign(table: Table, roles: Sequence[Role], *given: Given) -> Columns:
     for role in roles:
         if not role.many and len(rivals := found.all(role.name)) > 1:
             why = f"the {role.name} could be any of {listing(rivals)}."
-            first = replace(
-                found, role_of={c: r for c, r in found.role_of.items() if c != rivals[1]}
-            )
-            raise first.doubt(why, *(f"{name}={role.name}" for name in rivals[:2]))
+            raise found.doubt(why, *(f"{name}={role.name}" for name in rivals[:2]))
     return found.needing(*(role.name for role in roles if role.needed))
 
 

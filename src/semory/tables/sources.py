@@ -6,7 +6,6 @@ import json
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,15 +14,7 @@ import polars as pl
 
 from semory.core.errors import InputError, LimitError, listing, notice
 from semory.tables.cells import cell_text
-from semory.tables.content import (
-    OLD_EXCEL,
-    PARQUET,
-    ZIP,
-    Content,
-    check_size,
-    content_of,
-    extension,
-)
+from semory.tables.content import BINARY, Content, check_size, content_of, extension
 from semory.tables.delimited import read_delimited
 from semory.tables.headers import HEAD, Expected, Role, evidence
 from semory.tables.roles import Columns, Given, assign
@@ -32,6 +23,7 @@ from semory.tables.table import Reading, Table, as_table
 MOST_CELLS = 200_000_000
 MOST_SHEET_CELLS = 30_000_000
 
+_ZIP, _OLD_EXCEL, _PARQUET = BINARY
 _UNREAD = {
     ".arff": "Weka's ARFF", ".sav": "SPSS's own", ".dta": "Stata's", ".rds": "R's own",
     ".rdata": "R's own", ".mat": "MATLAB's", ".mtx": "Matrix Market", ".gml": "GML",
@@ -48,10 +40,10 @@ def read_columns(
     roles: Sequence[Role],
     given: Given = None,
     encoding: str | None = None,
-    **options: bool,
+    **how: bool,
 ) -> Columns:
     """Read a table, and give its columns their roles."""
-    return assign(read_table(source, expected(roles, given), encoding, **options), roles, given)
+    return assign(read_table(source, expected(roles, given), encoding, **how), roles, given)
 
 
 def expected(roles: Sequence[Role], *given: Given) -> Expected:
@@ -73,7 +65,7 @@ def read_table(
     """
     source = content_of(source, encoding) if isinstance(source, str | os.PathLike) else source
     if not isinstance(source, Content):
-        return as_table(source, words, **options)
+        return as_table(source, Reading("the table", "row", words, **options))
     table = _table_in(source, Reading(os.fspath(source.path), "row", words, **options))
     if not options.get("keep_empty"):
         return table
@@ -82,28 +74,21 @@ def read_table(
 
 
 def _table_in(content: Content, reading: Reading) -> Table:
-    data = content.data
-    if data.startswith(PARQUET) and (
-        data.endswith(PARQUET) or extension(content.path) == ".parquet"
-    ):
+    data, kind = content.data, extension(content.path)
+    if data.startswith(_PARQUET) and (data.endswith(_PARQUET) or kind == ".parquet"):
         return _parquet(data, reading)
-    if data.startswith((ZIP, OLD_EXCEL)):
+    if data.startswith((_ZIP, _OLD_EXCEL)):
         return _workbook(data, reading)
-    kind, reading = extension(content.path), replace(reading, unit="line")
+    reading = replace(reading, unit="line")
     if kind in _UNREAD:
         raise InputError(f"{reading.source} is in {_UNREAD[kind]} format. Save it as CSV.")
     if kind == ".sif":
         return _interactions(content.text(), reading)
     if _EDGE.match(re.sub(r"(?m)^#.*\n", "", content.head[:5_000].decode(errors="replace"))):
         return _edges(content.text(), reading)
-    if _is_json(content):
+    if kind in (".jsonl", ".ndjson", ".json") or re.match(rb'\s*\{\s*"', content.head):
         return _json(b"".join(content.blocks()), reading)
     return read_delimited(content, reading)
-
-
-def _is_json(text: Content) -> bool:
-    named = extension(text.path) in (".jsonl", ".ndjson", ".json")
-    return named or bool(re.match(rb'\s*\{\s*"', text.head))
 
 
 def _interactions(text: str, reading: Reading) -> Table:
@@ -147,36 +132,29 @@ def _parquet(data: bytes, reading: Reading) -> Table:
 
 def _workbook(data: bytes, reading: Reading) -> Table:
     """The visible sheet that holds most of the expected words, or else the first with any cell."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     def hits(sheet: Any) -> int:
         head = sheet.to_python(nrows=HEAD)
         return max(evidence(list(map(cell_text, row)), reading.words) for row in head)
 
     try:
-        if data.startswith(ZIP):
+        if data.startswith(_ZIP):
             _check_workbook(data, reading)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         merging = extension(reading.source) != ".ods"  # Calamine cannot tell what they merge.
         sheets = [book.get_sheet_by_name(name, load_merged_cells=merging) for name in shown]
         sheets = sorted((sheet for sheet in sheets if sheet.start), key=hits, reverse=True)
-        rows: list[Any] = (
-            sheets[0].to_python(skip_empty_area=False, preserve_errors=True) if sheets else []
-        )
-        for (top, left), (bottom, _) in sheets[0].merged_cell_ranges if sheets and merging else ():
-            for row in rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = rows[top][left : left + 1]
+        rows: list[Any] = []
+        for sheet in sheets[:1]:
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges if merging else ():
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left : left + 1] = rows[top][left : left + 1]
     except InputError:
         raise
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        RuntimeError,
-        EOFError,
-        ValueError,
-    ) as error:
+    except Exception as error:  # Calamine, zipfile and zlib each have several of their own.
         raise InputError(f"{reading.source} is not a workbook that can be read: {error}.") from None
     if len(sheets) > 1:
         others = listing(sheet.name for sheet in sheets[1:])

@@ -14,11 +14,11 @@ import polars as pl
 from semory.core.arrays import F64, I32, Array, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.text import tidy_name
-from semory.tables.cells import ERROR_CODE, as_text, cell_text, not_given, parse_numbers, tidied
+from semory.tables.cells import as_text, cell_text, codes, not_given, parse_numbers, tidied
 from semory.tables.headers import HEAD, Expected, Layout, Row, find_layout, folded, is_made_up
 from semory.tables.numbering import compacted_frame
 
-_SAMPLE = 1_000
+_SAMPLE = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Table:
         raise InputError(f"{self.source} has no column {word!r}.{hint}")
 
     def sample(self, column: str) -> pl.Series:
-        """The text of up to two thousand cells, from all down a column."""
+        """The text of a few hundred cells, from all down a column."""
         cells, step = self.cells[column], len(self) // _SAMPLE
         return _spelt(cells.gather_every(step) if step > 1 else cells, self.names)
 
@@ -85,8 +85,8 @@ class Table:
         """Whether a column is meant to match. Cells that do not will be errors, with lines."""
         return bool(self.holding([column], pattern))
 
-    def first_row(self) -> list[str | None]:
-        return [next(iter(_spelt(each.head(1), self.names)), None) for each in self.cells]
+    def row(self, place: int) -> list[str | None]:
+        return [next(iter(_spelt(c.slice(place, 1), self.names)), None) for c in self.cells]
 
     def where(self, row: int | np.integer) -> str:
         """A row's place, to begin a message with: `links.csv, line 7`."""
@@ -96,8 +96,11 @@ class Table:
         """A column's text. An empty cell is an error, or with `missing` it is null."""
         name = self.column(column)
         cells = _spelt(self.cells[name] if missing else self.filled(name), self.names)
-        for row in cells.str.contains(ERROR_CODE).arg_true()[:1]:
-            raise InputError(f"{self.where(row)}: the cell under {name!r} holds {cells[row]}.")
+        for code in codes(cells):
+            if not (missing and not_given(pl.Series([code]))[0]):
+                row = (cells == code).arg_true()[0]
+                raise InputError(f"{self.where(row)}: the cell under {name!r} holds {code}.")
+            cells = cells.set(cells == code, None)
         return cells
 
     def filled(self, column: str) -> pl.Series:
@@ -169,15 +172,11 @@ class Reading:
     compact: bool = False
     """Whether the table may hold each text once, in `Table.names`."""
 
-    def layout(self, head: Sequence[Row]) -> Layout:
-        return find_layout(head, self.source, self.words, self.headless)
-
     def rows(self, rows: Sequence[Row], lines: Sequence[int] | None = None) -> Table:
         """The table in some rows of text."""
         lines = range(1, len(rows) + 1) if lines is None else lines
         skip = next((place for place, row in enumerate(rows) if any(row)), 0)
-        layout = self.layout(rows[skip : skip + HEAD])
-        self.mention(layout, lines[skip:])
+        layout = self.layout(rows[skip : skip + HEAD], lines[skip:])
         rows, lines = rows[skip + layout.start :], lines[skip + layout.start :]
         return self.table(tidied(self.grid(rows, lines, layout)), layout.header, np.array(lines))
 
@@ -217,18 +216,15 @@ class Reading:
         schema = {str(place): pl.String for place in range(layout.width)}
         return pl.DataFrame(rows, schema, orient="row")
 
-    def mention(self, layout: Layout, lines: Sequence[int]) -> None:
-        """Give a notice of rows that were taken for a title, though no header vouched for that."""
-        if layout.passed:
-            places = listing(lines[place] for place in layout.passed)
+    def layout(self, head: Sequence[Row], lines: Sequence[int]) -> Layout:
+        """Find the header. A title that no header vouches for gets a notice."""
+        layout = find_layout(head, self.source, self.words, self.headless)
+        if places := listing(lines[place] for place in layout.passed):
             notice(f"{self.source}: took {self.unit} {places} for a title above the table.")
+        return layout
 
     def table(
-        self,
-        cells: pl.DataFrame,
-        header: Row | None,
-        lines: Array,
-        texts: pl.Series | None = None,
+        self, cells: pl.DataFrame, header: Row | None, lines: Array, texts: pl.Series | None = None
     ) -> Table:
         """Name tidy columns, and drop empty rows, empty unnamed columns and row numbers."""
         if cells.width and not self.keep_empty and all(column.has_nulls() for column in cells):
@@ -254,10 +250,8 @@ class Reading:
             )
         cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
         named = bool(titles) and not is_made_up(names)
-        table = Table(
-            cells, np.asarray(lines, np.int32), self.source, self.unit, named, names=texts
-        )
-        return table.without(_headers(table), "as more of the header") if titles else table
+        table = Table(cells, np.asarray(lines, "i4"), self.source, self.unit, named, names=texts)
+        return _data_rows(table) if titles and len(table) else table
 
     def _fitted(self, row: Row, line: int, layout: Layout) -> Row:
         used = [place for place, cell in enumerate(row) if cell and cell.strip()]
@@ -273,13 +267,8 @@ class Reading:
         return [*row[: layout.width], *[None] * (layout.width - len(row))]
 
 
-def as_table(data: Any, words: Expected = (), **options: bool) -> Table:
-    """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`.
-
-    `words` are column names that may be there; they tell the header from a title. The options are
-    those of `Reading`.
-    """
-    reading = Reading("the table", "row", words, **options)
+def as_table(data: Any, reading: Reading) -> Table:
+    """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`."""
     if isinstance(data, Table):
         return data
     if isinstance(data, pl.LazyFrame):
@@ -301,21 +290,23 @@ def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
     return texts.gather(column).alias(column.name)
 
 
-def _headers(table: Table) -> Mask:
-    """The rows that repeat the header, as in files joined end to end, or add to it in Qualtrics."""
-    rows, (first, *others) = np.zeros(len(table), bool), table.columns[:3]
-    cells = table.cells[first]
-    if table.names is not None and cells.dtype == pl.Int32:
-        again = cells == next(iter((table.names == first).arg_true()), -1)
-    else:
-        again = as_text(cells) == first
-    if others and again.any():
-        places = again.arg_true()
-        same = [_spelt(table.cells[name][places], table.names) == name for name in others]
-        rows[places.filter(pl.select(pl.all_horizontal(same)).to_series())] = True
-    for place, cell in enumerate(_spelt(cells.head(2), table.names)):
+def _data_rows(table: Table) -> Table:
+    """Leave out Qualtrics' rows of header, the header again in joined files, and a last total."""
+    first, texts = table.cells.to_series(), table.names
+    coded = texts is not None and first.dtype == pl.Int32
+    heading = (texts == first.name).arg_max() if texts is not None and coded else first.name
+    rows = np.zeros(len(table), bool)
+    for place in (first == heading).arg_true() if first.dtype != pl.Float64 else ():
+        rows[place] = len(table.columns) > 1 and table.row(place)[:3] == table.columns[:3]
+    for place, cell in enumerate(_spelt(first.head(2), texts)):
         rows[: place + 1] |= bool(re.match(r"""\{["']ImportId|Start Date$""", cell or ""))
-    return rows
+    table = table.without(rows, "as more of the header")
+    word = _spelt(first.tail(1), texts)[0] or ""
+    if re.fullmatch("(?i)(grand )?totals?:?", word) and not table.find(word):
+        sums = [cell for cell in table.row(-1)[1:] if cell]
+        if sums and not re.search(r"[^\W\d]", "".join(sums)) and (first == first[-1]).sum() == 1:
+            return table.without(table.lines == table.lines[-1], f"the summary {word!r}")
+    return table
 
 
 def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:
@@ -354,9 +345,6 @@ def _number_fault(cell: str | None, unclear: bool, low: float, high: float, whol
         return "is empty"
     if unclear:
         return f"holds {cell!r}, which is unclear: use one unit, and no mark between thousands"
-    bounds = {
-        (True, True): f" from {low:g} to {high:g}",
-        (True, False): f" from {low:g} up",
-        (False, True): f" up to {high:g}",
-    }.get((low > -np.inf, high < np.inf), "")
+    bounds = f" from {low:g}" * (low > -np.inf) + " up" * ((low > -np.inf) != (high < np.inf))
+    bounds += f" to {high:g}" * (high < np.inf)
     return f"holds {cell[:60]!r}, which is not a {'whole ' * whole}number{bounds}"
