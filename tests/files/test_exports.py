@@ -59,6 +59,7 @@ def first(cases, predict, **given):
         ("subjectLabel,objectLabel,predicateLabel", "{s},{o},{r}"),
         ("entity1,entity2,relation", "{s},{o},{r}"),
         ("head,relaton,tail", "{s},{r},{o}"),
+        ("source,target,key", "{s},{o},{r}"),
         ("h,t,r", "{s},{o},{r}"),
         ("Source,Target,Type,Id,Relation", "{s},{o},Directed,1,{r}"),
         (",from,to,type", "7,{s},{o},{r}"),
@@ -94,6 +95,12 @@ def test_relations_in_the_last_column(write):
     assert network.predicates.text.to_list() == ["0", "1"]
 
 
+def test_weights_in_the_last_column_are_no_objects(write):
+    with pytest.raises(ColumnError, match="--column 2=object 3=weight"):
+        read_facts(write("a,b,0.5\nc,d,0.7\n"))
+    assert spelt(read_facts(write("entity,attribute,value\nrex,legs,4\n"))) == ["legs(rex, 4)"]
+
+
 def test_comments_and_names_that_look_like_them(write):
     snap = write("# Directed graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n", "snap.txt")
     assert links(read_facts(snap)) == {"0 1": 1, "1 2": 1}
@@ -117,7 +124,7 @@ def test_a_repeated_index_is_no_subject(tmp_path):
 
 def test_rows_that_are_not_data(write):
     with pytest.warns(Notice) as said:
-        table = read_table(write("node,n\na,1\nnode,n\nb,2\nTotal,3\n"))
+        table = read_table(write("node,n\na,1\nnode,n\nb,2\nTotal,3\nSD,0.7\n"))
     assert table.cells.rows() == [("a", "1"), ("b", "2")]
     assert ["line 3" in str(said[0].message), "line 5" in str(said[1].message)] == [True, True]
 

@@ -99,13 +99,13 @@ def _column(table: Table, name: str, role: str | None) -> Column:
 
 
 def _are_codes(cells: pl.Series, rarer: list[str]) -> bool:
-    """Whether letter case has a meaning, as in `Aa`: the spellings recur, and are no words."""
+    """Whether letter case has a meaning, as in `Aa`: in no word, and in no lone slip."""
     alike = cells.filter(cells.str.to_lowercase().is_in([each.lower() for each in rarer]))
     words = (
         alike.str.contains(r"^(\p{Lu}?\P{Lu}*|\P{Ll}*)$").all() and alike.str.contains(_WORD).all()
     )
-    counts = alike.alias("value").value_counts()["count"]
-    return not words and bool((counts >= max(2, len(alike) / len(counts) / 5)).all())
+    counts = alike.alias("value").value_counts()["count"].sort()
+    return not words and (counts[0] > 1 or counts[-1] < 3)
 
 
 def _answered(table: Table, predict: str, known: Mask | None = None) -> Table:
@@ -122,10 +122,12 @@ def _target(table: Table, name: str, role: str | None) -> tuple[Table, Column, F
     outcomes = _encoded(table, [target])[:, 0]
     known = ~np.isnan(outcomes)
     table, outcomes = _answered(table, name, known), outcomes[known]
-    numbers, places = np.unique(outcomes, return_inverse=True)
+    numbers, firsts, places = np.unique(outcomes, return_index=True, return_inverse=True)
     if target.numeric and not role and len(numbers) <= min(_MOST_CODES, max(len(table) / 2, 2)):
         if len(numbers) <= MOST_NUMBERED_ANSWERS:
-            return table, Column(name, pl.Series(map(number_text, numbers))), places.astype(float)
+            spelt = zip(numbers, table.text(name).gather(firsts), strict=True)
+            values = [text if n % 1 and "." in text else number_text(n) for n, text in spelt]
+            return table, Column(name, pl.Series(values)), places.astype(float)
         notice(
             f"{table.source}: read {name!r} as a measurement. If its {len(numbers)} numbers are "
             f'codes, give --column "{name}=category".'
@@ -199,10 +201,13 @@ def _holds_numbers(table: Table, cells: pl.Series) -> bool:
     fits = ~np.isnan(values) | unclear
     numbers, words = given.filter(fits), given.filter(~fits)
     strays = cells.is_in(words.implode()).sum()
-    if len(words) >= len(numbers) or strays > max((1 - _MOSTLY) * len(cells), 1):
-        return len(numbers) >= max(_MOSTLY * len(given), _FEW_NUMBERS)
-    heading = strays == 1 and not fits[0]  # Most likely a second row of the header.
-    odd = words.clear() if heading or len(numbers) >= _FEW_NUMBERS else words
+    rare = len(words) < len(numbers) and strays <= max((1 - _MOSTLY) * len(cells), 1)
+    mostly = len(numbers) >= _FEW_NUMBERS and (rare or len(numbers) >= _MOSTLY * len(given))
+    measures = given.str.contains(r"^(\p{L}{1,3} )?[\d.,]+( \S{1,5})?$").sum()  # Such as `5 kg`.
+    if not (rare or mostly or measures > max(len(given) / 2, 3)):
+        return False
+    heading = rare and strays == 1 and not fits[0]  # Most likely a second row of the header.
+    odd = words.clear() if heading or mostly else words
     odd = pl.concat([odd, numbers.filter(numbers.str.contains(r"^0\d+$"))])
     if len(numbers) <= _MOST_CODES and len(cells) >= 2 * len(numbers):  # Such as 3.10 beside 3.1.
         twins = given.filter(pl.Series(values).is_duplicated().to_numpy() & (values % 1 > 0))

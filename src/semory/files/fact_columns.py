@@ -29,7 +29,8 @@ _OBJECT = Role(
 _RELATION = Role(
     "relation",
     f"(relation|predicate){_OF}",
-    "p|r|rel|pred|property|relationship (rel(ation(ship)?)?|edge)?typer? interaction",
+    "p|r|rel|pred|property|attribute (rel(ation(ship)?)?|edge)?typer? "
+    "relationship interaction label key",
     WORDS,
 )
 _DIRECTION = Role("direction", perhaps="type", cells="(?i)^((un)?directed|mutual)$")
@@ -41,8 +42,6 @@ _STRENGTH = replace(
     perhaps="fas r123strength r1strength value score similarity|sim|cosine probability|prob w|n|v3",
 )
 _SERIAL = Role("id", "(edge|link|row)?(id|index|key) column1")
-_GOES_WITH = {"node1": "label", "h": "r", "s": "p"}
-"""Headings that mean a relation only beside these subjects, as in KGTK and tables of numbers."""
 _PARTS = "subject", "relation", "object"
 _LIKE_A_HEADING = re.compile(r"(?i)^[?:]\w|[._](name|id|label)$")
 
@@ -102,7 +101,10 @@ class FactColumns:
             found = self._in_order(found)
         elif not (relation or "object" in self.own.values()):
             first, last = sorted(map(table.columns.index, (subject, object_)))
-            between = table.columns[first + 1 : last] + [_GOES_WITH.get(subject.lower(), "")]
+            between = [
+                *table.columns[first + 1 : last],
+                *["r"] * (subject == "h"),
+            ]  # Numbered ones.
             words = table.holding([c for c in found.rest if c in between], WORDS * self.links)
             found = found.taking("relation", words * (len(words) == 1), inferred=True)
         elif relation and self.links and len(self.own) == 3 and table.holds(object_, NUMBERS):
@@ -130,22 +132,26 @@ def check_order(found: Columns) -> None:
     table, ends = found.table, found.all(*_PARTS)
     if found.given.intersection(ends[1:]) or (table.named and not found.inferred):
         return
-    if ends[1] == found.get("relation") and not evidence(ends[1:2], [_RELATION, Role("label")]):
+    if ends[1] == found.get("relation") and not evidence(ends[1:2], [_RELATION]):
         first, middle, last = (set(table.sample(name)) for name in ends)
         count, among = len(middle), 2 * len(middle & first) >= len(middle)
-        weights = among and table.holding(ends[1:], NUMBERS) == ends[2:]
+        numeric = (among or count > 1) and table.holding(ends[1:], NUMBERS) == ends[2:]
+        weights = numeric and (among or table.holds(ends[2], r"^0?[.,]"))
         varied = count > max(4 * len(last), len(table.sample(ends[1])) / 2, 8)
         if varied or weights or (among and len(last) < count):
             why = "the middle column looks more like objects than relations."
-            raise found.doubt(
-                why, f"2=object 3={'weight' if weights else 'relation'}", "2=relation"
-            )
+            third = "weight" if weights else "relation"
+            raise found.doubt(why, f"2=object 3={third}", "2=relation")
+        if count > len(last) + 1 and not table.named:
+            replace(found, inferred=True).mention()
     if not (table.named or found.given) and _stands_apart(table, ends):
         row = [cell or "" for cell in table.row(0)]
         why = f"{listing(row)} may be a header, since no other row has these names."
-        if any(_LIKE_A_HEADING.search(cell) or evidence([cell], [_RELATION]) for cell in row):
-            raise found.doubt(why, f"{row[0]}=subject", "1=subject")
-        notice(f"{table.source}: {why} It was read as data. Else give --column {row[0]}=subject.")
+        others = [cell for cell in row if not evidence([cell], [_RELATION])]
+        option = f"{[*others, 'NAME'][0]}=subject"
+        if others != row or any(map(_LIKE_A_HEADING.search, row)):
+            raise found.doubt(why, option, "1=subject")
+        notice(f"{table.source}: {why} It was read as data. If it is one, give --column {option}.")
 
 
 def _stands_apart(table: Table, ends: list[str]) -> bool:

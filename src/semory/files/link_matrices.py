@@ -53,10 +53,11 @@ def _is_small_matrix(table: Table) -> bool:
     """Two or three links between numbered nodes make a square too."""
     cells = table.numbers(table.columns, missing=0)
     unlike_links = (cells[:, :2] % 1).any() or not cells[:, 2:].all() or cells.max() <= 1
-    matrix = unlike_links or not cells.diagonal().any()
+    symmetric = (cells == cells.T).all()
+    matrix = unlike_links or not cells.diagonal().any() or (symmetric and cells.max() > 2)
     if matrix:
         notice(f"{table.source}: took this for a matrix. For a list, give --column 1=source.")
-    elif (cells == cells.T).all():
+    elif symmetric:
         notice(f"{table.source}: took this for a list. For a matrix, name its rows and columns.")
     return bool(matrix)
 

@@ -75,7 +75,7 @@ class Columns:
             found = found.taking(role.name, [name], inferred=self.table.named)
         if len(fit) != len(lacking):
             names = [role.name for role in lacking]
-            why = f"it has {len(self.table.columns)} columns, and no header that names them."
+            why = f"it has no header, and {(n := len(self.table.columns))} column{'s' * (n > 1)}."
             if self.table.named:
                 why = f"there is no column {listing(names)}.{suggestion(names[0], self.rest)}"
             raise found.doubt(why, " ".join(f"NAME={name}" for name in names))
@@ -155,7 +155,9 @@ def sharing(given: Any) -> Iterator[Any]:
 def _headed(table: Table, role: Role, keys: Mapping[str, str], weak: bool) -> list[str]:
     """The columns under a role's best heading, or under any if it takes many."""
     ranks = {name: rank for name, key in keys.items() if (rank := role.rank(key, weak))}
-    ranks = {name: ranks[name] for name in ranks if not weak or table.holds(name, role.cells)}
+    if weak:
+        full = [c for c in ranks if role.cells != WORDS or not table.cells[c].has_nulls()]
+        ranks = {name: ranks[name] for name in table.holding(full, role.cells)}
     return [name for name in ranks if role.many or ranks[name] == min(ranks.values())]
 
 

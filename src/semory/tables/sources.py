@@ -27,7 +27,7 @@ _ZIP, _OLD_EXCEL, _PARQUET = BINARY
 _UNREAD = {
     ".arff": "Weka's ARFF", ".sav": "SPSS's own", ".dta": "Stata's", ".rds": "R's own",
     ".rdata": "R's own", ".mat": "MATLAB's", ".mtx": "Matrix Market", ".gml": "GML",
-    ".graphml": "GraphML", ".gexf": "GEXF", ".paj": "Pajek's", ".adjlist": "adjacency-list",
+    ".graphml": "GraphML", ".gexf": "GEXF", ".net": "Pajek's", ".adjlist": "adjacency-list",
 }  # fmt: skip
 _EDGE = re.compile(r"([^{\n]+?)([ ,;\t])([^{\n]+?)\2(\{(?:'.*)?\}) *$", re.MULTILINE)
 _UNCACHED = re.compile(

@@ -19,6 +19,9 @@ from semory.tables.headers import HEAD, Expected, Layout, Row, find_layout, fold
 from semory.tables.numbering import compacted_frame
 
 _SAMPLE = 250
+_MOST_SUMMARIES = 8
+_SUMMARY = re.compile("(?i)((grand )?totals?|sum|mean|average|median):?")
+_STATISTIC = re.compile(_SUMMARY.pattern + r"|(s\.?[de]\.?|sem|std|stdev|min|max|range|n):?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -291,7 +294,7 @@ def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
 
 
 def _data_rows(table: Table) -> Table:
-    """Leave out Qualtrics' rows of header, the header again in joined files, and a last total."""
+    """Leave out Qualtrics' rows of header, the header again in joined files, and summaries."""
     first, texts = table.cells.to_series(), table.names
     coded = texts is not None and first.dtype == pl.Int32
     heading = (texts == first.name).arg_max() if texts is not None and coded else first.name
@@ -301,11 +304,21 @@ def _data_rows(table: Table) -> Table:
     for place, cell in enumerate(_spelt(first.head(2), texts)):
         rows[: place + 1] |= bool(re.match(r"""\{["']ImportId|Start Date$""", cell or ""))
     table = table.without(rows, "as more of the header")
-    word = _spelt(first.tail(1), texts)[0] or ""
-    if re.fullmatch("(?i)(grand )?totals?:?", word) and not table.find(word):
-        sums = [cell for cell in table.row(-1)[1:] if cell]
-        if sums and not re.search(r"[^\W\d]", "".join(sums)) and (first == first[-1]).sum() == 1:
-            return table.without(table.lines == table.lines[-1], f"the summary {word!r}")
+    return _without_summary(table)
+
+
+def _without_summary(table: Table) -> Table:
+    """Leave out last rows of totals, means and the like. `SD` is one only below another."""
+    last = pl.DataFrame([_spelt(c.tail(_MOST_SUMMARIES), table.names) for c in table.cells[:, :4]])
+    labels = ["/".join(c for c in row if c and re.search(r"[^\W\d]", c)) for row in last.rows()]
+    for at, word in enumerate(labels):
+        if _SUMMARY.fullmatch(word) and all(map(_STATISTIC.fullmatch, labels[at:])):
+            above = table.filter(np.arange(len(table)) < len(table) - len(labels) + at)
+            node = table.find(word) and len(table) + 1 == len(table.columns)  # Of a matrix.
+            known = node or word in above.sample(table.columns[0])
+            if len(above) and not known and sum(map(bool, last.row(at))) > 1:
+                reason = f"the summary {listing(labels[at:])}"
+                return table.without(table.lines > above.lines[-1], reason)
     return table
 
 
