@@ -148,10 +148,10 @@ def _workbook(data: bytes, reading: Reading) -> Table:
         sheets = sorted((sheet for sheet in sheets if sheet.start), key=hits, reverse=True)
         rows: list[Any] = []
         for sheet in sheets[:1]:
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows += sheet.to_python(skip_empty_area=False, preserve_errors=True)
             for (top, left), (bottom, _) in sheet.merged_cell_ranges if merging else ():
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left : left + 1] = rows[top][left : left + 1]
+                for place in range(top + 1, min(bottom + 1, len(rows))):
+                    rows[place][left : left + 1] = rows[top][left : left + 1]
     except InputError:
         raise
     except Exception as error:  # Calamine, zipfile and zlib each have several of their own.
