@@ -40,6 +40,8 @@ from .multichannel.spreading.short_term import ShortTermMemory as ShortTermMemor
 from .prediction.evaluation import Evaluation as Evaluation
 from .prediction.evaluation import evaluate as evaluate
 from .prediction.learning import learn as learn
+from .prediction.listing.predictions import Predictions as Predictions
+from .prediction.listing.predictions import predict as predict
 from .prediction.rule_table import Rules as Rules
 from .prediction.rule_table import learned_rules as learned_rules
 from .studies.lesions.design import Study as Study

@@ -20,6 +20,7 @@ def test_learn_saves_what_python_learns_and_may_replace_a_saved_network(run, net
     code, out, err = run("learn", network, "--out", network)
     assert (code, out) == (0, "")
     assert "Learned from 220 facts" in err
+    assert f"An estimated {towns().learned.missing:.0%} of the true facts are missing" in err
     assert network.read_bytes() == before
 
 
@@ -53,13 +54,35 @@ def test_evaluate_lists_ranks(run, network):
     assert "\nada,lives_in,lisbon,object,1.0," in out
 
 
+def test_learn_says_how_much_it_takes_to_be_missing_unless_it_is_told(run, network):
+    reuse = "learn", TOWNS, "--out", network, "--reuse", network
+    assert "As in the reused network" in run(*reuse)[2]
+    assert "missing" not in run(*reuse, "--missing", 0.25)[2].replace(str(network), "")
+    assert semory.load(network).learned.missing == 0.25
+
+
+def test_predict_lists_missing_given_and_stored_facts(run, network):
+    for arguments, options in [
+        (["--relation", "speaks", "lives_in"], {"relations": ["speaks", "lives_in"]}),
+        (["--for", TEST], {"facts": TEST}),
+        (["--stored", "--relation", "town_in"], {"stored": True, "relations": "town_in"}),
+    ]:
+        code, out, _ = run("predict", network, *arguments, "--format", "json")
+        assert (code, json.loads(out)) == (0, semory.predict(towns(), **options).table.to_dicts())
+    assert "\n    from " in run("predict", network, "--top", 1, "--explain")[1]
+    _, out, _ = run("predict", network, "--top", 1, "--explain", "--format", "csv")
+    assert out.startswith("subject,relation,object,score,reasons\n")
+
+
 def test_rules_are_listed(run, network):
     code, out, _ = run("rules", network, "--relation", "married_to", "--top", 1)
     assert (code, len(out.splitlines())) == (0, 3)
     assert "married_to(?x, ?y) if married_to(?y, ?x)" in out
 
 
-@pytest.mark.parametrize("arguments", [("rules", TOWNS), ("evaluate", TOWNS, TEST)])
+@pytest.mark.parametrize(
+    "arguments", [("rules", TOWNS), ("predict", TOWNS), ("evaluate", TOWNS, TEST)]
+)
 def test_a_network_that_has_not_learned_is_refused(run, arguments):
     code, _, err = run(*arguments)
     assert (code, "semory learn" in err) == (2, True)

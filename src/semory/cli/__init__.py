@@ -28,6 +28,7 @@ COMMANDS = {
         "ask": "Ask a query, and get exact answers, near misses and reasons.",
         "learn": "Learn link prediction, to answer when a fact is missing.",
         "rules": "List what a network has learned, as rules.",
+        "predict": "List the likeliest missing facts, or the stored facts that look most wrong.",
         "evaluate": "Evaluate link prediction on unseen facts.",
         "infer": "Predict one column of a table of cases from the others.",
     },

@@ -56,5 +56,5 @@ def learn(
     calibration = predictor_of(network).calibration
     if missing is None:
         basis = "reused" if reuse and not valid else calibration.basis
-        share = f"{100 * calibration.missing:.2g}%"
+        share = f"{calibration.missing:.{int(calibration.missing < 0.01)}%}"
         say(f"{_BASES[basis].format(share)} The scores depend on that, and --missing sets it.")

@@ -13,5 +13,5 @@ be either end of a fact. The query passes through:
 
 `predictor` holds what is learned, and is all that `ask` and `evaluation` see. `learning` makes one.
 Its rules and rankers come from `training`, on the facts that `folds` hides and those of
-`validation`.
+`validation`. `calibrating` fits its calibration. `listing` searches a whole network with it.
 """

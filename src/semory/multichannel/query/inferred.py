@@ -26,10 +26,14 @@ class Reason:
     count: str = ""
     """How often it holds in the stored facts, such as `true of 6 in 30`."""
 
-    def __str__(self) -> str:
+    @property
+    def grounds(self) -> str:
+        """The reason in words, without the fact that it is a reason for."""
         through = f": {', '.join(map(str, self.facts))}" if self.facts else ""
-        text = ", ".join(filter(None, [self.text, self.count]))
-        return f"{self.missing} from {text} ({self.strength:.2g}){through}"
+        return f"{', '.join(filter(None, [self.text, self.count]))} ({self.strength:.2g}){through}"
+
+    def __str__(self) -> str:
+        return f"{self.missing} from {self.grounds}"
 
 
 @runtime_checkable

@@ -1,0 +1,1 @@
+"""Lists of facts with their scores: the likeliest missing ones, given ones, and stored ones."""
