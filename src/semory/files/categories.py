@@ -46,10 +46,10 @@ def spellings(names: Iterable[str], what: str = "names") -> list[str]:
     """The names, with those that differ only in case or spacing spelt the commonest way."""
     given = list(names)
     uses = Counter(given)
-    chosen = {folded(name): name for name in sorted(uses, key=lambda n: (uses[n], n.isascii(), n))}
+    keys = {name: folded(name) for name in sorted(uses, key=lambda n: (uses[n], n.isascii(), n))}
+    chosen = {key: name for name, key in keys.items()}
     mention_slips(pl.Series(sorted(chosen.values()), dtype=pl.String), what)
-    same = {name: chosen[folded(name)] for name in uses}
-    return [same[name] for name in given]
+    return [chosen[keys[name]] for name in given]
 
 
 def memberships(found: Columns) -> Memberships:

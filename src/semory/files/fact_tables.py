@@ -5,6 +5,7 @@ import polars as pl
 
 from semory.core.arrays import F64, I32
 from semory.core.errors import InputError
+from semory.core.sorting import name_order
 from semory.files import spelling
 from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Atom, Fact
@@ -83,12 +84,12 @@ def _numbered(table: Table, *columns: str) -> tuple[Names, list[I32]]:
     for each in numbers:
         used[each] = True
     found = np.flatnonzero(used)
-    # Polars sorts by two columns more than twice as fast as its `arg_sort` does by one.
-    text, order = pl.DataFrame({"": table.names.gather(found), "place": found}).sort(pl.all())
-    text += ""  # A copy lies in order in memory, which makes every later pass quicker.
+    text = table.names.gather(found)
+    order = name_order(text)
+    text = text.gather(order) + ""  # A copy lies in order in memory, which speeds every later pass.
     first = text.ne_missing(text.shift())  # Spellings that were tidied may have become one.
     places = np.empty(len(table.names), np.int32)
-    places[order.to_numpy()] = first.cum_sum().to_numpy() - 1
+    places[found[order]] = first.cum_sum().to_numpy() - 1
     for column in columns if codes(text) else ():
         table.text(column)  # This names the line.
     return Names(text.filter(first)), [places[each] for each in numbers]

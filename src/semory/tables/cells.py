@@ -119,28 +119,28 @@ def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> tuple[F64, M
 
 
 def _may_be_thousands(values: pl.Series) -> bool:
+    """Whether points could be marks between thousands: every number is 0, or from 1 to 999."""
     sizes = values.abs()
     return bool((sizes < 1_000).all() and not ((sizes > 0) & (sizes < 1)).any())
 
 
 def _by_marks(cells: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series]:
     """Numbers, and which are unclear. `1,234` is read as the other cells suggest, or the file."""
-    point, comma = (_with_mark(cells, mark, other) for mark, other in (".,", ",."))
-    either = cells.str.contains(_THOUSAND)
-    if not either.any():
-        return point.fill_null(comma), either
+    point, comma = _with_mark(cells, ".", ","), _with_mark(cells, ",", ".")
+    either, dotted = cells.str.contains(_THOUSAND), cells.str.contains(".", literal=True)
+    values = point.fill_null(comma).zip_with(~either | dotted, comma)  # Each mark as a decimal one.
     points, commas = point.is_not_null() & comma.is_null(), comma.is_not_null() & point.is_null()
-    dotted = cells.str.contains(".", literal=True)
-    values = point.fill_null(comma).zip_with(~either | dotted, comma)
-    if points.any() != commas.any():
-        sure, mark, other = (point, dotted, ",") if points.any() else (comma, ~dotted, ".")
-        grouped = (cells.str.contains(other, literal=True) & (points | commas)).any()
-        return sure, either & ~mark & (not grouped)
-    hundreds = (values.filter(~either).abs() >= 100).any() and _may_be_thousands(values)
-    foreign = cells.str.ends_with("0") | (either & ~dotted).any() if decimal_comma else False
-    return values, either & (
-        (dotted & foreign) | (~dotted & (not decimal_comma)) | bool(hundreds or points.any())
-    )
+    if not either.any() or (points.any() and commas.any()):
+        return values, either
+    if points.any() or commas.any():  # The other mark parts thousands, if a clear cell has it too.
+        values, other = (point, ",") if points.any() else (comma, ".")
+        has_other = cells.str.contains(other, literal=True)
+        return values, either & has_other & (not (has_other & (points | commas)).any())
+    if (values.filter(~either).abs() >= 100).any() and _may_be_thousands(values):
+        return values, either  # Such as 1.200 beside 950.
+    if decimal_comma:
+        return values, either & dotted & (cells.str.ends_with("0") | (either & ~dotted).any())
+    return values, either & ~dotted
 
 
 def _with_mark(cells: pl.Series, mark: str, other: str) -> pl.Series:

@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 
 from semory.core.errors import InputError, LimitError, listing, notice
+from semory.core.forks import refuse_if_forked
 from semory.tables.cells import cell_text
 from semory.tables.content import BINARY, Content, check_size, content_of, extension
 from semory.tables.delimited import read_delimited
@@ -63,6 +64,7 @@ def read_table(
         encoding: The code page of a file that is not Unicode.
         options: Those of `Reading`. Empty rows at the end of a file are never kept.
     """
+    refuse_if_forked()
     source = content_of(source, encoding) if isinstance(source, str | os.PathLike) else source
     if not isinstance(source, Content):
         return as_table(source, Reading("the table", "row", words, **options))

@@ -296,11 +296,12 @@ def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
 def _data_rows(table: Table) -> Table:
     """Leave out Qualtrics' rows of header, the header again in joined files, and summaries."""
     first, texts = table.cells.to_series(), table.names
-    coded = texts is not None and first.dtype == pl.Int32
-    heading = (texts == first.name).arg_max() if texts is not None and coded else first.name
     rows = np.zeros(len(table), bool)
-    for place in (first == heading).arg_true() if first.dtype != pl.Float64 else ():
-        rows[place] = len(table.columns) > 1 and table.row(place)[:3] == table.columns[:3]
+    if len(table.columns) > 1 and (texts is None or first.name in texts):
+        places = (_spelt(first, texts) == first.name).arg_true()
+        for column in table.cells[places, 1:3]:
+            places = places.set(_spelt(column, texts).ne_missing(column.name), None)
+        rows[places.drop_nulls()] = True
     for place, cell in enumerate(_spelt(first.head(2), texts)):
         rows[: place + 1] |= bool(re.match(r"""\{["']ImportId|Start Date$""", cell or ""))
     table = table.without(rows, "as more of the header")
