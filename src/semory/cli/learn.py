@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from semory.cli._added_options import NOTHING, AddedOptions
 from semory.cli._fact_options import PLAIN, FactOptions
 from semory.cli._terminal import progress, say
 
@@ -22,6 +23,7 @@ def learn(
     reuse: Path | None = None,
     seed: int = 0,
     workers: int | None = None,
+    added: AddedOptions = NOTHING,
     reading: FactOptions = PLAIN,
 ) -> None:
     """Learn link prediction, to answer when a fact is missing.
@@ -43,7 +45,7 @@ def learn(
     from semory.prediction.predictor import predictor_of
 
     check_place(out)
-    network = reading.read(facts)
+    network = added.read(facts, reading)
     sample = None if valid is None else reading.read(valid)
     teacher = None if reuse is None else network if reuse == facts else PLAIN.read(reuse)
     with progress("Learning") as advance:

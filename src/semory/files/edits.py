@@ -13,7 +13,15 @@ from semory.files.fact_tables import fact_set_of
 from semory.files.facts import read_facts
 from semory.files.facts_in_memory import facts_in
 from semory.multichannel.notation.parser import parse_query
-from semory.multichannel.notation.syntax import And, Atom, Fact, Formula
+from semory.multichannel.notation.syntax import (
+    And,
+    Atom,
+    Fact,
+    Formula,
+    OpenAtom,
+    Rule,
+    Variable,
+)
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.matching import matching, variables_in
@@ -33,7 +41,7 @@ def to_add(store: Store, source: Any) -> FactSet:
 
 def to_remove(store: Store, source: Any) -> FactSet:
     """The stated facts that `without_facts` is asked to remove."""
-    if isinstance(source, str | Formula | Fact):
+    if isinstance(source, str | Formula | Fact | Rule):
         source = [source]
     if not _is_listing(source):
         return _with_any_roles(store, _fact_set(source))
@@ -42,8 +50,9 @@ def to_remove(store: Store, source: Any) -> FactSet:
         if isinstance(item, Fact):
             whole.append(item)
         elif pattern := _pattern(item):
-            found.append(matching(store, resolved(store, pattern)))
-            if not (len(found[-1].links) or found[-1].statements):
+            fitting = [matching(store, resolved(store, each)) for each in _atoms(store, pattern)]
+            found += fitting
+            if not any(len(each.links) or each.statements for each in fitting):
                 notice(f"No stated fact fits {pattern}, so it removes nothing.")
         else:
             others.append(item)
@@ -66,13 +75,29 @@ def _is_listing(source: Any) -> bool:
     return isinstance(source, Iterable) and not whole
 
 
-def _pattern(item: Any) -> Atom | None:
+def _atoms(store: Store, pattern: Atom | OpenAtom) -> list[Atom]:
+    """A pattern, or one for each relation if it has a variable in place of that."""
+    if isinstance(pattern, Atom):
+        return [pattern]
+    names = sorted({form.predicate for form in store.forms if form.arity == len(pattern.arguments)})
+    same = [term == pattern.relation != Variable("_") for term in pattern.arguments]
+    terms = list(zip(same, pattern.arguments, strict=True))
+    return [
+        Atom(name, tuple(name if own else term for own, term in terms))
+        for name in names
+        if name in store.nodes or not any(same)
+    ]
+
+
+def _pattern(item: Any) -> Atom | OpenAtom | None:
     """The pattern that an item is, if it has a variable."""
     if isinstance(item, str) and "?" in item:
         try:
             item = parse_query(item)
         except QueryError:
             return None  # It may be facts with a question mark in a name.
+    if isinstance(item, OpenAtom):
+        return item
     if isinstance(item, Atom):
         return item if variables_in(item) else None
     if isinstance(item, Formula) and not (

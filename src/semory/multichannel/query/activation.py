@@ -62,8 +62,6 @@ def channel_names(store: Store, query: Queries) -> list[str]:
     pattern = query.pattern
     known = {channel: f"?{name}" for name, channel in pattern.variables.items()}
     known |= {channel: shown(store, query.source(channel))[0] for channel in pattern.constants}
-    for goal in pattern.goals:
-        known |= dict.fromkeys(goal.channels.difference(goal.arguments), goal.predicate.name)
     names: list[str] = []
     for channel in range(pattern.channels):
         name = stem = known.get(channel, "(unnamed)")

@@ -28,6 +28,7 @@ from semory.multichannel.query.ranking import (
     leaders,
     places_in,
     ranked,
+    scores_at,
     together,
 )
 from semory.multichannel.query.solver import reasoner_of
@@ -81,7 +82,7 @@ class Batch:
     def __init__(
         self, store: Store, learned: Learned | None, queries: Queries, settings: AskSettings
     ) -> None:
-        self.store, self.learned = store, learned
+        self.store, self.learned = store, learned if settings.rule == "graded" else None
         self.queries, self.settings = queries, settings
         self.reasoner = reasoner_of(store)
         self.joins = Joins(self.reasoner, queries)
@@ -114,7 +115,7 @@ class Batch:
         if method == "exact" and self.find:
             first = self._first(exact, bounds)
             return Ranked(self.queries, first, np.ones(len(first.scores), np.int32), unlisted)
-        if self.learned and method == "graded" and self.queries.inferable:
+        if self.learned:
             answers = together(
                 [self._first(exact, bounds), self._likely(self.learned, exact, lacking)]
             )
@@ -143,8 +144,9 @@ class Batch:
     def _with_close_misses(
         self, answers: Scored, grades: I64, exact: Bindings, lacking: I64
     ) -> tuple[Scored, I64]:
-        """Put the answers that fail just a comparison next after the exact ones."""
+        """Put the answers that fail just a comparison next after the exact and the likely ones."""
         is_exact = answers.met_sets == self.full
+        is_likely = (answers.scores >= 0.5) & (self.learned is not None)
         if not self.pattern.constants:  # Nothing is active, and nothing comes closer than these.
             answers.scores[is_exact] = 1
         try:
@@ -153,11 +155,14 @@ class Batch:
         except LimitError as error:
             self._drop_near_misses(error)
             return answers, grades
+        close = close.take(without(close.rows, take(answers.rows, np.flatnonzero(is_likely))))
         others = without(answers.rows, close.rows)
-        grades = np.where(is_exact, _ALL + 1, grades)[others]
-        return together([answers.take(others), close]), np.r_[
-            grades, np.full(size(close.rows), _ALL)
-        ]
+        grades = np.where(is_exact | is_likely, 2 * _ALL + is_exact, grades)[others]
+        close_grades = np.full(size(close.rows), _ALL)
+        if self.learned:  # Here a score is a probability, so closeness shows only in the order.
+            close_grades += np.unique(close.scores, return_inverse=True)[1]
+            close = close._replace(scores=scores_at(answers, close.rows))
+        return together([answers.take(others), close]), np.r_[grades, close_grades]
 
     @cached_property
     def _medium(self) -> Medium:
@@ -265,12 +270,20 @@ class Batch:
         found = [self._exact(take(exact, bounds[:0]))]
         for query in np.flatnonzero(lacking > 0 if self.find else np.diff(bounds) == 0):
             known = [exact[channel][bounds[query] : bounds[query + 1]] for channel in self.find]
-            nodes, scores = learned.likely(
-                self.store,
-                self.queries[query : query + 1],
-                np.array(known, np.int32).reshape(len(known), bounds[query + 1] - bounds[query]),
-                int(lacking[query]) if self.settings.top else None,
-            )
+            try:
+                nodes, scores = learned.likely(
+                    self.store,
+                    self.queries[query : query + 1],
+                    np.array(known, np.int32).reshape(
+                        len(known), bounds[query + 1] - bounds[query]
+                    ),
+                    int(lacking[query]) if self.settings.top else None,
+                )
+            except LimitError:
+                if self.queries.stored:
+                    raise
+                notice("Inferred answers are left out, as they are too much work. No exact one is.")
+                continue
             rows = {QUERY: np.full(len(scores), query, np.int32)}
             rows.update(zip(self.find, nodes, strict=True))
             found.append(Scored(rows, np.zeros(len(scores), np.int64), scores))

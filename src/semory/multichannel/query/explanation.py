@@ -91,7 +91,7 @@ class Explainer:
         blocking = self._blocking(joins, supports[0].row if supports else row, unmet)
         facts, derivations = self.prover.grounds(supports)
         against, exceptions = self.prover.grounds(blocking)
-        inferred = self.learned if failed and self.query.inferable else None
+        inferred = self.learned if failed else None
         nodes = np.array(list(answer.values()), np.int32)
         unlinked = len(answer) == 1 and not inferred and not met(np.array(met_set))
         return Explanation(

@@ -163,9 +163,5 @@ def _keys(queries: I32, terms: I32) -> I64:
 
 
 def _pairs(atom: Link | Goal) -> Iterator[tuple[int, int]]:
-    if isinstance(atom, Link):
-        yield atom.first, atom.second
-    else:
-        yield from itertools.combinations(
-            (*atom.arguments, *atom.channels.difference(atom.arguments)), 2
-        )
+    ends = (atom.first, atom.second) if isinstance(atom, Link) else atom.ends
+    return itertools.combinations(ends, 2)

@@ -21,7 +21,10 @@ class OpenAtoms:
         fits = [form.use == "direct" and form.arity == arity for form in terms.store.forms]
         self.fits = np.array(fits, bool)
         numbers = np.flatnonzero(self.fits)
-        self._relations = dict(zip(terms.of_relations[numbers].tolist(), numbers, strict=True))
+        self.relations = dict(
+            zip(terms.of_relations[numbers].tolist(), numbers.tolist(), strict=True)
+        )
+        """The stored relation of each term that is one."""
 
     def matches(self, given: Columns, count: int) -> Matches:
         parents, near, places, end = self._links(given, count)
@@ -46,7 +49,7 @@ class OpenAtoms:
         rows, kinds = np.arange(count), np.zeros(count, np.int32)
         if RELATION in given:
             terms, which = np.unique(given[RELATION], return_inverse=True)
-            relations = [self._relations.get(term, -1) for term in terms.tolist()]
+            relations = [self.relations.get(term, -1) for term in terms.tolist()]
             kinds = 2 * np.array(relations, np.int32)[which]
         if ends:
             end = min(ends, key=lambda end: self._degrees(given[end]))

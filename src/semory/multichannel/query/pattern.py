@@ -33,8 +33,6 @@ from semory.multichannel.store.propositions import Relation, is_direct
 
 MOST_CONDITIONS = 50
 MOST_LINKS = 100
-NO_PLACE = -1
-"""The place of a source that needs no node: the predicate of a one-place goal."""
 
 Channels = frozenset[int]
 
@@ -72,15 +70,19 @@ class Goal:
     arguments: tuple[int, ...]
     relation: int | None
     """The row of the values that has the stored relation of the same name."""
-    channels: Channels
-    """Its arguments. A one-place predicate is also a source, as it is where it is stored."""
+    ends: tuple[int, ...]
+    """Its arguments, and a source for a one-place predicate, as there is where one is stored."""
+
+    @functools.cached_property
+    def channels(self) -> Channels:
+        return frozenset(self.ends)
 
     @functools.cached_property
     def link(self) -> Link | None:
-        """The link that would hold it as a stored fact, if it has two arguments."""
-        if self.relation is None or len(self.arguments) != 2:
+        """The link that would hold it as a stored fact, if one link could."""
+        if self.relation is None or len(self.ends) != 2:
             return None
-        return Link(self.relation, *self.arguments)
+        return Link(self.relation, *self.ends)
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,18 +176,6 @@ class Pattern:
         return {place: part for place, part in firsts if isinstance(part, Test)}
 
     @functools.cached_property
-    def has_tests(self) -> bool:
-        def within(parts: Iterable[Part]) -> bool:
-            return any(
-                isinstance(part, Test)
-                or within(getattr(part, "parts", ()))
-                or any(map(within, getattr(part, "alternatives", ())))
-                for part in parts
-            )
-
-        return within(self.parts)
-
-    @functools.cached_property
     def ends(self) -> dict[int, tuple[int, int]]:
         """For a channel at an end of a relation, the relation's row, and 1 at its second end."""
         links = [*self.atoms, *(goal.link for goal in self.goals if goal.link)]
@@ -260,7 +250,9 @@ class _Builder:
     labels: dict[int, str] = field(default_factory=dict)
 
     def query(self, formula: Formula) -> Pattern:
-        return self._pattern(formula, self._scope(formula, {}))
+        pattern = self._pattern(formula, self._scope(formula, {}))
+        self._check(pattern.parts, frozenset())
+        return pattern
 
     def rule(self, rule: Rule) -> tuple[Pattern, tuple[int, ...]]:
         variables = self._scope(rule.head & rule.body, {})
@@ -271,6 +263,7 @@ class _Builder:
                 f"?{self.labels[min(loose)]} is in the head, so an atom of the body must bind it, "
                 "outside any 'not' and in every alternative."
             )
+        self._check(pattern.parts, frozenset())
         return pattern, head
 
     def _pattern(self, formula: Formula, variables: dict[str, int]) -> Pattern:
@@ -278,7 +271,6 @@ class _Builder:
         if len(written) > MOST_CONDITIONS:
             raise LimitError(f"A query may have {MOST_CONDITIONS} conditions, not {len(written)}.")
         conditions = tuple(self._parts(each, variables) for each in written)
-        self._check(tuple(itertools.chain(*conditions)), frozenset())
         private = tuple(name for name in self.labels.values() if name not in variables)
         return Pattern(
             conditions,
@@ -336,9 +328,10 @@ class _Builder:
         if len(self.goals) == MOST_LINKS:
             raise LimitError(f"A query may need {MOST_LINKS} links at most.")
         nested: list[Link] = []
-        arguments = tuple(self._term(term, scope, nested) for term in terms)
-        feature = [self._constant(NO_PLACE)] if len(terms) == 1 else []
-        self.goals.append(Goal(predicate, arguments, relation, frozenset((*arguments, *feature))))
+        ends = arguments = tuple(self._term(term, scope, nested) for term in terms)
+        if len(terms) == 1 and relation is not None:
+            ends += (self._constant(int(self.relations[relation].predicate)),)
+        self.goals.append(Goal(predicate, arguments, relation, ends))
         self.atoms |= dict.fromkeys(nested, Link(-1, 0, 0))  # None of them is an outermost link.
         return self.goals[-1], *nested
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from semory.core.arrays import I32
 from semory.core.errors import QueryError, listing, suggestion
-from semory.multichannel.query.pattern import NO_PLACE, Pattern, bound_by
+from semory.multichannel.query.pattern import STORED, Pattern, bound_by
 from semory.multichannel.query.scale import Scale, scale_of_operands
-from semory.multichannel.query.terms import Terms, terms_of
+from semory.multichannel.query.terms import RELATION, Terms, terms_of
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.propositions import Relation
 
@@ -39,11 +39,6 @@ class Queries:
         values, numbers = self.values[:, which], self.numbers[which]
         return Queries(self.pattern, values, numbers, self.find, self.operands, self.stored)
 
-    @property
-    def inferable(self) -> bool:
-        """Whether link prediction can answer them."""
-        return self.stored and not self.pattern.has_tests
-
     def source(self, channel: int) -> I32:
         """For each query, the node that is the source on a constant's channel."""
         nodes: I32 = self.values[self.pattern.constants[channel][0]]
@@ -66,7 +61,7 @@ class Queries:
 def filled(store: Store, pattern: Pattern, names: list[Sequence[str]], numbers: I32) -> Queries:
     """Queries from the names at each place of their pattern. An unknown name is an error."""
     values = np.zeros((pattern.rows, len(numbers)), np.int32)
-    derived = {goal.relation for goal in pattern.goals if goal.predicate.name[0] != "\0"}
+    derived = {goal.relation for goal in pattern.goals if goal.predicate.name != STORED}
     named = terms_of(store).named if store.rules else store.nodes_named
     for row, form in pattern.relations.items():
         place = int(form.predicate)
@@ -82,10 +77,9 @@ def filled(store: Store, pattern: Pattern, names: list[Sequence[str]], numbers: 
         }
         values[row] = [meant[pair][0] for pair in written]
         if form.arity == 1:  # The predicate is also a feature node, spelt as the network does.
-            names[place] = [meant[pair][1] for pair in written]
+            names[place] = [RELATION * (row in derived) + meant[pair][1] for pair in written]
     for channel, (row, place) in pattern.constants.items():
-        if place != NO_PLACE:
-            values[row] = named(names[place], _kinds_at(pattern, values, channel))
+        values[row] = named(names[place], _kinds_at(pattern, values, channel))
     operands = _operands(terms_of(store), pattern, names, values) if pattern.operands else None
     sources = [row for row, _ in pattern.constants.values()]
     stored = not (pattern.goals or (store.rules and (values[sources] >= len(store.nodes)).any()))
@@ -94,7 +88,7 @@ def filled(store: Store, pattern: Pattern, names: list[Sequence[str]], numbers: 
 
 def filled_rule(terms: Terms, pattern: Pattern, names: list[str]) -> Queries:
     """The body of a rule as one query. Rules may come before facts, so no name is unknown."""
-    values, features = np.zeros((pattern.rows, 1), np.int32), {NO_PLACE: 0}
+    values, features = np.zeros((pattern.rows, 1), np.int32), {}
     for row, form in pattern.relations.items():
         place = int(form.predicate)
         role = names[int(form.role)] if isinstance(form.role, str) else form.role
@@ -117,7 +111,7 @@ def role_named(store: Store, name: str) -> Relation | None:
 
 def _stored(store: Store, wanted: Relation) -> tuple[int, str]:
     """As `Store.relation`, but -1 for a relation that no fact has."""
-    wanted = wanted._replace(predicate=wanted.predicate.removeprefix("\0"))
+    wanted = wanted._replace(predicate=wanted.predicate.removeprefix(STORED))
     if wanted.predicate not in store.predicates:
         role = role_named(store, wanted.predicate) if wanted.arity == 2 else None
         return store.relation(role) if role else (-1, wanted.predicate)

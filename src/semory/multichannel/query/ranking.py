@@ -49,6 +49,14 @@ def activation_at(reached: Reached, places: I64) -> F64:
     return scores
 
 
+def scores_at(answers: Scored, rows: Bindings) -> F64:
+    """The score of each row among some answers, or 0 if it is not one of them."""
+    _, which = np.unique(keys(stacked([answers.rows, rows])), return_inverse=True)
+    scores = np.zeros(len(which))
+    scores[which[: len(answers.scores)]] = answers.scores
+    return scores[which[len(answers.scores) :]]
+
+
 def leaders(bounds: I64, scores: F64, wanted: I64) -> I64:
     """The places of each query's best scores, with any that are tied with them."""
     places = np.empty(len(scores), np.int64)

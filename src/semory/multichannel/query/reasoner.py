@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
+
 from semory.core.arrays import I32, Mask
-from semory.multichannel.query.bindings import Bindings
+from semory.multichannel.query.bindings import QUERY, Bindings
 from semory.multichannel.query.budget import Budget
 from semory.multichannel.query.comparisons import Compared
+from semory.multichannel.query.joins import Joins
 from semory.multichannel.query.matches import Columns, Matches
 from semory.multichannel.query.open_atoms import OpenAtoms
 from semory.multichannel.query.paths import Paths
@@ -55,6 +58,16 @@ class Reasoner:
         if self.plans.program.is_tabled(predicate):
             return self.tables.matches(predicate, given, len(relations))
         return self.open_atoms(predicate.arity - 1).matches(given, len(relations))
+
+    def excepted(self, predicate: Predicate, given: Columns) -> Mask:
+        """For facts that are not derived, whether only a `not` keeps some rule from giving each."""
+        count = len(given[0])
+        excepted = np.zeros(count, bool)
+        for body in self.plans.with_exceptions(predicate):
+            joins = Joins(self, body.query)
+            rows, kept = joins.unified({QUERY: np.zeros(count, np.int32)}, body.head, given)
+            excepted[slice(None) if kept is None else kept] |= joins.satisfied(rows, body.positive)
+        return excepted
 
     def passes(self, queries: Queries, rows: Bindings, test: Test) -> Mask:
         compared = Compared(self.terms, queries, rows, test)

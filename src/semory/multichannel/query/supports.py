@@ -61,7 +61,7 @@ _Step = Fact | Derivation | _Claim
 
 def whole_bindings(joins: Joins, row: Bindings, parts: Parts, most: int) -> Iterator[Binding]:
     """Up to `most` whole bindings that extend a row."""
-    if not joins.satisfied(row, parts)[0]:
+    if not joins.satisfied(row, parts).any():
         return
     either = next((part for part in parts if isinstance(part, Disjunction)), None)
     if either:
@@ -106,18 +106,11 @@ class Prover:
     def exceptions(self, joins: Joins, row: Bindings, goal: Goal) -> Iterator[Binding]:
         """What keeps a rule from giving a goal whose arguments are bound, if only a `not` does."""
         claim = self._claim(joins, row, goal)
-        if goal.predicate.steps or goal.predicate.name == ANY:
-            return
-        for name in (goal.predicate.name, BASE + goal.predicate.name):
-            for body in self.reasoner.plans.bodies(goal.predicate._replace(name=name)):
-                negations = [part for part in body.parts if isinstance(part, Negation)]
-                rest = tuple(part for part in body.parts if part not in negations)
-                inner, start = self._start(body, claim)
-                for _, found, _ in (
-                    whole_bindings(inner, start, rest, 1) if negations and size(start) else ()
-                ):
-                    for negation in negations:
-                        yield from whole_bindings(inner, found, negation.parts, 1)
+        for body in self.reasoner.plans.with_exceptions(goal.predicate):
+            inner, start = self._start(body, claim)
+            for _, found, _ in whole_bindings(inner, start, body.positive, 1):
+                for negation in (part for part in body.parts if isinstance(part, Negation)):
+                    yield from whole_bindings(inner, found, negation.parts, 1)
 
     def _premises(self, binding: Binding) -> Iterator[Fact | _Claim]:
         joins, row, parts = binding
@@ -176,8 +169,7 @@ class Prover:
             best = latest.argsort(kind="stable")[:1]
             own = tables.times(claim.predicate, matrix(list(given.values()), 1))
             rows = take(rows, best[latest[best] < own])
-        if size(rows):
-            yield from whole_bindings(joins, rows, body.parts, 1)
+        yield from whole_bindings(joins, rows, body.parts, 1)
 
 
 def _columns(claim: _Claim) -> Bindings:

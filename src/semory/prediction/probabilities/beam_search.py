@@ -3,7 +3,8 @@
 Channels (the query's variables) are bound one at a time, from its names towards its answer. Each
 binding carries its proof: the facts that it needs and the network lacks. An answer's probability is
 that of at least one of its proofs holding. An `or` or a `not` is searched on its own, and joins the
-proof as one event. Only the likeliest bindings are kept.
+proof as one event. Only the likeliest bindings are kept. `goals` scores paths, derived relations,
+relation variables and comparisons.
 """
 
 from collections.abc import Iterable, Iterator
@@ -15,21 +16,24 @@ from semory.core.arrays import F64, I32, I64
 from semory.core.errors import LimitError
 from semory.core.threads import check_stop
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take, without
-from semory.multichannel.query.lookup import Queries
 from semory.multichannel.query.pattern import (
     Channels,
     Disjunction,
+    Goal,
     Link,
     Negation,
     Part,
     Parts,
+    Test,
     bound_by,
     channels_of,
-    positive_links,
+    positive_parts,
 )
+from semory.multichannel.query.queries import Queries
 from semory.multichannel.store.long_term import Store
 from semory.prediction.evidence.gathering import SHORTLIST
 from semory.prediction.probabilities.atoms import MOST_ROWS, AtomScorer
+from semory.prediction.probabilities.goals import GoalScorer
 from semory.prediction.probabilities.proofs import Proofs, numbered
 from semory.prediction.probabilities.scorer import Scorer
 
@@ -71,6 +75,7 @@ class BeamSearch:
         self.fixed = {channel: int(query.source(channel)[0]) for channel in query.pattern.constants}
         self.chosen: dict[int, int] = {}
         self.budget = _BUDGET
+        self.goals = GoalScorer(scorer, store, query)
 
     def likely(self, exact: I32, most: int | None) -> tuple[I32, F64]:
         """The answers that are not exact, and the probability of each."""
@@ -87,10 +92,13 @@ class BeamSearch:
         """The links that are not stored, in the likeliest binding that gives an answer."""
         self.chosen = dict(zip(self.find, answer.tolist(), strict=True))
         parts = self._likeliest(self.parts)
-        links = list(positive_links(parts))
+        links = list(positive_parts(parts))
         rows = self._solve(_start(), parts, channels_of(links).union(self.find))
         best = take(rows.nodes, np.argsort(-rows.priority, kind="stable")[:1])
         for link in links if size(best) else ():
+            if isinstance(link, Goal) or not self.query.stored:
+                yield from (MissingLink(*each) for each in self.goals.missing(best, link))
+                continue
             near, far = self._ends(best, link)
             atom, ends = self._atom(link, near), (self._at(best, near), self._at(best, far))
             if atom.predictable and not atom.is_stored(*ends)[0]:
@@ -103,7 +111,7 @@ class BeamSearch:
             return None
         near, _ = self._ends({}, link)
         atom = self._atom(link, near)
-        if not atom.predictable:
+        if not (atom.predictable and self.query.stored):
             return None
         wanted = self.store.graph.nodes if most is None else max(2 * most, SHORTLIST)
         ((nodes, probabilities),) = atom.answers([self.fixed[near]], wanted)
@@ -154,6 +162,7 @@ class BeamSearch:
         open_ = frozenset().union(*(needs[part] for part in positive))
         beside = open_ & channels_of(part for part in positive if part.channels & bound)
         nearer, left = frozenset(self.find), beside or open_
+        left = left & self.query.pattern.relation_channels or left
         for _ in positive:
             left = left - nearer or left
             nearer |= channels_of(part for part in positive if part.channels & nearer)
@@ -173,9 +182,13 @@ class BeamSearch:
 
     def _proposals(self, rows: _Rows, channel: int, parts: Parts) -> Iterator[tuple[I64, I32]]:
         for part in parts:
-            if isinstance(part, Link) and channel in part.channels:
-                near, _ = self._ends(rows.nodes, part)
-                if near in self.fixed or near in rows.nodes:
+            if isinstance(part, Link | Goal) and channel in part.channels:
+                if part.channels.isdisjoint([*self.fixed, *rows.nodes]):
+                    continue
+                if isinstance(part, Goal) or not self.query.stored:
+                    yield from self.goals.proposals(rows.nodes, rows.priority, part, channel)
+                else:
+                    near, _ = self._ends(rows.nodes, part)
                     subjects = self._at(rows.nodes, near)
                     yield from self._atom(part, near).ends(subjects, rows.priority)
             elif isinstance(part, Disjunction):
@@ -187,18 +200,25 @@ class BeamSearch:
 
     def _anywhere(self, rows: _Rows, channel: int, parts: Parts) -> tuple[I64, I32]:
         """With no bound channel to start from, each node at which one of the links may begin."""
-        links = [link for link in positive_links(parts) if channel in link.channels]
-        nodes = np.unique(np.concatenate([self._atom(link, channel).starts() for link in links]))
+        starts = [
+            self._atom(part, channel).starts()
+            if isinstance(part, Link)
+            else self.goals.starts(part, channel)
+            for part in positive_parts(parts)
+            if channel in part.channels
+        ]
+        nodes = np.unique(np.concatenate(starts))
         best = np.argsort(-rows.priority, kind="stable")[: 1 + MOST_ROWS // (1 + len(nodes))]
         return best.repeat(len(nodes)), np.tile(nodes, len(best))
 
     def _event(self, nodes: Bindings, proofs: Proofs, priority: F64, part: Part) -> tuple[I64, F64]:
         """For each binding, the event that a part holds, and its probability given the proof."""
+        if isinstance(part, Goal | Test) or (isinstance(part, Link) and not self.query.stored):
+            return self.goals.event(nodes, priority, part)
         if isinstance(part, Link):
             near, far = self._ends(nodes, part)
             atom, ends = self._atom(part, near), (self._at(nodes, near), self._at(nodes, far))
             return atom.events(*ends), atom.probabilities(*ends, priority)
-        assert isinstance(part, Negation | Disjunction)
         given = proofs.granted() if self._overlaps(part) else Proofs.certain(size(nodes))
         cases, which = distinct(nodes, [each for each in nodes if each in part.channels])
         _, first, which = np.unique(numbered(which, given.events.sum(1)), True, True)
@@ -251,7 +271,7 @@ def _yes_or_no(probabilities: F64) -> tuple[I32, F64]:
 
 
 def _positive(parts: Iterable[Part]) -> Parts:
-    return tuple(part for part in parts if not isinstance(part, Negation))
+    return tuple(part for part in parts if not isinstance(part, Negation | Test))
 
 
 def _alternatives(part: Negation | Disjunction) -> tuple[Parts, ...]:

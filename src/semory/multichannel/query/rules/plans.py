@@ -15,13 +15,14 @@ from semory.multichannel.query.pattern import (
     Disjunction,
     Goal,
     Link,
+    Negation,
     Parts,
     Predicate,
     channels_of,
     pattern_of_rule,
 )
 from semory.multichannel.query.queries import Queries, filled_rule
-from semory.multichannel.query.rules.program import Clause, Program
+from semory.multichannel.query.rules.program import BASE, Clause, Program
 
 MOST_ALTERNATIVES = 256
 
@@ -35,6 +36,11 @@ class Body(NamedTuple):
     parts: Parts
     calls: tuple[Goal, ...]
     """The goals that are in the head's own circle."""
+
+    @property
+    def positive(self) -> Parts:
+        """The parts without their exceptions."""
+        return tuple(part for part in self.parts if not isinstance(part, Negation))
 
 
 class Stage(NamedTuple):
@@ -60,6 +66,14 @@ class Plans:
                 body for clause in clauses for body in self._compiled(clause, circle)
             ]
         return self._bodies[predicate]
+
+    def with_exceptions(self, predicate: Predicate) -> list[Body]:
+        """The bodies of a derived relation that have a `not`."""
+        own = (predicate, predicate._replace(name=BASE + predicate.name))
+        bodies = (
+            body for each in own if each in self.program.defined for body in self.bodies(each)
+        )
+        return [body for body in bodies if body.positive != body.parts]
 
     def plans(self, predicate: Predicate, given: tuple[int, ...]) -> list[tuple[Body, list[Stage]]]:
         """The stages of each body, for questions that give the arguments at some places."""

@@ -8,8 +8,6 @@ from semory.core.arrays import I32, I64
 from semory.multichannel.query.budget import Budget
 from semory.multichannel.query.rules import _row_sets
 
-_LOOKUPS_FOR_A_ROW = 3  # A hash table misses the cache, where a join's other steps mostly do not.
-
 
 def matrix(columns: Sequence[I32], count: int) -> I32:
     """Rows from columns, of which there may be none."""
@@ -64,6 +62,7 @@ class Lists:
 
     def add(self, keys: I32) -> None:
         """Add an item under each key."""
+        self._budget.keep(len(keys))
         self._make_room(keys)
         self._earlier = _at_least(self._earlier, self._count + len(keys))
         push = _row_sets.push.sized(len(keys))
@@ -74,7 +73,7 @@ class Lists:
         """The items under some keys: the place of each one's key, and its number."""
         self._make_room(keys)
         total = int(self._sizes[keys].sum())
-        self._budget.spend(total, searches=2 * _LOOKUPS_FOR_A_ROW * total)
+        self._budget.spend(total)
         parents, items = np.empty((2, total), np.int64)
         gather = _row_sets.gather.sized(len(keys) + total)
         gather(keys, self._latest, self._sizes, self._earlier, parents, items)

@@ -53,7 +53,19 @@ class _Step:
     by_question: Lists = field(init=False)
 
 
-_Agenda = dict[_Step, list[Bindings]]
+@dataclass
+class _Agenda:
+    """The work that is left. It is gathered by step and by table, as large sets cost least."""
+
+    rows: dict[_Step, list[Bindings]] = field(default_factory=dict)
+    answers: dict[_Table, list[I32]] = field(default_factory=dict)
+
+    def add(self, step: _Step, rows: Bindings) -> None:
+        if size(rows):
+            self.rows.setdefault(step, []).append(rows)
+
+    def answer(self, table: _Table, columns: list[I32]) -> None:
+        self.answers.setdefault(table, []).append(matrix(columns, len(columns[0])))
 
 
 class Tables:
@@ -65,25 +77,23 @@ class Tables:
         self.plans, self.reasoning, self.budget = plans, reasoning, reasoning.budget
         self._stored = stored
         self._tables: dict[Predicate, dict[tuple[int, ...], _Table]] = {}
-        self._clock, self._depth = itertools.count(), 0
+        self._clock = itertools.count()
 
     def matches(self, predicate: Predicate, given: Columns, count: int) -> Matches:
         """Every answer to each of `count` questions."""
         table = self._table(predicate, tuple(given))
-        agenda: _Agenda = {}
-        self._depth += 1
+        agenda = _Agenda()
+        self.budget.depth += 1
         try:
-            if self._depth > DEEPEST:
+            if self.budget.depth > DEEPEST:
                 raise LimitError(f"Rules may rest on other rules {DEEPEST} deep at most.")
             questions = self._ask(table, matrix(list(given.values()), count), agenda)
-            while agenda:
-                step = next(iter(agenda))
-                self._run(step, stacked(agenda.pop(step)), agenda)
+            self._work_off(agenda)
         except BaseException:
             self._tables.clear()  # Some questions are marked as asked, and lack answers.
             raise
         finally:
-            self._depth -= 1
+            self.budget.depth -= 1
         parents, answers = table.by_question.under(questions)
         return Matches(parents, {at: table.answers.rows[answers, at] for at in table.open})
 
@@ -95,6 +105,15 @@ class Tables:
             firsts, times = np.array([*table.times, (NEVER, NEVER)]).T
             earliest = np.minimum(earliest, times[firsts.searchsorted(numbers, "right") - 1])
         return earliest
+
+    def _work_off(self, agenda: _Agenda) -> None:
+        while agenda.rows or agenda.answers:
+            while agenda.rows:
+                step = next(iter(agenda.rows))
+                self._run(step, stacked(agenda.rows.pop(step)), agenda)
+            answers, agenda.answers = agenda.answers, {}
+            for table, facts in answers.items():
+                self._answer(table, np.concatenate(facts), agenda)
 
     def _table(self, predicate: Predicate, given: tuple[int, ...]) -> _Table:
         tables = self._tables.setdefault(predicate, {})
@@ -116,12 +135,10 @@ class Tables:
             if table.predicate.name == ANY:
                 parents, found, _ = self._stored(table.predicate.arity - 1, given, len(new))
                 found |= {at: nodes[parents] for at, nodes in given.items()}
-                self._answer(
-                    table, matrix([found[at] for at in sorted(found)], len(parents)), agenda
-                )
+                agenda.answer(table, [found[at] for at in sorted(found)])
             for step in table.firsts:
                 start = {QUERY: np.zeros(len(new), np.int32)}
-                _schedule(agenda, step, step.joins.unified(start, step.body.head, given)[0])
+                agenda.add(step, step.joins.unified(start, step.body.head, given)[0])
         return numbers
 
     def _run(self, step: _Step, rows: Bindings, agenda: _Agenda) -> None:
@@ -132,8 +149,7 @@ class Tables:
         if not size(rows):
             return
         if call is None:
-            head = [joins.nodes(rows, channel) for channel in step.body.head]
-            self._answer(step.table, matrix(head, size(rows)), agenda)
+            agenda.answer(step.table, [joins.nodes(rows, channel) for channel in step.body.head])
             return
         if step.callee is None:
             bound = joins.sources.union(keep)
@@ -167,14 +183,9 @@ class Tables:
             more = step.joins.unified(
                 _bindings(step.stage.keep, rows), step.stage.call.arguments, found
             )
-            _schedule(agenda, step.next, more[0])
+            agenda.add(step.next, more[0])
 
 
 def _bindings(channels: tuple[int, ...], rows: I32) -> Bindings:
     columns = dict(zip(channels, np.ascontiguousarray(rows.T), strict=True))
     return {QUERY: np.zeros(len(rows), np.int32), **columns}
-
-
-def _schedule(agenda: _Agenda, step: _Step, rows: Bindings) -> None:
-    if size(rows):
-        agenda.setdefault(step, []).append(rows)
