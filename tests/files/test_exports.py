@@ -127,6 +127,7 @@ def test_rows_that_are_not_data(write):
         table = read_table(write("node,n\na,1\nnode,n\nb,2\nTotal,3\nSD,0.7\n"))
     assert table.cells.rows() == [("a", "1"), ("b", "2")]
     assert ["line 3" in str(said[0].message), "line 5" in str(said[1].message)] == [True, True]
+    assert len(read_table(write("id,quality,price\n1,average,5\n2,good,7\n3,average,4\n"))) == 3
 
 
 @pytest.mark.parametrize("delimiter", [" ", ",", "\t"])

@@ -18,7 +18,7 @@ from semory.files.spelling import commonest_spellings, near_pairs
 from semory.tables.cells import NUMBERS, not_given, parse_numbers
 from semory.tables.headers import folded
 from semory.tables.numbering import compacted_frame
-from semory.tables.roles import Columns, Role, assign
+from semory.tables.roles import Columns, Role
 from semory.tables.sources import read_table
 from semory.tables.table import Table
 
@@ -36,25 +36,19 @@ _MOST_COMPARED = 2_000
 
 def stored_cases(source: Any, settings: CaseSettings) -> StoredCases:
     """The cases in a table, a frame or rows."""
-    found = source if isinstance(source, Columns) else None
-    table = found.table if found else read_table(source, [settings.predict])
+    if not isinstance(source, Columns):
+        source = Columns(read_table(source, [settings.predict]), ROLES, {})
+    table, roles = source.table, dict(source.role_of)
+    for role, words in ("category", settings.categorical), ("ignore", settings.ignore):
+        roles |= {table.column(word, places=True): role for word in words}
     predict = table.column(settings.predict, places=True)
-    given = dict.fromkeys(settings.categorical, "category") | dict.fromkeys(
-        settings.ignore, "ignore"
-    )
-    roles = assign(
-        replace(table, named=False), ROLES, given, found.role_of if found else None
-    ).role_of
     table = _answered(table, predict)
-    used = sorted(
-        (c for c in table.columns if c != predict and roles.get(c) != "ignore"), key=folded
-    )
+    others = [c for c in table.columns if c != predict]
+    used = sorted((c for c in others if roles.get(c) != "ignore"), key=folded)
     if not used:
         raise InputError(f"{table.source} has no column to predict {predict!r} from.")
-    naming = tuple(name for name in table.columns if name != predict and _names_cases(table, name))
-    columns = tuple(
-        _column(table, name, roles.get(name, "category" * (name in naming))) for name in used
-    )
+    naming = tuple(c for c in others if roles.get(c) != "number" and _names_cases(table, c))
+    columns = tuple(_column(table, c, "category" if c in naming else roles.get(c)) for c in used)
     table, target, outcomes = _target(table, predict, roles.get(predict))
     _mention_doubts(table.source, [target, *(c for c in columns if c.name not in naming)])
     cells = _encoded(table, columns)
@@ -101,16 +95,15 @@ def _column(table: Table, name: str, role: str | None) -> Column:
 def _are_codes(cells: pl.Series, rarer: list[str]) -> bool:
     """Whether letter case has a meaning, as in `Aa`: in no word, and in no lone slip."""
     alike = cells.filter(cells.str.to_lowercase().is_in([each.lower() for each in rarer]))
-    words = (
-        alike.str.contains(r"^(\p{Lu}?\P{Lu}*|\P{Ll}*)$").all() and alike.str.contains(_WORD).all()
-    )
+    usual = alike.str.contains(r"^(\p{Lu}?\P{Lu}*|\P{Ll}*)$")  # As in fur, Fur and FUR.
+    words = (usual & alike.str.contains(_WORD)).all()
     counts = alike.alias("value").value_counts()["count"].sort()
     return not words and (counts[0] > 1 or counts[-1] < 3)
 
 
 def _answered(table: Table, predict: str, known: Mask | None = None) -> Table:
     """The cases that have a value to predict."""
-    known = table.cells[predict].is_not_null().to_numpy() if known is None else known
+    known = table.text(predict, missing=True).is_not_null().to_numpy() if known is None else known
     if not known.any():
         raise InputError(f"{table.source} has no case with a value under {predict!r}.")
     return table.without(~known, f"with no value under {predict!r}")
@@ -175,11 +168,8 @@ def _mention_doubts(source: str, columns: Collection[Column]) -> None:
     for column in columns:
         if column.values is not None and len(column.values) <= _MOST_COMPARED:
             values = column.values.to_list()
-            pairs += [
-                f"{a!r} and {b!r} under {column.name!r}"
-                for a, b in near_pairs(values)
-                if a.lower() != b.lower()
-            ]
+            near = ((a, b) for a, b in near_pairs(values) if a.lower() != b.lower())
+            pairs += [f"{a!r} and {b!r} under {column.name!r}" for a, b in near]
             gaps += [column.name] * bool({"NA", "?"}.intersection(values))
     if pairs:
         more = f"; and {len(pairs) - 5:,} more" * (len(pairs) > 5)

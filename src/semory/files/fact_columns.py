@@ -100,13 +100,7 @@ class FactColumns:
         if not (subject and object_):
             found = self._in_order(found)
         elif not (relation or "object" in self.own.values()):
-            first, last = sorted(map(table.columns.index, (subject, object_)))
-            between = [
-                *table.columns[first + 1 : last],
-                *["r"] * (subject == "h"),
-            ]  # Numbered ones.
-            words = table.holding([c for c in found.rest if c in between], WORDS * self.links)
-            found = found.taking("relation", words * (len(words) == 1), inferred=True)
+            found = found.taking("relation", _between(found, subject, object_), inferred=True)
         elif relation and self.links and len(self.own) == 3 and table.holds(object_, NUMBERS):
             found = found.taking("weight", [object_]).taking("object", [relation])
         if self.links and not found.get("weight"):
@@ -127,23 +121,22 @@ class FactColumns:
         return found.needing(*(_PARTS if typed else _PARTS[::2]))
 
 
+def _between(found: Columns, subject: str, object_: str) -> list[str]:
+    """The one column of words between subject and object. Beside `h`, `r` may be numbers."""
+    if subject == "h" and "r" in found.rest:
+        return ["r"]
+    first, last = sorted(map(found.table.columns.index, (subject, object_)))
+    inner = [name for name in found.table.columns[first:last] if name in found.rest]
+    return found.table.holding(inner, WORDS) if len(inner) == 1 else []
+
+
 def check_order(found: Columns) -> None:
     """Question a file whose columns were taken in order, where its cells speak against that."""
     table, ends = found.table, found.all(*_PARTS)
     if found.given.intersection(ends[1:]) or (table.named and not found.inferred):
         return
     if ends[1] == found.get("relation") and not evidence(ends[1:2], [_RELATION]):
-        first, middle, last = (set(table.sample(name)) for name in ends)
-        count, among = len(middle), 2 * len(middle & first) >= len(middle)
-        numeric = (among or count > 1) and table.holding(ends[1:], NUMBERS) == ends[2:]
-        weights = numeric and (among or table.holds(ends[2], r"^0?[.,]"))
-        varied = count > max(4 * len(last), len(table.sample(ends[1])) / 2, 8)
-        if varied or weights or (among and len(last) < count):
-            why = "the middle column looks more like objects than relations."
-            third = "weight" if weights else "relation"
-            raise found.doubt(why, f"2=object 3={third}", "2=relation")
-        if count > len(last) + 1 and not table.named:
-            replace(found, inferred=True).mention()
+        _check_middle(found, ends)
     if not (table.named or found.given) and _stands_apart(table, ends):
         row = [cell or "" for cell in table.row(0)]
         why = f"{listing(row)} may be a header, since no other row has these names."
@@ -152,6 +145,21 @@ def check_order(found: Columns) -> None:
         if others != row or any(map(_LIKE_A_HEADING.search, row)):
             raise found.doubt(why, option, "1=subject")
         notice(f"{table.source}: {why} It was read as data. If it is one, give --column {option}.")
+
+
+def _check_middle(found: Columns, ends: list[str]) -> None:
+    """Relations are few, and are seldom subjects too."""
+    table = found.table
+    first, middle, last = (set(table.sample(name).to_list()) for name in ends)
+    subjects = 2 * len(middle & first) >= len(middle)
+    many = len(middle) > max(4 * len(last), len(table.sample(ends[1])) / 2, 8)
+    fractions = len(middle) > 1 and table.holds(ends[2], r"^0?[.,]\d")
+    weights = fractions or (subjects and table.holding(ends[1:], NUMBERS) == ends[2:])
+    if many or weights or (subjects and len(last) < len(middle)):
+        why = "the middle column looks more like objects than relations."
+        raise found.doubt(why, f"2=object 3={'weight' if weights else 'relation'}", "2=relation")
+    if len(middle) > len(last) + 1 and not table.named:
+        replace(found, inferred=True).mention()
 
 
 def _stands_apart(table: Table, ends: list[str]) -> bool:

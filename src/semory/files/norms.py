@@ -21,7 +21,7 @@ from semory.tables.sources import read_columns
 from semory.tables.table import Table
 
 _TRUTH = dict.fromkeys(("yes", "y", "true", "x"), "1") | dict.fromkeys(("no", "n", "false"), "0")
-_VALUES = f"{NUMBERS}|(?i)^({'|'.join(_TRUTH)})$"
+_VALUES = f"{NUMBERS}|^(?i:{'|'.join(_TRUTH)})$"
 _VALUE = Role(
     "value",
     "present frequency freq prodfreq productionfrequency pf frequencyfeature count strength weight "
@@ -118,7 +118,7 @@ def _long(found: Columns, threshold: float | None) -> Columns:
     found = found.needing("concept")
     numeric = found.table.holding(found.rest, _VALUES)
     denies = any(
-        found.table.sample(c).str.contains(r"(?i)^(0(\.0+)?|no?|false)$").any() for c in numeric
+        found.table.cells[c].str.contains(r"(?i)^(0|0\.0|no?|false)$").any() for c in numeric
     )
     return found.needing("value") if denies or threshold is not None else found
 

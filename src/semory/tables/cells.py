@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,12 +12,13 @@ import polars as pl
 from semory.core.arrays import F64, Mask
 from semory.core.text import composed, number_text
 
-NUMBERS = r"^[-+\u2212]?\p{Sc}? ?[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?[%\p{Sc}]?$"
-WORDS = r"\p{L}"
+_UNIT = r"[%$\u00a2-\u00a5\u20a0-\u20bf]"
+NUMBERS = rf"^[-+\u2212]?{_UNIT}? ?[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?{_UNIT}?$"
+WORDS = r"[^\W\d_]"
 
 _CODE = re.compile(r"#(N/A|NAME\?|(NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC|ERROR)!)|Err:5\d\d")
 _NOT_GIVEN = ["na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n", "none", "?", "-", "."]
-_UNIT = r"[%\p{Sc}]"
+_VOTERS = 30
 _THOUSAND = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -85,6 +87,14 @@ def codes(cells: pl.Series) -> list[str]:
     """What a spreadsheet or SPSS wrote in place of values, such as `#DIV/0!` and `#N/A`."""
     odd = cells.str.starts_with("#") | cells.str.starts_with("Err:")
     return sorted(filter(_CODE.fullmatch, set(cells.filter(odd)))) if odd.any() else []
+
+
+def mostly(cells: Iterable[str | None], pattern: str, empty: bool) -> bool:
+    """Whether most of the cells that give anything match. With none, the answer is `empty`."""
+    common = Counter(cells).most_common(_VOTERS)
+    given = [(cell, n) for cell, n in common if cell and cell.lower() not in _NOT_GIVEN]
+    votes = sum(n if re.search(pattern, cell) else -n for cell, n in given)
+    return votes >= 0 if given else empty
 
 
 def not_given(cells: pl.Series) -> Mask:

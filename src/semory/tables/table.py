@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,17 @@ import polars as pl
 from semory.core.arrays import F64, I32, Array, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.text import tidy_name
-from semory.tables.cells import as_text, cell_text, codes, not_given, parse_numbers, tidied
+from semory.tables.cells import (
+    NUMBERS,
+    WORDS,
+    as_text,
+    cell_text,
+    codes,
+    mostly,
+    not_given,
+    parse_numbers,
+    tidied,
+)
 from semory.tables.headers import HEAD, Expected, Layout, Row, find_layout, folded, is_made_up
 from semory.tables.numbering import compacted_frame
 
@@ -77,12 +86,9 @@ class Table:
 
     def holding(self, columns: Sequence[str], pattern: str, empty: bool = False) -> list[str]:
         """The columns in which most of the cells that give anything match, or that are `empty`."""
-        if not columns or not pattern:
-            return list(columns)
-        cells = pl.concat(map(self.sample, columns))  # As one, since there may be thousands.
-        given = ~not_given(cells).reshape(len(columns), -1)
-        fits = cells.str.contains(pattern).fill_null(False).to_numpy().reshape(given.shape) & given
-        return list(compress(columns, 2 * fits.sum(1) >= given.sum(1).clip(not empty)))
+        return [
+            c for c in columns if not pattern or mostly(self.sample(c).to_list(), pattern, empty)
+        ]
 
     def holds(self, column: str, pattern: str) -> bool:
         """Whether a column is meant to match. Cells that do not will be errors, with lines."""
@@ -254,7 +260,8 @@ class Reading:
         cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
         named = bool(titles) and not is_made_up(names)
         table = Table(cells, np.asarray(lines, "i4"), self.source, self.unit, named, names=texts)
-        return _data_rows(table) if titles and len(table) else table
+        table = _without_headers(table) if titles else table
+        return _without_summaries(table) if titles and not self.keep_empty else table
 
     def _fitted(self, row: Row, line: int, layout: Layout) -> Row:
         used = [place for place, cell in enumerate(row) if cell and cell.strip()]
@@ -293,8 +300,8 @@ def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
     return texts.gather(column).alias(column.name)
 
 
-def _data_rows(table: Table) -> Table:
-    """Leave out Qualtrics' rows of header, the header again in joined files, and summaries."""
+def _without_headers(table: Table) -> Table:
+    """Leave out Qualtrics' rows of header, and the header again in files that were joined."""
     first, texts = table.cells.to_series(), table.names
     rows = np.zeros(len(table), bool)
     if len(table.columns) > 1 and (texts is None or first.name in texts):
@@ -304,22 +311,23 @@ def _data_rows(table: Table) -> Table:
         rows[places.drop_nulls()] = True
     for place, cell in enumerate(_spelt(first.head(2), texts)):
         rows[: place + 1] |= bool(re.match(r"""\{["']ImportId|Start Date$""", cell or ""))
-    table = table.without(rows, "as more of the header")
-    return _without_summary(table)
+    return table.without(rows, "as more of the header")
 
 
-def _without_summary(table: Table) -> Table:
+def _without_summaries(table: Table) -> Table:
     """Leave out last rows of totals, means and the like. `SD` is one only below another."""
-    last = pl.DataFrame([_spelt(c.tail(_MOST_SUMMARIES), table.names) for c in table.cells[:, :4]])
-    labels = ["/".join(c for c in row if c and re.search(r"[^\W\d]", c)) for row in last.rows()]
-    for at, word in enumerate(labels):
-        if _SUMMARY.fullmatch(word) and all(map(_STATISTIC.fullmatch, labels[at:])):
-            above = table.filter(np.arange(len(table)) < len(table) - len(labels) + at)
+    last = [_spelt(c.tail(_MOST_SUMMARIES), table.names).to_list() for c in table.cells[:, :4]]
+    labels = [
+        ",".join(c for c in row if re.search(WORDS, c or "")) for row in zip(*last, strict=True)
+    ]
+    for at, word in enumerate(labels, len(table) - len(labels)):
+        below = labels[at - len(table) :]
+        if at and _SUMMARY.fullmatch(word) and all(map(_STATISTIC.fullmatch, below)):
+            above = table.filter(np.arange(len(table)) < at)
             node = table.find(word) and len(table) + 1 == len(table.columns)  # Of a matrix.
-            known = node or word in above.sample(table.columns[0])
-            if len(above) and not known and sum(map(bool, last.row(at))) > 1:
-                reason = f"the summary {listing(labels[at:])}"
-                return table.without(table.lines > above.lines[-1], reason)
+            value = any(word in above.sample(name) for name in table.columns[:4])
+            if not (node or value) and mostly(table.row(at)[1:], NUMBERS, False):
+                return table.without(table.lines > above.lines[-1], f"the summary {listing(below)}")
     return table
 
 
