@@ -66,9 +66,15 @@ def test_a_large_memory_recalls_the_same_on_any_threads_and_in_any_type():
     one, two = (memory.recall(cues, seed=3, sweeps=3, workers=count) for count in (1, 2))
     assert (one.states == two.states).all()
     assert (one.states != memory.recall(cues, seed=4, sweeps=3).states).any()
-    keys = np.arange(5, dtype=np.uint64)
-    narrow = settle(memory.counts, cues[:5], keys, 3, memory.counts.astype(np.int16))[0]
-    assert (narrow == settle(memory.counts, cues[:5], keys, 3)[0]).all()
+
+
+@pytest.mark.parametrize("cues", [2, 32], ids=["wide counts", "narrow counts"])
+def test_a_memory_too_large_for_the_cache_settles_as_the_plain_version_does(cues):
+    rng = np.random.default_rng(0)
+    weights, rows = rng.integers(-300, 300, (1_600, 1_600)), random_patterns(2, cues, 1_600)
+    np.fill_diagonal(weights, 0)
+    states = settle(weights.T.astype(np.float32), rows, np.arange(cues, dtype=np.uint64), 2)[0]
+    assert (states[1] == reference.settle(weights, rows[1], 1, 2)[0]).all()
 
 
 @pytest.mark.parametrize("rule", sorted(RULES.keys() - {"hebb"}))

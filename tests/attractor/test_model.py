@@ -172,3 +172,11 @@ def test_saving_keeps_behaviour_and_loading_checks_indices(model, tmp_path):
     )
     with pytest.raises(InputError, match="items"):
         load(tmp_path / "bad")
+
+
+def test_a_direct_pathway_starts_on_each_attractor_and_degrades_gradually():
+    model = train(WORDS, Settings(method="direct"))
+    assert len(model.pathway.hidden_bias) == len(model.concepts)
+    assert (model.pathway.start_states(WORDS.data) == model.memory.patterns).all()
+    for site in model.pathway.sites:
+        assert right(model.lesion(site, 0.05)) == 1 > right(model.lesion(site, 0.95))

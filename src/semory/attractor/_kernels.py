@@ -3,7 +3,7 @@
 import numpy as np
 
 from semory.core.arrays import Array
-from semory.core.kernels import helper, kernel
+from semory.core.kernels import helper, kernel, prefetch
 
 # Multiply-adds after which a kernel hands back to Python, so that Ctrl-C is heard.
 _BUDGET = 400_000_000
@@ -11,6 +11,8 @@ _BUDGET = 400_000_000
 _MULTIPLIER = np.uint64(6364136223846793005)
 _INCREMENT = np.uint64(1442695040888963407)
 _HALF = np.uint64(32)
+_UNCACHED = 1_500  # With more units than this, the weights are too many for the processor's cache.
+_STRETCH, _CACHE_LINE = 256, 32  # In 16-bit counts.
 
 
 @kernel()
@@ -47,13 +49,19 @@ def settle(
                 break
             for place in range(units):
                 random = random * _MULTIPLIER + _INCREMENT
-                i = _next_unit(order, place, random)
+                _shuffle_step(order, place, random)
+            for place in range(units):
+                i = order[place]
                 old = states[trial, i]
                 if fields[trial, i] * old < 0:
                     states[trial, i] = -old  # s_i = sign(h_i)
                     change = -old - old
-                    for j in range(units):  # h_j += w_ji * (the change in s_i)
-                        fields[trial, j] += change * np.float32(counts[memory, i, j])
+                    if units > _UNCACHED:
+                        coming = _next_flip(fields, states, trial, order, place)
+                        _send_fetching(fields, trial, counts, memory, i, change, coming)
+                    else:
+                        for j in range(units):  # h_j += w_ji * (the change in s_i)
+                            fields[trial, j] += change * np.float32(counts[memory, i, j])
                     work += units
             work += 16 * units
         if work > _BUDGET:
@@ -75,13 +83,38 @@ def _break_ties(fields: Array, trial: int, random: np.uint64) -> np.uint64:
 
 
 @helper()
-def _next_unit(order: Array, place: int, random: np.uint64) -> np.uint32:
+def _shuffle_step(order: Array, place: int, random: np.uint64) -> None:
     """One step of Fisher and Yates's shuffle."""
     pick = np.uint64(place) + ((random >> _HALF) * np.uint64(len(order) - place) >> _HALF)
-    chosen: np.uint32 = order[pick]
-    order[pick] = order[place]
-    order[place] = chosen
-    return chosen
+    order[pick], order[place] = order[place], order[pick]
+
+
+@helper()
+def _next_flip(fields: Array, states: Array, trial: int, order: Array, place: int) -> int:
+    """The next unit in the order that is unstable now. It will most likely flip next."""
+    for later in range(place + 1, len(order)):
+        unit = order[np.uint64(later)]
+        if fields[trial, unit] * states[trial, unit] < 0:
+            return int(unit)
+    return 0
+
+
+@helper()
+def _send_fetching(
+    fields: Array, trial: int, counts: Array, memory: int, i: int, change: float, coming: int
+) -> None:
+    """`h_j += w_ji * change`, while the weights of the coming unit are fetched from memory."""
+    units = fields.shape[1]
+    whole, ahead = units - units % _STRETCH, (memory * units + coming) * units
+    for start in range(0, whole, _STRETCH):
+        for line in range(0, _STRETCH, _CACHE_LINE):
+            prefetch(counts, ahead + start + line)
+        for step in range(_STRETCH):
+            j = np.uint64(start + step)
+            fields[trial, j] += change * np.float32(counts[memory, i, j])
+    for step in range(units - whole):
+        j = np.uint64(whole + step)
+        fields[trial, j] += change * np.float32(counts[memory, i, j])
 
 
 @kernel()

@@ -80,8 +80,14 @@ class Hierarchy:
 
     def find(self, concept: str) -> int:
         """A concept's place. Its letter case matters only where two names differ in no more."""
+        if concept in self._places:
+            return self._places[concept]
         folded = [name for name in self.concepts if name.casefold() == concept.strip().casefold()]
-        if concept not in self.concepts and len(folded) != 1:
+        if len(folded) != 1:
             hint = suggestion(concept, self.concepts)
             raise InputError(f"There is no concept {concept!r}.{hint}")
-        return self.concepts.index(concept if concept in self.concepts else folded[0])
+        return self._places[folded[0]]
+
+    @functools.cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.concepts)}

@@ -139,7 +139,7 @@ class Hopfield:
 
         def run(start: int) -> None:
             part = slice(start, start + size)
-            settled = settle(self.counts, rows[part], seeds[part], most, self._compact)
+            settled = settle(self.counts, rows[part], seeds[part], most)
             states[part], used[part] = settled
 
         with serial_products():
@@ -153,12 +153,6 @@ class Hopfield:
         counts, steps = site.damaged(Lesion(site.name, severity, damage), seed, range(1))
         return replace(self, counts=counts[0], step=float(steps[0]))
 
-    @functools.cached_property
-    def _compact(self) -> Array | None:
-        """A large memory's counts in 16 bits, if they fit: a flip's cost is in fetching them."""
-        small = self.units > 512 and max(self.counts.max(), -self.counts.min()) < 2**15
-        return self.counts.astype(np.int16) if small else None
-
     def verify(self) -> None:
         """Check a loaded memory."""
         expect(self.counts, "The memory", np.float32, self.units, self.units)
@@ -170,21 +164,16 @@ class Hopfield:
         return f"Hopfield({self.units:,} units, {held})"
 
 
-def settle(
-    counts: Array, cues: Array, seeds: Array, most: int = SWEEPS, compact: Array | None = None
-) -> tuple[Array, Array]:
+def settle(counts: Array, cues: Array, seeds: Array, most: int = SWEEPS) -> tuple[Array, Array]:
     """Settle cues, one for each 64-bit seed, in one memory or in each of a stack of memories.
 
-    `compact` may hold the same counts in a narrower type.
     Returns the states, and the sweeps that each took: -1 where it had not settled after `most`.
     """
     units = counts.shape[-1]
     shape = (*seeds.shape, units)
     states = np.array(np.broadcast_to(cues, shape), np.float32, order="C")
     fields, flat = (states @ counts).reshape(-1, units), states.reshape(-1, units)
-    memories = np.ascontiguousarray(counts if compact is None else compact).reshape(
-        -1, units, units
-    )
+    memories = _compact(counts, seeds.shape[-1]).reshape(-1, units, units)
     freeze(memories)  # One kind of argument, so one compilation.
     order, sweeps = np.empty(units, np.uint32), np.empty(seeds.size, np.int32)
     done = 0
@@ -192,3 +181,10 @@ def settle(
         check_stop()
         done = _kernels.settle(memories, fields, flat, seeds.ravel(), most, order, sweeps, done)
     return states, sweeps.reshape(seeds.shape)
+
+
+def _compact(counts: Array, cues: int) -> Array:
+    """A large memory's counts in 16 bits, if they fit: a flip's cost is in fetching them."""
+    worthwhile = counts.shape[-1] > 512 and cues >= 32
+    narrow = worthwhile and max(counts.max(), -counts.min()) < 2**15
+    return np.ascontiguousarray(counts, np.int16 if narrow else None)

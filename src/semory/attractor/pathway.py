@@ -19,6 +19,7 @@ from semory.core.threads import serial_products
 MOST_HIDDEN = 10_000
 
 _DEVIATION = 3.0  # Of the first weights, times the root of a unit's number of inputs.
+_DETECTED = 3.0  # A detector's least net input from its own items, and minus its most from others.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +67,29 @@ class Pathway:
                     "Check their labels, or use more hidden units or a larger map."
                 )
             return cls(*learner.learnt_layers())
+
+    @classmethod
+    def direct(cls, inputs: Array, concepts: Array, patterns: Array) -> "Pathway | None":
+        """One hidden unit to detect each concept and send its pattern, if no bit is then wrong.
+
+        It takes no training, which for thousands of concepts is most of the work.
+        """
+        own, centred = concepts[:, None] == np.arange(len(patterns)), inputs - inputs.mean(axis=0)
+        detectors = np.zeros((len(patterns), inputs.shape[1]), np.float32)
+        np.add.at(detectors, concepts, centred)
+        with serial_products():
+            net = inputs @ detectors.T
+        least, most = net.min(0, where=own, initial=np.inf), net.max(0, where=~own, initial=-np.inf)
+        if (least <= most).any():
+            return None
+        gain, middle = 2 * _DETECTED / (least - most), (least + most) / 2
+        hidden = np.tanh(gain * (net - middle)) + 1
+        if (hidden[own] < hidden.sum(axis=1, where=~own) + 0.1).any():
+            return None
+        # With every detector silent, the bias starts the memory from what most concepts share.
+        bias = 1e-3 * patterns.mean(axis=0, dtype=np.float32)
+        first = np.ascontiguousarray(gain * detectors.T)
+        return cls(first, -gain * middle, patterns.astype(np.float32), bias)
 
     def retrained(
         self, inputs: Array, targets: Array, epochs: int, spared: Mapping[str, Array]

@@ -56,7 +56,7 @@ class Semantics:
         m, fixed = proportion(m, "m"), one_of(flips, "way to flip", ("fixed", "random")) == "fixed"
         size = (len(tree.nodes), whole(units, "units", 3, MOST_UNITS))
         draws = stream(seed, "patterns").random(size, np.float32)
-        flipped = draws.argsort(axis=1, kind="stable") < round(m * units) if fixed else draws < m
+        flipped = _order(draws) < round(m * units) if fixed else draws < m
         vectors = np.where(draws < 0.5, 1, -1).astype(np.int8)
         for children, parents in reversed(list(itertools.pairwise(tree.lineage))):
             vectors[children] = np.where(flipped[children], -vectors[parents], vectors[parents])
@@ -168,3 +168,12 @@ class Semantics:
 def _stems(name: str) -> set[str]:
     """A name's words, so that `function` and `Functional` are the same."""
     return {re.sub("(al|s)$", "", word) for word in re.findall(r"[^\W_]+", name.casefold())}
+
+
+def _order(draws: Array) -> Array:
+    """Each row's stable `argsort`. With its place in its low bits, a draw needs only a sort."""
+    keys = draws.view(np.uint32).astype(np.uint64) << 16 | np.arange(
+        draws.shape[1], dtype=np.uint64
+    )
+    keys.sort(axis=1)
+    return keys.astype(np.uint16)

@@ -37,9 +37,9 @@ class Settings:
         tuning: Whether the concepts compete for a picture or vector before the pathway gets it,
             so that new ones are named well, and those like nothing learnt are not named. By
             default `train` tunes, and a study does if its encoder is not `pixels`.
-        criterion: With tuning, the share of a new item's usual evidence that a concept needs to
-            be named. The default is at most 0.25. A higher one names fewer things that were never
-            learnt, and fewer that were.
+        criterion: With tuning, the evidence from 0 to 1 that a concept needs to be named. The
+            default is at most 0.25. A higher one names fewer things that were never learnt, and
+            fewer that were.
         map_side: The number of units along each side of the map.
         hidden: The number of hidden units.
         units: The number of semantic units. For norms, the least number.
@@ -50,6 +50,8 @@ class Settings:
             for the clinical preset `delta`, which only it has.
         margin: The aligned field that the first three rules must reach.
         method: Whether the pathway learns each `attractor` itself, or only to reach its `basin`.
+            `direct` sets one hidden unit to detect each concept, with no training, where that
+            works. It is the default of `train` for over 1,000 concepts.
         preset: The `paper`'s model, or its `clinical` extension, which has the settings below.
         input_strength: The share of a unit's net input that comes from outside the memory.
         gain: The slope of a graded unit.
@@ -100,7 +102,9 @@ class Settings:
         one_of(self.learn, "choice of what to learn", ("all", "one"))
         one_of(self.flips, "way to flip", ("fixed", "random"))
         self._apply_preset()
-        one_of(self.method, "training method", ("attractor", "basin"))
+        one_of(self.method, "training method", ("attractor", "basin", "direct"))
+        if self.method == "direct" and self.hidden is not None:
+            raise InputError("The method direct has one hidden unit for each concept.")
         object.__setattr__(self, "m", proportion(self.m, "m"))
         if self.criterion is not None:
             object.__setattr__(self, "criterion", proportion(self.criterion, "criterion"))

@@ -36,8 +36,8 @@ class ModelOptions(TableOptions):
             facebook/dinov2-small, which needs the extra vision.
         tuning: Let the concepts compete for a picture or vector before the pathway gets it. It is
             on in train, and with any encoder but pixels. --no-tuning gives the paper's perception.
-        criterion: The share of a new item's usual evidence that a concept needs to be named (0.25
-            at most). Raise it to name fewer things that were never learnt.
+        criterion: The evidence, from 0 to 1, that a concept needs to be named (0.25 at most).
+            Raise it to name fewer things that were never learnt.
         learn: Learn all the pictures (the default of train) or one of each concept (of lesion).
         versions: Add each picture's mirrored and low-contrast versions. The default is to add them
             for up to 1,000 pictures.
@@ -49,6 +49,7 @@ class ModelOptions(TableOptions):
         rule: The storage rule. The default is diederich-opper, or delta if clinical.
         margin: The field that the storage rule must reach (1).
         method: Train the pathway to each attractor (the default), or only into its basin.
+            direct gives each concept a hidden unit, as train does for over 1,000 concepts.
     """
 
     preset: Literal["paper", "clinical"] | None = None
@@ -70,7 +71,7 @@ class ModelOptions(TableOptions):
     flips: Literal["fixed", "random"] | None = None
     rule: Rule | None = None
     margin: float | None = None
-    method: Literal["attractor", "basin"] | None = None
+    method: Literal["attractor", "basin", "direct"] | None = None
 
     def given(self) -> dict[str, Any]:
         """The options that the user set."""

@@ -11,6 +11,8 @@ from semory.attractor.settings import Settings
 from semory.core.checks import one_of
 from semory.files.material_source import Source
 
+_MANY_CONCEPTS = 1_000
+
 
 def train(
     pictures: Any = None, *, seed: int = 0, held_out: bool = True, **options: Any
@@ -33,7 +35,11 @@ def train(
         chosen = replace(chosen, tuning=origin.has_pictures or origin.vectors is not None)
         if origin.has_pictures and origin.encoder is None:
             origin = replace(origin, encoder=EDGES.name)
-    return training.train(origin.read(chosen.preset), chosen, seed, held_out)
+    material = origin.read(chosen.preset)
+    settled = chosen.clinical or chosen.hidden or "method" in settings
+    if len(material.hierarchy.concepts) > _MANY_CONCEPTS and not settled:
+        chosen = replace(chosen, method="direct")
+    return training.train(material, chosen, seed, held_out)
 
 
 def split_options(options: Mapping[str, Any], *kinds: type) -> list[dict[str, Any]]:
