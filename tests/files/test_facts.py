@@ -136,6 +136,8 @@ def test_doubtful_readings_are_mentioned(read):
         assert read("a,b\n") == ["link(a, b)"]
     with pytest.warns(Notice, match=r"look like others.*'in\.'"):
         read("a,in,b\nc,in.,d\n")
+    with pytest.warns(Notice, match="look like others"):
+        read("O'Neil,in,b\nO\u2019Neil,in,d\n")
     with pytest.raises(InputError, match="line 1"):
         read("My facts\nin(a, b)\n", "f.txt")
 

@@ -13,6 +13,7 @@ from semory.multichannel.store.propositions import nested_in
 from semory.tables.headers import folded
 
 _MOST_LISTED = 5
+_TYPED = {"\N{RIGHT SINGLE QUOTATION MARK}": "'", "\N{EN DASH}": "-"}
 _SHORTEST_TYPO = 6
 
 
@@ -58,7 +59,7 @@ def mention_case(*names: pl.Series) -> None:
 
 
 def mention_slips(names: pl.Series, what: str) -> None:
-    """Give a notice of names that are others but for a full stop or full-width letters."""
+    """Give a notice of names that are others but for a full stop, curly marks or wide letters."""
     odd = names.filter(names.str.ends_with(".") | (names.str.len_bytes() > names.str.len_chars()))
     plain = _plain(odd)
     originals = names.filter(names.is_in(plain.implode())) if (plain != odd).any() else names[:0]
@@ -79,7 +80,7 @@ def commonest_spellings(uses: pl.Series) -> Mapping[str, str]:
 
 
 def _plain(names: pl.Series) -> pl.Series:
-    return names.str.normalize("NFKC").str.strip_suffix(".")
+    return names.str.normalize("NFKC").str.strip_suffix(".").str.replace_many(_TYPED)
 
 
 def _alike(names: pl.Series) -> list[list[str]]:
