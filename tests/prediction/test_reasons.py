@@ -19,6 +19,16 @@ def test_an_answer_comes_with_its_path_and_a_similar_case(query):
     assert any(text.endswith("which is like ada") for text in facts)
 
 
+def test_the_stored_and_the_inferred_facts_of_an_answer_make_one_chain():
+    query = "works_at(?x, bakery), lives_in(?x, ?t), town_in(?t, ?c), language(?c, ?_l)"
+    answers = towns().ask(query, "x,c", new=True)
+    why = answers.explanations[answers.table["answer"].index_of("ada, portugal")]
+    assert why.fails == ("lives_in(?x, ?t)",)
+    assert "town_in(lisbon, portugal)" in map(str, why.facts)
+    why = towns().ask("lives_in(?p, ?t), town_in(?t, ?c), married_to(?p, ?_q)", "p", new=True)
+    assert all(len(each.facts) + len(each.fails) == 3 for each in why.explanations)
+
+
 def test_a_rule_reads_the_same_way_when_the_subject_is_asked_for():
     answers = towns().ask("lives_in(?x, lisbon)", top=20)
     ada = answers.explanations[answers.table["answer"].index_of("ada")]

@@ -10,7 +10,7 @@ from semory.core.arrays import F32, F64, I32
 from semory.core.checks import well_formed
 from semory.core.errors import InputError, listing
 from semory.multichannel.network import Network
-from semory.multichannel.query.inferred import NOT_LEARNED, Reason
+from semory.multichannel.query.inferred import NOT_LEARNED, Inference
 from semory.multichannel.query.lookup import Queries
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
@@ -47,11 +47,12 @@ class LinkPredictor:
         """The likeliest answers other than the exact ones, and their probabilities."""
         return BeamSearch(self.scorer(store), store, query).likely(exact, most)
 
-    def reasons(self, store: Store, query: Queries, answer: I32) -> tuple[Reason, ...]:
-        """The rules and cases behind each fact that an answer needs and the network lacks."""
+    def inference(self, store: Store, query: Queries, answer: I32) -> Inference:
+        """An answer's likeliest binding, and the rules and cases behind each fact that it lacks."""
         scorer = self.scorer(store)
-        missing = BeamSearch(scorer, store, query).missing_links(answer)
-        return tuple(reason for link in missing for reason in reasons_for(scorer, store, link))
+        binding, missing = BeamSearch(scorer, store, query).best_proof(answer)
+        reasons = (reason for link in missing for reason in reasons_for(scorer, store, link))
+        return Inference(binding, tuple(dict.fromkeys(reasons)))
 
     def scorer(self, store: Store) -> Scorer:
         """The scorer for these facts. It is made once, and lasts as long as they do."""

@@ -10,7 +10,7 @@ from semory.multichannel.notation.parser import parse_query
 from semory.multichannel.notation.syntax import Fact, conjuncts
 from semory.multichannel.query.bindings import Bindings
 from semory.multichannel.query.conditions import bit, met
-from semory.multichannel.query.inferred import Learned, Reason
+from semory.multichannel.query.inferred import Inference, Learned, Reason
 from semory.multichannel.query.joins import Joins
 from semory.multichannel.query.medium import stimulus_of
 from semory.multichannel.query.pattern import Goal, Negation, Part
@@ -79,10 +79,18 @@ class Explainer:
     def explain(self, name: str, answer: dict[int, int], met_set: int) -> Explanation:
         conditions, joins = self.query.pattern.conditions, Joins(self.reasoner, self.query)
         self.reasoner.budget.renew()
-        row = joins.start() | {
-            channel: np.array([node], np.int32) for channel, node in answer.items()
-        }
         failed = [place for place in range(len(self.written)) if not met_set & bit(place)]
+        inferred, nodes = self.learned if failed else None, np.array([*answer.values()], np.int32)
+        binding, reasons = (
+            inferred.inference(self.store, self.query, nodes) if inferred else Inference({}, ())
+        )
+        row = joins.start() | {
+            channel: np.array([node], np.int32) for channel, node in (answer | binding).items()
+        }
+        if binding:  # Stored and inferred facts must make one chain.
+            failed = [
+                at for at, parts in enumerate(conditions) if not joins.satisfied(row, parts)[0]
+            ]
         held = tuple(
             part for place, parts in enumerate(conditions) if place not in failed for part in parts
         )
@@ -91,8 +99,6 @@ class Explainer:
         blocking = self._blocking(joins, supports[0].row if supports else row, unmet)
         facts, derivations = self.prover.grounds(supports)
         against, exceptions = self.prover.grounds(blocking)
-        inferred = self.learned if failed else None
-        nodes = np.array(list(answer.values()), np.int32)
         unlinked = len(answer) == 1 and not inferred and not met(np.array(met_set))
         return Explanation(
             name,
@@ -100,7 +106,7 @@ class Explainer:
             tuple(self.written[place] for place in failed),
             against,
             self._route(*next(iter(answer.items()))) if unlinked and self.query.stored else (),
-            inferred.reasons(self.store, self.query, nodes) if inferred else (),
+            reasons,
             tuple(dict.fromkeys(derivations + exceptions)),
             _glossary=self.store.glossary,
         )

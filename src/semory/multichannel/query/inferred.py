@@ -1,7 +1,7 @@
 """The interface through which `ask` and `evaluate` reach link prediction."""
 
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from semory.core.arrays import F64, I32
 from semory.multichannel.notation.syntax import Fact
@@ -36,6 +36,15 @@ class Reason:
         return f"{self.missing} from {self.grounds}"
 
 
+class Inference(NamedTuple):
+    """The likeliest way for an answer to be true."""
+
+    binding: dict[int, int]
+    """The node on each channel. It is empty if there is no way."""
+    reasons: tuple[Reason, ...]
+    """For each fact that it needs and the network lacks, the reasons, strongest first."""
+
+
 @runtime_checkable
 class Learned(Protocol):
     """A link predictor. Each method takes the facts as they now are, and one query.
@@ -50,8 +59,8 @@ class Learned(Protocol):
         Give at least the best `most` and those tied with them, or all if `most` is None.
         """
 
-    def reasons(self, store: Store, query: Queries, answer: I32) -> tuple[Reason, ...]:
-        """Why one answer is likely, strongest first."""
+    def inference(self, store: Store, query: Queries, answer: I32) -> Inference:
+        """Why one answer is likely."""
 
     def verify_for(self, store: Store) -> None:
         """Raise `InputError` unless every number in the predictor fits this store."""

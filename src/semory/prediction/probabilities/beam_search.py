@@ -88,14 +88,20 @@ class BeamSearch:
         new = without(answers, known | dict(zip(self.find, exact, strict=True)))
         return np.array([answers[channel][new] for channel in self.find]), probabilities[new]
 
-    def missing_links(self, answer: I32) -> Iterator[MissingLink]:
-        """The links that are not stored, in the likeliest binding that gives an answer."""
+    def best_proof(self, answer: I32) -> tuple[dict[int, int], list[MissingLink]]:
+        """The likeliest binding that gives an answer, and its links that are not stored."""
         self.chosen = dict(zip(self.find, answer.tolist(), strict=True))
         parts = self._likeliest(self.parts)
         links = list(positive_parts(parts))
         rows = self._solve(_start(), parts, channels_of(links).union(self.find))
         best = take(rows.nodes, np.argsort(-rows.priority, kind="stable")[:1])
-        for link in links if size(best) else ():
+        if not size(best):
+            return {}, []
+        binding = {channel: int(nodes[0]) for channel, nodes in best.items() if channel != QUERY}
+        return binding, list(self._missing_links(best, links))
+
+    def _missing_links(self, best: Bindings, links: list[Link | Goal]) -> Iterator[MissingLink]:
+        for link in links:
             if isinstance(link, Goal) or not self.query.stored:
                 yield from (MissingLink(*each) for each in self.goals.missing(best, link))
                 continue
