@@ -4,6 +4,7 @@ import pytest
 from semory.core.errors import InputError, Notice
 from semory.files.material_source import Source
 from semory.files.picture_folders import BUNDLED
+from semory.files.study_file import study_text
 from semory.tables.roles import ColumnError
 
 WIDE = "concept,category,barks,flies,fur\ndog,mammal,4,0,4\nbat,mammal,0,3,2\nowl,bird,0,4,1\n"
@@ -176,3 +177,8 @@ def test_roles_are_shared_out_among_the_tables(write):
     check(Source(**files, columns=roles).read())
     with pytest.raises(InputError, match=r"column 'fir'.*Did you mean 'fur'"):
         Source(**files, columns=roles | {"fir": "ignore"}).read()
+
+
+def test_a_column_given_by_its_place_can_go_in_a_study_file(write):
+    source = Source(norms=write(WIDE), columns={1: "concept"})
+    assert '1 = "concept"' in study_text({"columns": source.columns}, BUNDLED)

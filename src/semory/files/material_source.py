@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
@@ -150,6 +150,9 @@ class Source:
             raise InputError(f"concepts must be a list such as [4, 7], not {self.concepts!r}.")
         if not isinstance(self.pictures, str | os.PathLike | None):
             raise InputError("pictures must be the path of a folder.")
+        if isinstance(self.columns, Mapping) and not all(isinstance(k, str) for k in self.columns):
+            # A study's file takes only text for keys.
+            object.__setattr__(self, "columns", {str(k): v for k, v in self.columns.items()})
         if self.encoder is not None:
             if not self.has_pictures:
                 raise InputError("encoder goes with pictures, and not with vectors or words.")
