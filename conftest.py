@@ -10,6 +10,14 @@ settings.load_profile("semory")
 Kernel.patience = 0
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """The tests neither read the user's cache nor fill it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SEMORY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def run(capsys):
     """Run a command in this process: `code, out, err = run("ask", path, "dog(?x)")`."""

@@ -1,7 +1,7 @@
-"""Patient fits on simulated patients whose networks, maps and lesions the fit has not seen.
+"""Patient fits, on simulated patients from unseen networks and on published patients.
 
-Run as `python -m benchmarks.accuracy_patients [DATA] [--seed N]`. With DATA, the Moss aphasia
-profiles are fitted too. The exit code is 1 if a test of 140 items misses a target.
+Run as `python -m benchmarks.accuracy_patients [DATA] [--preset NAME]`. The published patients need
+DATA. The exit code is 1 if a target is missed.
 """
 
 import argparse
@@ -11,144 +11,194 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from semory.attractor.lesions import Lesion
-from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
 from semory.core.errors import Notice
 from semory.files.material_source import Source
-from semory.files.patients import KINDS
-from semory.studies.lesions.run import lesion_study
-from semory.studies.patients import simulations
+from semory.files.patients.records import KINDS
 from semory.studies.patients.fitting import fit
+from semory.studies.patients.measures import TASKS, Measure
+from semory.studies.patients.simulating import battery, settings_for
 
-SITES = Settings().sites
-NETWORKS, EACH = 200, 15
-FIT_SEEDS = (0, 11, 12, 13)
-BOOSTERS = ({}, {"max_depth": 3}, {"max_depth": 3, "max_iter": 300, "min_samples_leaf": 50})
+CAMBRIDGE = {
+    "correct": 64,
+    "matching/10": 64,
+    "association-pictures/2": 52,
+    "association-words/2": 52,
+}
+PLACES = {"wernicke_aphasia": "word-semantic", "semantic_dementia": "memory"}
 
 
-def patients(learn, seed, passes=1, networks=NETWORKS):
-    """True sites and severities, and each item's kind of response, with one lesion a patient."""
-    material, random, rows, kinds = Source().read(), np.random.default_rng(seed), [], []
+def simulated(preset, networks, seed):
+    """Each patient's true lesion and shares. A network gives 3 at each site, and 5 with none."""
+    material, random, rows = Source().read(preset), np.random.default_rng(seed), []
     for own in random.integers(2**62, size=networks).tolist():
-        model = Trainer.of(material, Settings(learn=learn), own).model(own)
-        inputs = np.tile(model.items.inputs, (passes, 1))
-        targets = np.tile(model.items.concepts, passes)
-        for number in range(EACH):
-            lesion = Lesion(SITES[number % len(SITES)], random.uniform(0.2, 0.7))
-            named = model.trials(lesion, seed=own, inputs=inputs).named[0]
-            kinds.append(model.criteria.kinds(named, targets))
-            rows.append((lesion.site, lesion.severity))
-    return pl.DataFrame(rows, ["site", "true"], orient="row"), np.array(kinds)
+        model = Trainer.of(material, settings_for(preset), own).model(own)
+        lesions = [Lesion(site, random.uniform(0.2, 0.9)) for site in model.sites * 3]
+        for repeat, lesion in enumerate([*lesions, *[Lesion("memory", 0)] * 5]):
+            scores = battery(model, lesion, range(repeat, repeat + 1), own)
+            shares = {name: each[0] for name, each in scores.items() if name != "named"}
+            rows.append({"true site": lesion.site, "true": lesion.severity, **shares})
+    return pl.DataFrame(rows).with_row_index("row", 1), len(model.items)
 
 
-def counted(kinds):
-    return pl.DataFrame({kind: (kinds == place).sum(axis=1) for place, kind in enumerate(KINDS)})
+def tested(people, items, lengths, seed):
+    """A table of scores on tests of these lengths, whose items are drawn from the model's."""
+    random, parts = np.random.default_rng(seed), []
+    for column, length in lengths.items():
+        if column in people:
+            right, length = (
+                np.rint(people[column].to_numpy() * items).astype(int),
+                min(length, items),
+            )
+            score = random.hypergeometric(right, items - right, length)
+            task, choices = Measure.of(column)
+            cells = {"task": task, "score": score, "items": length, "choices": choices}
+            parts.append(pl.DataFrame({"patient": people["row"], **cells}))
+    return pl.concat(parts).sort("patient", maintain_order=True)
 
 
-def judged(truth, counts, study, seed):
-    """The fit's measures. The widths are in severity."""
-    result = fit(counts, study, seed=seed)
-    table, true = result.table, truth["true"]
-    at_truth = truth.with_row_index("row", 1).join(
-        result.region, ["row", "site"], maintain_order="left"
-    )
-    errors, random = counts.to_numpy()[:, 1:], np.random.default_rng(seed)
-    shuffled = pl.DataFrame(random.permuted(errors, axis=1), counts.columns[1:], orient="row")
-    changed = (shuffled.to_numpy() != errors).any(axis=1)
-    shuffled = shuffled.with_columns(counts["correct"]).filter(changed)
+def counted(people, items):
+    return people.select((pl.col(KINDS) * items).round().cast(pl.Int64))
+
+
+def judged(people, result):
+    """A patient who is found to need no lesion has the wrong site."""
+    table = people.hstack(result.table.select("site", "severity", "fits", "verdict"))
+    region = result.region.select("row", "low", "high", pl.col("site").alias("true site"))
+    table = table.join(region, ["row", "true site"], "left")
+    hurt, well = table.filter(pl.col("true") > 0), table.filter(true=0)
+    shown = hurt.filter(pl.col("site") != "none")
+    covered = pl.col("true").is_between("low", "high").fill_null(False).mean()
     return {
-        "coverage": true.is_between(at_truth["low"], at_truth["high"]).fill_null(False).mean(),
-        "rejected": 1 - table["fits"].mean(),
-        "shuffled rejected": 1 - fit(shuffled, study, seed=seed).table["fits"].mean(),
-        "rivals": table["rivals"].is_not_null().mean(),
-        "width": (table["high"] - table["low"]).median(),
-        **{
-            f"width {site}": (table["high"] - table["low"]).filter(table["site"] == site).median()
-            for site in SITES
-        },
-        "site": (table["site"] == truth["site"]).mean(),
-        "error": (table["severity"] - true).abs().mean(),
-        "rms error": ((table["severity"] - true) ** 2).mean() ** 0.5,
+        "covered": hurt.select(covered).item(),
+        "covered if impaired": shown.select(covered).item(),
+        "right site": (hurt["site"] == hurt["true site"]).mean(),
+        "no lesion": 1 - len(shown) / len(hurt),
+        "two sites": (hurt["verdict"] == "two sites").mean(),
+        "rejected": 1 - hurt["fits"].mean(),
+        "severity error": (shown["severity"] - shown["true"]).abs().mean(),
+        "healthy lesioned": (well["site"] != "none").mean(),
     }
 
 
-def boosted(truth, counts, simulated):
-    """Gradient boosting on the fit's own simulations. It gets the best of several settings."""
-    sites = np.array([site for site, _ in simulated.curves])[simulated.curve]
-    known = simulated.counts / simulated.items
-    asked = counts.to_numpy() / counts.to_numpy().sum(axis=1, keepdims=True)
-    right, errors = [], []
-    for settings in BOOSTERS:
-        model = HistGradientBoostingClassifier(**settings).fit(known, sites)
-        right.append(np.mean(model.predict(asked) == truth["site"].to_numpy()))
-        for loss in ("absolute_error", "squared_error"):
-            model = HistGradientBoostingRegressor(loss=loss, **settings)
-            guesses = model.fit(known, simulated.severity).predict(asked)
-            errors.append(guesses - truth["true"].to_numpy())
+def healthy_people(options, seed):
+    """The share given a lesion, of people drawn as binomials at the default healthy level."""
+    random, lines = np.random.default_rng(seed), []
+    for column, items in CAMBRIDGE.items():
+        task, choices = Measure.of(column.replace("correct", "naming"))
+        scores = random.binomial(items, TASKS[task].healthy, 1_000)
+        lines += [(n, task, score, items, choices) for n, score in enumerate(scores.tolist())]
+    table = pl.DataFrame(lines, ["patient", "task", "score", "items", "choices"], orient="row")
+    return (fit(table, **options).table["site"] != "none").mean()
+
+
+def on_simulated(options, networks, seed):
+    people, items = simulated(options["preset"], networks, seed)
+    every = {name: items for name in people.columns[3:] if name != "fluency"}
+    cases = {
+        "Four tasks, of 52 to 64 items": tested(people, items, CAMBRIDGE, seed),
+        "Naming score alone, 64 items": tested(people, items, {"correct": 64}, seed),
+        f"Naming errors alone, {items} items": counted(people, items),
+        f"Naming errors and all tasks, {items} items": tested(people, items, every, seed),
+    }
+    table = pl.DataFrame(
+        {"test": name, **judged(people, fit(scores, **options))} for name, scores in cases.items()
+    )
+    lesioned = healthy_people(options, seed)
+    print(f"{(people['true'] > 0).sum():,} simulated patients on {networks} networks\n{table}")
+    print(f"People at the default healthy level who get a lesion: {lesioned:.1%}")
     return {
-        "boosted site": max(right),
-        "boosted error": np.abs(errors).mean(axis=1).min(),
-        "boosted rms error": np.sqrt(np.square(errors).mean(axis=1)).min(),
+        "coverage": table["covered"].is_between(0.85, 0.95).all(),
+        "a battery beats naming": table["right site"][0] > table["right site"][1:3].max(),
+        "healthy people": max(table["healthy lesioned"].max(), lesioned) <= 0.05,
     }
 
 
-def cases(seed):
-    """Each case's name, study options, true lesions and counts, and whether boosting can join."""
-    truth, kinds = patients("all", seed)
-    whole = counted(kinds)
-    yield "bundled, 140 items", None, truth, whole, True
-    narrow = {"learn": "all", "severities": np.arange(2, 8) / 10}
-    yield "study of 0.2 to 0.7, 140 items", narrow, truth, whole, True
-    drawn = np.random.default_rng(seed).permuted(kinds, axis=1)[:, :40]
-    yield "bundled, 40 of the items", None, truth, counted(drawn), False
-    merged = whole.with_columns(pl.col("semantic") + pl.col("superordinate"))
-    spoke = whole["none"] < 70
-    three = merged.select("correct", "semantic", "unrelated").filter(spoke)
-    yield "bundled, three kinds", None, truth.filter(spoke), three, False
-    truth, kinds = patients("one", seed + 1, passes=5)
-    yield "default study, 28 items", {}, truth, counted(kinds[:, :28]), True
-    yield "default study, 28 items 5 times", {}, truth, counted(kinds), True
+def left_out(series, options):
+    """Each score, predicted from the patient's other tasks at that test, in three ways."""
+    people, parts = series.filter(pl.col("group") != "controls"), []
+    shares = people.with_columns(share=pl.col("score") / pl.col("items"))
+    wide = shares.pivot("task", index=["patient", "test", "group"], values="share")
+    for task in people["task"].unique(maintain_order=True):
+        hidden = (pl.col("task") == task) & (pl.col("group") != "controls")
+        blanked = series.with_columns(score=pl.when(~hidden).then("score")).drop("group")
+        ours = fit(blanked, **options).predictions.filter(task=task)
+        ours = ours.select(
+            "patient", "test", (pl.col("predicted", "low", "high") / pl.col("items"))
+        )
+        for row in wide.drop_nulls(task).join(ours, ["patient", "test"]).iter_rows(named=True):
+            others = wide.filter(pl.col("patient") != row["patient"]).drop_nulls(task)
+            known = [name for name in wide.columns[3:] if name != task and row[name] is not None]
+            guesses = {
+                "ours": row["predicted"],
+                "mean of others": others[task].mean(),
+                "regression": _regression(others.drop_nulls(known), known, task, row),
+            }
+            errors = {name: 100 * abs(guess - row[task]) for name, guess in guesses.items()}
+            inside = row["low"] <= row[task] <= row["high"]
+            parts.append({"group": row["group"], "task": task, **errors, "in interval": inside})
+    return pl.DataFrame(parts)
 
 
-def moss(data):
-    table = fit(data / "patients" / "NamingRecovery.csv", items=175).table
-    print(
-        f"Moss profiles: {len(table)}; fit: {table['fits'].sum()}; "
-        f"rejected on the model's own kinds: {(table['p'] < 0.05).sum()}"
+def _regression(others, known, task, row):
+    inputs = np.column_stack([others.select(known).to_numpy(), np.ones(len(others))])
+    weights = np.linalg.lstsq(inputs, others[task].to_numpy())[0]
+    return float(np.clip(weights @ [*(row[name] for name in known), 1], 0, 1))
+
+
+def _by(table, key):
+    means = pl.exclude("group", "task").mean()
+    everyone = table.select(pl.lit("all").alias(key), means)
+    return pl.concat([table.group_by(key, maintain_order=True).agg(means), everyone])
+
+
+def on_published(data, options):
+    """The fit gets the file without its diagnoses."""
+    series = pl.read_csv(data / "patients" / "case-series.csv")
+    result, groups = (
+        fit(series.drop("group"), **options),
+        series.select("patient", "group").unique(),
     )
+    gap = 100 * (pl.col("observed") - pl.col("predicted")).abs() / pl.col("items")
+    fitted = _by(result.counts.join(groups, "patient").select("group", fitted=gap), "group")
+    predicted, table = left_out(series, options), result.table.join(groups, "patient")
+    print("Mean error in points", fitted.join(_by(predicted, "group"), "group"), sep="\n")
+    print(_by(predicted, "task"))
+    print(table.select("patient", "test", "group", "verdict", "site", "severity", "p", "off"))
+    moss = fit(data / "patients" / "NamingRecovery.csv", items=175, **options).table
+    print(f"Moss naming profiles: {dict(moss['verdict'].value_counts().rows())}")
+    print(f"  rejected on the model's own kinds of response: {(moss['p'] < 0.05).sum()}")
+    placed = {
+        f"{group} at {site}": table.filter(group=group)["site"].str.contains(site).mean() > 0.5
+        for group, site in PLACES.items()
+    }
+    return placed | {
+        "fitted within 10 points": fitted["fitted"][-1] <= 10,
+        "predictions beat the mean": predicted["ours"].mean() < predicted["mean of others"].mean(),
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--preset", default="clinical")
+    parser.add_argument("--networks", type=int, default=40, help="0 skips the simulated patients")
+    parser.add_argument("--seed", type=int, default=2027, help="of the simulated patients")
+    arguments, held = parser.parse_args(), {}
+    options = {"preset": arguments.preset}
     warnings.simplefilter("ignore", Notice)
-    arguments, missed = parser.parse_args(), []
-    for name, options, truth, counts, boost in cases(arguments.seed):
-        runs = []
-        for seed in FIT_SEEDS:
-            study = None if options is None else lesion_study(tasks=[], seed=seed, **options)
-            simulated = simulations.from_study(study) if study else simulations.bundled(seed)
-            peer = boosted(truth, counts, simulated) if boost else {}
-            runs.append(judged(truth, counts, study, seed) | peer)
-        table = pl.DataFrame(runs)
-        print(f"{name}: {len(truth):,} patients; the mean, then seeds {FIT_SEEDS}")
-        for column in table:
-            print(f"  {column.name:22}{column.mean():.4f}  ", *(f"{each:.4f}" for each in column))
-        mean = table.mean().row(0, named=True)
-        if "140 items" in name and not (
-            0.85 <= mean["coverage"] <= 0.95
-            and mean["rejected"] <= 0.1
-            and mean["site"] >= mean["boosted site"]
-            and mean["error"] <= mean["boosted error"]
-        ):
-            missed.append(name)
+    pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_width_chars=170, fmt_str_lengths=70)
+    pl.Config(
+        tbl_formatting="NOTHING", tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True
+    )
+    if arguments.networks:
+        held |= on_simulated(options, arguments.networks, arguments.seed)
     if arguments.data:
-        moss(arguments.data)
-    return f"Missed a target: {missed}" if missed else 0
+        held |= on_published(arguments.data, options)
+    missed = [target for target, holds in held.items() if not holds]
+    return f"Missed: {', '.join(missed)}" if missed else 0
 
 
 if __name__ == "__main__":

@@ -47,8 +47,9 @@ from .prediction.rule_table import learned_rules as learned_rules
 from .studies.lesions.design import Study as Study
 from .studies.lesions.results import LesionResults as LesionResults
 from .studies.lesions.run import lesion_study as lesion_study
-from .studies.patients.fitting import PatientFits as PatientFits
 from .studies.patients.fitting import fit as fit
+from .studies.patients.fitting import fit_tasks as fit_tasks
+from .studies.patients.results import PatientFits as PatientFits
 from .studies.priming.experiment import PrimingExperiment as PrimingExperiment
 from .studies.priming.experiment import priming_experiment as priming_experiment
 from .studies.priming.fan import fan_effect as fan_effect

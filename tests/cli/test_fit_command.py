@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "patients.csv"
+BATTERY = EXAMPLE.with_name("battery.csv")
 
 
 def test_csv_begins_with_the_fixed_columns(run):
@@ -13,23 +14,30 @@ def test_csv_begins_with_the_fixed_columns(run):
     table = pl.read_csv(io.StringIO(out))
     assert (code, err) == (0, "")
     assert table.columns[:6] == ["patient", "site", "severity", "low", "high", "fits"]
-    assert table["site"][0] == "memory"
-    assert table["off"][-1].startswith("unrelated 42")
+    assert not table["fits"][-1]
 
 
-def test_the_summary_has_counts_and_remarks(run):
-    out = run("fit", EXAMPLE)[1]
+def test_the_summary_names_the_model_and_the_healthy_level(run):
+    out = run("fit", BATTERY)[1]
+    assert out.startswith("The clinical preset, on the bundled pictures.")
+    assert "naming 96% (controls)" in out
     assert "Observed (predicted)" in out
-    assert "invented: no lesion fits. Off: unrelated 42" in out
+    assert "Di, test 2026: no lesion needed." in out
 
 
 @pytest.mark.parametrize(
-    ("name", "rows", "column"), [("counts", 25, "predicted"), ("region", 15, "low")]
+    ("name", "rows", "columns"),
+    [
+        ("counts", 15, {"patient", "kind", "observed", "predicted"}),
+        ("region", 75, {"site", "probability", "low"}),
+        ("predictions", 25, {"task", "predicted", "low", "high"}),
+        ("course", 2, {"test", "site", "severity"}),
+    ],
 )
-def test_the_other_tables(run, name, rows, column):
-    shown = json.loads(run("fit", EXAMPLE, "--show", name, "--format", "json")[1])
+def test_the_other_tables(run, name, rows, columns):
+    shown = json.loads(run("fit", BATTERY, "--show", name, "--format", "json")[1])
     assert len(shown) == rows
-    assert column in shown[0]
+    assert columns <= shown[0].keys()
 
 
 def test_a_clinics_file(run, tmp_path):
@@ -54,6 +62,7 @@ def test_a_clinics_file(run, tmp_path):
     [
         (["--column", "correct"], "NAME=ROLE"),
         (["--study", "nowhere"], "nowhere has no trials.parquet"),
+        (["--study", "x", "--preset", "paper"], "A study has its own model"),
         (["--items", "0"], "items must be a whole number"),
         (["--seed=-1"], "seed must be"),
     ],

@@ -97,7 +97,8 @@ def levels(shape: Size, rng: Generator, size: Size = ()) -> Array:
 
 
 def _survivors(shape: Size, severity: float, rng: Generator, size: Size) -> Array:
-    return levels(shape, rng, size) >= round(severity * LEVELS)
+    """`severity` may also be an array, with one for each of a stack."""
+    return np.asarray(levels(shape, rng, size) >= np.rint(severity * LEVELS).astype(np.int32))
 
 
 def _odds(severity: float) -> float:

@@ -1,7 +1,8 @@
 """Lesions: where damage falls, how severely, and with what random numbers in each repeat."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -65,6 +66,10 @@ class Lesion:
         ordered = "+".join(site for site in sites if site in named)
         return self if ordered == self.site else replace(self, site=ordered)
 
+    def severity_at(self, site: str, repeats: range) -> Any:
+        """The severity that the damage function gets for a site."""
+        return self.severity
+
     def words(self, purpose: str, seed: int, repeats: range, count: int) -> Array:
         """`count` random 64-bit words for each repeat, the same however the repeats are split."""
         rng = _generator(self, seed, purpose, skip=repeats.start * count)
@@ -74,6 +79,21 @@ class Lesion:
         """A matrix of uniform 16-bit numbers for each repeat."""
         rng = _generator(self, seed, purpose, skip=repeats.start * words_for((rows, columns)))
         return levels((rows, columns), rng, (len(repeats),))
+
+
+@dataclass(frozen=True)
+class CutSeries(Lesion):
+    """Cuts with a severity of their own at each site in each repeat, to be run as one cohort."""
+
+    severities: Mapping[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, severities: Mapping[str, Array]) -> "CutSeries":
+        """From the severities of each site, by repeat."""
+        return cls("+".join(severities), 1, severities=severities)
+
+    def severity_at(self, site: str, repeats: range) -> Array:
+        return np.asarray(self.severities[site])[repeats, None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +159,8 @@ class Site:
             alive = DAMAGES[name](np.ones((len(values), 1), bool), lesion.severity, rng, size)
             alive |= ~self._typed(lesion.features)[:, None]
             return np.asarray(values * (alive & alive.swapaxes(-1, -2)))
-        after = built_in(name, self.recurrent)(values, lesion.severity, rng, size)
+        severity = lesion.severity_at(self.name, repeats)
+        after = built_in(name, self.recurrent)(values, severity, rng, size)
         return self._aimed(lesion, values, after)
 
     def _aimed(self, lesion: Lesion, before: Array, after: Array) -> Array:

@@ -2,17 +2,15 @@
 
 import contextlib
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 import numpy as np
-import platformdirs
 from PIL import Image
 
 from semory.core.arrays import Array
 from semory.core.errors import notice
+from semory.files.cache import cache_folder
 
 _TABLE = "CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, embedding BLOB)"
 
@@ -26,8 +24,7 @@ class EmbeddingCache:
     """One SQLite file, which processes may share. If it cannot be used, work goes on without it."""
 
     def __init__(self) -> None:
-        folder = os.environ.get("SEMORY_CACHE") or platformdirs.user_cache_dir("semory", False)
-        self.path, self.usable = Path(folder) / "embeddings.sqlite", True
+        self.path, self.usable = cache_folder() / "embeddings.sqlite", True
 
     def get(self, keys: list[bytes]) -> dict[bytes, Array]:
         """The embeddings that it holds of some keys."""

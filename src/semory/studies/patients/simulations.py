@@ -1,186 +1,139 @@
 """Simulated patients, with whom real ones are compared: each is one lesion of one network."""
 
 import functools
-import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from semory.attractor.lesions import Lesion
-from semory.attractor.model import AttractorModel
-from semory.attractor.settings import Settings
-from semory.attractor.training import Trainer
+from semory.attractor.hierarchy import Hierarchy
 from semory.core.arrays import Array
-from semory.core.checks import whole
-from semory.core.errors import InputError, listing, notice
-from semory.core.streams import stream
-from semory.core.threads import check_stop, each, serial_products
-from semory.files.material_source import Source
-from semory.files.patients import KINDS
+from semory.files.patients.records import KINDS
+from semory.studies.patients.measures import FLUENCY_SCALE, TASKS, Measure, with_choices
 
-if TYPE_CHECKING:
-    from semory.studies.lesions.results import LesionResults
-
-StudySource: TypeAlias = "str | os.PathLike[str] | LesionResults"
-
-MOST_SEVERITIES = 201
-
-# Close together near 0, where the first few cuts can cost many names.
-_SEVERITIES = (0, 0.002, 0.007, 0.02, *(step / 20 for step in range(1, 14)), 0.75, 0.85, 1)
-_MAPS, _NETWORKS_A_MAP, _REPEATS = 8, 3, 3
-_MOST_LESIONS = 40_000
 _LEAST_SCORED = 0.25
-_FEW_NETWORKS, _FEW_LESIONS = 5, 150
-_LESION = ["site", "damage", "severity", "network", "repeat"]
 
 
 @dataclass(frozen=True, eq=False)
 class Simulations:
-    """The counts of each kind of response under many lesions. A curve is a site and a damage."""
+    """Scores under many lesions. A curve is a site and a kind of damage, over all severities."""
 
-    curves: tuple[tuple[str, str], ...]
-    curve: Array
-    severity: Array
-    network: Array
-    counts: Array
-    """Lesions by `KINDS`."""
+    lesions: pl.DataFrame
+    """`site`, `damage`, `severity`, `second_site`, `second_severity` and `network`, then each of
+    `KINDS` as a share of the responses, and a share for each `Measure.column`."""
     items: int
+    hierarchy: Hierarchy
+    named: Array
+    """Lesions by concepts: the share of each concept's items that were named."""
+    settings: dict[str, Any]
+    """The `preset` and the `material`, in words."""
 
-    @classmethod
-    def of(cls, lesions: pl.DataFrame) -> "Simulations":
-        """From a row for each lesion, with its site, damage, severity, network and counts."""
-        pairs = lesions.select("site", "damage").rows()
-        places = {pair: place for place, pair in enumerate(dict.fromkeys(pairs))}
-        counts = lesions.select(KINDS).to_numpy().astype(np.int64)
-        return cls(
-            tuple(places),
-            np.array([places[pair] for pair in pairs]),
-            lesions["severity"].to_numpy(),
-            np.unique(lesions["network"].to_numpy(), return_inverse=True)[1],
-            counts,
-            int(counts.sum(axis=1).max()),
+    @functools.cached_property
+    def curves(self) -> list[tuple[str, str]]:
+        return self.lesions.select("site", "damage").unique(maintain_order=True).rows()
+
+    @functools.cached_property
+    def curve(self) -> Array:
+        """For each lesion, the place of its curve, and that of its second site's or -1."""
+        places = {curve: place for place, curve in enumerate(self.curves)}
+        rows = self.lesions.select("site", "second_site", "damage").rows()
+        return np.array([[places.get((site, kind), -1) for site in sites] for *sites, kind in rows])
+
+    @functools.cached_property
+    def severity(self) -> Array:
+        return self.lesions.select("severity", "second_severity").fill_null(0).to_numpy()
+
+    @functools.cached_property
+    def network(self) -> Array:
+        return np.asarray(np.unique(self.lesions["network"].to_numpy(), return_inverse=True)[1])
+
+    @property
+    def single(self) -> Array:
+        """Which lesions have one site."""
+        return np.asarray(self.curve[:, 1] < 0)
+
+    @functools.cached_property
+    def tasks(self) -> list[Measure]:
+        """The tasks that were given, each first with its usual number of choices."""
+        given = [Measure("naming"), *map(Measure.of, self.lesions.columns)]
+        return [measure for task in TASKS for measure in given if measure.name == task]
+
+    @property
+    def usual(self) -> dict[str, Measure]:
+        """Each task with its usual number of choices."""
+        return {m.name: next(e for e in self.tasks if e.name == m.name) for m in self.tasks}
+
+    def shares(self, measures: Sequence[Measure], kinds: Collection[str] = KINDS) -> Array:
+        """Lesions by measures, on a naming test that counts only some kinds of response.
+
+        Where superordinates are not scored, they are taken for semantic errors.
+        """
+        responses = {kind: self.lesions[kind].to_numpy() for kind in KINDS}
+        if Measure("superordinate") not in measures:
+            responses["semantic"] = responses["semantic"] + responses["superordinate"]
+        responses["naming"], counted = responses["correct"], np.maximum(self._counted(kinds), 1e-9)
+        columns = [
+            responses[each.name] / counted if each.name in responses else self._task(each)
+            for each in measures
+        ]
+        return np.asarray(np.column_stack(columns).clip(0, 1))
+
+    def intact(self, measures: Sequence[Measure], kinds: Collection[str] = KINDS) -> Array:
+        """The mean shares without a lesion. If none was simulated, they are taken as perfect."""
+        if (unharmed := self.single & (self.severity[:, 0] == 0)).any():
+            return np.asarray(self.shares(measures, kinds)[unharmed].mean(axis=0))
+        return np.array(
+            [1 / FLUENCY_SCALE if m.name == "fluency" else m.is_task for m in measures], float
         )
-
-    def subset(self, keep: Array) -> "Simulations":
-        """Some of the lesions."""
-        columns = ("curve", "severity", "network", "counts")
-        return replace(self, **{name: getattr(self, name)[keep] for name in columns})
 
     def scored_as(self, kinds: Collection[str]) -> "Simulations":
-        """The counts as a test with only these kinds would give them.
+        """Without the lesions whose responses a test of these kinds would mostly leave out."""
+        counted = self._counted(kinds)
+        cell = np.unique(np.hstack([self.curve, self.severity]), axis=0, return_inverse=True)[1]
+        keep = ((np.bincount(cell, counted) / np.bincount(cell))[cell] >= _LEAST_SCORED) & (
+            counted > 0
+        )
+        return replace(self, lesions=self.lesions.filter(keep), named=self.named[keep])
 
-        Such a test takes a superordinate for a semantic error, and leaves out other responses.
-        Lesions whose responses it would nearly all leave out cannot stand for its patients.
+    def severity_at(self, curve: int, losses: Array) -> Array:
+        """Where a curve has lost these shares of the most that it loses, over all the tasks."""
+        own = self.single & (self.curve[:, 0] == curve)
+        severities, cell = np.unique(self.severity[own, 0], return_inverse=True)
+        scores = np.bincount(cell, self._overall[own]) / np.bincount(cell)
+        lost = np.maximum.accumulate(scores[0] - scores) + 1e-6 * severities
+        return np.asarray(np.interp(losses * lost[-1], lost, severities))
+
+    def spread(self, curve: int, steps: int) -> Array:
+        """Severities at even steps of a scale that is half severity and half what is lost.
+
+        A severity's scale is the model's own, and a site may give way over a narrow range of it.
         """
-        counts = self.counts.copy()
-        if "superordinate" not in kinds:
-            counts[:, KINDS.index("semantic")] += counts[:, KINDS.index("superordinate")]
-        counts *= np.isin(KINDS, list(kinds))
-        cell = np.unique(self.curve * 2 + self.severity, return_inverse=True)[1]
-        scored = np.bincount(cell, counts.sum(axis=1)) / np.bincount(cell) / self.items
-        return replace(self, counts=counts).subset((scored[cell] >= _LEAST_SCORED) & counts.any(1))
-
-    def shortened(self, items: int, seed: int) -> "Simulations":
-        """The counts on a shorter test, whose items are drawn without replacement."""
-        generator, counts = stream(seed, "shorter test", items), np.zeros_like(self.counts)
-        rest = self.counts.sum(axis=1)
-        wanted = np.minimum(rest, items)
-        for kind, have in enumerate(self.counts.T):
-            rest = rest - have
-            counts[:, kind] = generator.hypergeometric(have, rest, wanted)
-            wanted = wanted - counts[:, kind]
-        return replace(self, counts=counts)
-
-
-@functools.lru_cache(maxsize=4, typed=True)
-def bundled(seed: int) -> Simulations:
-    """Lesion networks like the one that `semory train` makes from the bundled pictures."""
-    material = Source().read()
-
-    def lesions(number: int) -> pl.DataFrame:
-        own = int(stream(seed, "patient fit", number).integers(2**62))
-        trainer = Trainer.of(material, Settings(), own)
-        networks = range(number * _NETWORKS_A_MAP, (number + 1) * _NETWORKS_A_MAP)
-        return pl.concat(_lesions(trainer.network(network, own), network) for network in networks)
-
-    with serial_products():
-        return Simulations.of(pl.concat(each(lesions, range(_MAPS))))
-
-
-def naming_counts(model: AttractorModel, lesion: Lesion, repeats: int, seed: int) -> Array:
-    """How often each of `KINDS` is given, for each repeat of a lesion."""
-    kinds = model.response_kinds(lesion, repeats, seed)
-    return np.asarray((kinds[..., None] == np.arange(len(KINDS))).sum(axis=1))
-
-
-def _lesions(model: AttractorModel, network: int) -> pl.DataFrame:
-    rows = []
-    for site in model.sites:
-        for severity in _SEVERITIES:
-            check_stop()
-            lesion = Lesion(site, severity)
-            for counts in naming_counts(model, lesion, _REPEATS, model.seed).tolist():
-                rows.append((site, lesion.damage, lesion.severity, network, *counts))
-    return pl.DataFrame(rows, [*_LESION[:-1], *KINDS], orient="row")
-
-
-def from_study(study: StudySource) -> Simulations:
-    """The naming trials of a lesion study."""
-    if isinstance(study, str | os.PathLike):
-        name, trials = os.fspath(study), _trials(Path(study))
-    elif isinstance(getattr(study, "scan", None), pl.LazyFrame):
-        name, trials = "The study", study.scan
-    else:
-        raise InputError("study must be a lesion study's results, or its folder.")
-    try:
-        lesions = _counted(trials)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        wanted = listing([*_LESION, "kind"])
-        raise InputError(f"{name}: the trials are damaged, or lack one of {wanted}.") from error
-    _check_design(lesions, name)
-    return Simulations.of(lesions)
-
-
-def _trials(folder: Path) -> pl.LazyFrame:
-    path = folder / "trials.parquet"
-    if not path.is_file():
-        cause = "is not finished" if (folder / "unfinished").exists() else "has no trials.parquet"
-        raise InputError(f"{folder} {cause}. Give the folder that `semory lesion --out` wrote.")
-    return pl.scan_parquet(path.resolve(), glob=False)
-
-
-def _counted(trials: pl.LazyFrame) -> pl.DataFrame:
-    """Each lesion's counts. Of a very large study, the first repeats are enough."""
-    cells = trials.filter(pl.col("repeat") == 0).select(_LESION).unique().select(pl.len())
-    repeats = max(1, _MOST_LESIONS // max(1, cells.collect(engine="streaming").item()))
-    return (
-        trials.filter(pl.col("repeat") < repeats)
-        .with_columns(pl.col("severity").cast(pl.Float64))
-        .with_columns(pl.col("kind").replace("same-domain", "unrelated"))
-        .group_by(_LESION)
-        .agg((pl.col("kind") == kind).sum().alias(kind) for kind in KINDS)
-        .sort(_LESION)
-        .collect(engine="streaming")
-    )
-
-
-def _check_design(lesions: pl.DataFrame, name: str) -> None:
-    severities, networks = (lesions[column].n_unique() for column in ("severity", "network"))
-    whole(max(severities, 1), "The number of the study's severities", most=MOST_SEVERITIES)
-    if severities < 2 or networks < 2:
-        raise InputError(
-            f"{name}: a fit needs 2 or more severities and 2 or more networks, "
-            f"and this study has {severities} and {networks}."
+        own = self.severity[self.single & (self.curve[:, 0] == curve), 0]
+        losses = np.linspace(0, 1, 200)
+        at = self.severity_at(curve, losses)
+        severities = np.union1d(at, own)
+        scale = (severities - own.min()) / max(np.ptp(own), 1e-9) + np.interp(
+            severities, at, losses
         )
-    if not lesions["severity"].is_between(0, 1).fill_null(False).all():
-        raise InputError(f"{name}: the trials have severities that are not from 0 to 1.")
-    in_a_cell = len(lesions) // lesions.n_unique(_LESION[:3])
-    if networks < _FEW_NETWORKS or in_a_cell * severities < _FEW_LESIONS:
-        notice(
-            f"{name} has {networks} networks and {in_a_cell} lesions at each severity, so the "
-            "intervals and tests are rough. Use 10 networks and 10 repeats, or more."
-        )
+        return np.asarray(np.interp(np.linspace(0, 2, steps), scale, severities).round(6))
+
+    @functools.cached_property
+    def _overall(self) -> Array:
+        return np.asarray(self.shares(self.tasks).mean(axis=1))
+
+    def _counted(self, kinds: Collection[str]) -> Array:
+        counted = {*kinds, *(["superordinate"] if "semantic" in kinds else [])}
+        return self.lesions.select(pl.sum_horizontal(k for k in KINDS if k in counted))[
+            :, 0
+        ].to_numpy()
+
+    def _task(self, measure: Measure) -> Array:
+        given = (each for each in self.tasks if each.name == measure.name)
+        nearest = min(given, key=lambda each: abs(each.chance - measure.chance))
+        scores = self.lesions[nearest.column].to_numpy()
+        if measure.name == "fluency":
+            mildest = scores[self.single & (self.severity[:, 0] == self.severity[:, 0].min())]
+            return np.asarray(scores / max(mildest.mean(), 1e-9) / FLUENCY_SCALE)
+        return with_choices(scores, nearest.choices, measure.choices)

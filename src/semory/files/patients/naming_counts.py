@@ -1,10 +1,9 @@
-"""Patients' naming responses, under the column words and in the units that clinics use."""
+"""Counts of naming responses, under the column words and in the units that clinics use."""
 
 import difflib
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,53 +11,30 @@ import polars as pl
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
+from semory.files.patients.batteries import with_patients
+from semory.files.patients.records import (
+    FILLERS,
+    GROUP,
+    ITEMS,
+    KIND,
+    KIND_ROLES,
+    KINDS,
+    LABELS,
+    MOST_COLUMNS,
+    MOST_ITEMS,
+    MOST_ROWS,
+    Patients,
+    as_scores,
+    labels_of,
+)
 from semory.tables.cells import not_given
 from semory.tables.headers import heading_key
-from semory.tables.roles import IGNORE, WORDS, Columns, Given, Role, assign, sharing
-from semory.tables.sources import read_columns
+from semory.tables.roles import IGNORE, WORDS, Columns, Given, Role, assign
 from semory.tables.table import Table
 
-MOST_ROWS = 100_000
-MOST_ITEMS = 1_000_000
-MOST_COLUMNS = 1_000
-
-_FILLERS = (
-    "((error|paraphasia|response|count|total|proportion)s?"
-    "|n|num|number|of|naming|prop|pct|percent|percentage)*"
-)
-_KIND_WORDS = {
-    "correct": "correct|corr|right",
-    "semantic": "semantic|sem|coordinate|semanticcoordinate",
-    "superordinate": "superordinate|super|sup|semanticsuperordinate",
-    "unrelated": "unrelated|unrel|unrelatedword",
-    "none": "none|noresponse|nonresponse|noanswer|nr|omission|omitted|dontknow|dk",
-    "other": "other|formal|phonological|phonemic|phonetic|nonword|neologism|neologistic|mixed|"
-    "visual|perseveration|circumlocution|description|associative|morphological|miscellaneous|"
-    f"(?!{_FILLERS}$).*(error|paraphasia).*",
-}
-KINDS = tuple(kind for kind in _KIND_WORDS if kind != "other")
-_KINDS = [
-    Role(k, f"{_FILLERS}({words})s?{_FILLERS}", many=True) for k, words in _KIND_WORDS.items()
-]
-_LABELS = (
-    Role(
-        "patient",
-        "(patient|subject|participant)(id|code|name|number|no|nr)? (record|study)id "
-        "subj(id)?|sub|pid|ppt id case(id)? name|initials",
-        "responseid .*id .*code",
-    ),
-    Role(
-        "test",
-        "testtime session time timepoint visit wave occasion date testdate "
-        "(redcap)?(eventname|repeatinstance)",
-        many=True,
-    ),
-)
-_KIND = Role("kind", "(response|error)(type|kind|code|category) type")
-_ITEMS = Role("items", f"{_FILLERS}(item|trial)s?{_FILLERS} testlength n total")
-_WIDE = (_KIND, *_LABELS, *_KINDS, _ITEMS)
+WIDE = (KIND, *LABELS, GROUP, *KIND_ROLES, ITEMS)
 _ITEM = Role("item", "target stimulus picture word image trial response", many=True)
-_LONG = (_KIND, *_LABELS, _ITEM, Role("count"))
+_LONG = (KIND, *LABELS, GROUP, _ITEM, Role("count"))
 _PERCENT = re.compile("%|per ?cent|pct", re.IGNORECASE)
 _SUMMARY = "(?i)^((grand )?totals?|sum|mean|average|median):?$"
 _SPREAD = r"(?i)^(s\.?[de]\.?|sem|std|stdev|min|max|range|n):?$"
@@ -66,36 +42,16 @@ _ROUNDING = 0.03
 _UNCLASSIFIED = "unclassified"
 
 
-@dataclass(frozen=True, eq=False)
-class Patients:
-    """One row for each time that a patient was tested."""
-
-    labels: pl.DataFrame
-    """`patient`, and `test` where the file has one or a patient comes again."""
-    kinds: tuple[str, ...]
-    """Those of `KINDS` that were scored."""
-    counts: Array
-    """Rows by `KINDS`."""
-    others: dict[str, Array]
-    """The counts of each kind of response that the model cannot make."""
-
-
-def read_patients(
-    source: Any, items: int | None = None, columns: Given = None, encoding: str | None = None
-) -> Patients:
-    """Read a row for each patient, or a row for each response with its `kind`."""
-    with sharing(columns) as shared:  # A name may be that of a column, or of a kind of response.
-        found = read_columns(source, _WIDE, shared, encoding)
-        table = found.table
-        whole(len(table.columns), f"The number of columns in {table.source}", most=MOST_COLUMNS)
-        if not len(table):
-            raise InputError(f"{table.source} has a header and no patients.")
-        if found.get("kind") and not found.get("correct"):
-            found = _tallied(assign(table, _LONG, shared), shared)
+def from_counts(found: Columns, items: int | None, given: Given) -> Patients:
+    """Read a line of counts for each patient, or a line for each response with its `kind`."""
+    if found.get("kind") and not found.get("correct"):
+        found = _tallied(assign(found.table, _LONG, given), given)
+    if given and not found.get("correct"):
+        assign(found.table, WIDE, dict(given))  # If a name or role is misspelt, this says so.
     found = _without_summaries(_checked(found))
     table, roles = found.table, found.role_of
     whole(len(table), f"The number of patients in {table.source}", most=MOST_ROWS)
-    names = found.all(*_KIND_WORDS)
+    names = found.all(*KINDS, "other")
     values, rest = _counts(table, names, _lengths(found, items))
     counts = values @ np.array([[roles[name] == kind for kind in KINDS] for name in names])
     others = {
@@ -105,10 +61,24 @@ def read_patients(
     if len(empty := np.flatnonzero(counts.sum(axis=1) == 0)):
         raise InputError(f"{table.where(empty[0])}: this row has no responses that can be fitted.")
     kinds = tuple(kind for kind in KINDS if kind in roles.values())
-    patients = Patients(_labels(found), kinds, counts, others)
+    labels = _labels(found)
     found.mention()
-    _mention(table, patients)
-    return patients
+    _mention(table, kinds, counts, others)
+    scores = _by_row({kind: counts[:, KINDS.index(kind)] for kind in kinds}).select(
+        "row",
+        measure=pl.col("kind").replace("correct", "naming"),
+        score="observed",
+        items=pl.sum("observed").over("row"),
+    )
+    patients = Patients(labels, as_scores(scores), kinds, naming="correct")
+    return replace(patients, others=_by_row(others)) if others else patients
+
+
+def _by_row(counts: dict[str, Array]) -> pl.DataFrame:
+    matrix = np.column_stack(list(counts.values()))
+    rows, places = np.indices(matrix.shape).reshape(2, -1)
+    kinds = pl.Series(list(counts))[places]
+    return pl.DataFrame({"row": rows, "kind": kinds, "observed": matrix.ravel()})
 
 
 def _without_summaries(found: Columns) -> Columns:
@@ -120,7 +90,7 @@ def _without_summaries(found: Columns) -> Columns:
     if (patient := found.get("patient")) and patient != first:
         summary &= table.cells[patient].is_null()
     table = table.without(summary, f"the summary {listing(words.filter(summary))}")
-    blank = np.all([not_given(table.cells[name]) for name in found.all(*_KIND_WORDS)], axis=0)
+    blank = np.all([not_given(table.cells[name]) for name in found.all(*KINDS, "other")], axis=0)
     if blank.all():
         raise InputError(f"{table.source} has no patient with any responses.")
     return replace(found, table=table.without(blank, "with no responses"))
@@ -129,10 +99,11 @@ def _without_summaries(found: Columns) -> Columns:
 def _tallied(found: Columns, given: Given) -> Columns:
     """A table of single responses, or of counts by kind, as one with a column for each kind."""
     table = found.table.without(found.table.cells[found["kind"]].is_null(), "with no response")
-    labels, kinds = found.all("patient", "test"), table.text(found["kind"]).str.to_lowercase()
-    for name in found.rest * (not found.get("patient")):
-        if 1 < table.cells[name].n_unique() < len(table):
-            raise found.doubt("no column names the patients.", f"{name}=patient", f"{name}=ignore")
+    labels, kinds = (
+        found.all("patient", "test", "group"),
+        table.text(found["kind"]).str.to_lowercase(),
+    )
+    with_patients(replace(found, table=table))
     keys = [table.text(n, missing=n != found.get("patient")).alias(f"key {n}") for n in labels]
     rows = pl.DataFrame({"kind": kinds, "line": table.lines, "key ": kinds.is_null()}).hstack(keys)
     # Beside an item, a frequency is that of its word.
@@ -144,7 +115,7 @@ def _tallied(found: Columns, given: Given) -> Columns:
     names = kinds.unique(maintain_order=True).to_list()
     whole(len(names), f"The number of kinds in {table.source}", most=MOST_COLUMNS)
     header = replace(table, cells=pl.DataFrame(schema=names), source=f"The kinds in {table.source}")
-    own = dict.fromkeys(names, "other") | assign(header, _KINDS, given).role_of
+    own = dict.fromkeys(names, "other") | assign(header, KIND_ROLES, given).role_of
     if not set(own.values()) & set(KINDS):
         raise InputError(f"{table.source} has no column 'correct', and no such kind of response.")
     own |= {kind: kind for kind in KINDS if kind not in own.values()}
@@ -153,11 +124,11 @@ def _tallied(found: Columns, given: Given) -> Columns:
     wide = tally.agg(pl.col("line").first(), *sums).drop("key ")
     cells = wide.drop("line").cast(pl.String).rename(lambda name: name.partition(" ")[2])
     table = replace(table, cells=cells, lines=wide["line"].to_numpy())
-    return Columns(table, _WIDE, {c: found.role_of[c] for c in labels} | own, frozenset(own))
+    return Columns(table, WIDE, {c: found.role_of[c] for c in labels} | own, frozenset(own))
 
 
 def _stem(name: str) -> str:
-    return re.sub(f"^{_FILLERS}|s?{_FILLERS}$", "", heading_key(name))
+    return re.sub(f"^{FILLERS}|s?{FILLERS}$", "", heading_key(name))
 
 
 def _checked(found: Columns) -> Columns:
@@ -169,8 +140,9 @@ def _checked(found: Columns) -> Columns:
             raise found.doubt(why, *(f"{name}={role}" for role in (absent[close], "other", IGNORE)))
     if not found.get("correct") or len(absent) == len(KINDS) - 1:
         why = f"it needs a column 'correct', and one or more of {listing(KINDS[1:])}."
-        raise found.doubt(f"{why} It has {listing(found.table.columns)}.", "NAME=KIND")
-    stems = {name: _stem(name) for name in found.all(*_KIND_WORDS) if name not in found.given}
+        tasks = "Scores on tasks need 'task', 'score' and 'items'."
+        raise found.doubt(f"{why} {tasks} It has {listing(found.table.columns)}.", "NAME=KIND")
+    stems = {name: _stem(name) for name in found.all(*KINDS, "other") if name not in found.given}
     for stem, times in Counter(stems.values()).items():
         if times > 1:
             twice = [name for name in stems if stems[name] == stem]
@@ -255,11 +227,11 @@ def _apportioned(table: Table, shares: Array, lengths: Array) -> Array:
 
 
 def _labels(found: Columns) -> pl.DataFrame:
-    table, name = found.table, found.get("patient")
-    numbers = pl.int_range(1, len(table) + 1, eager=True).cast(pl.String)
-    labels = pl.DataFrame({"patient": table.text(name) if name else numbers})
-    if tests := [table.text(name, missing=True) for name in found.all("test")]:
-        return labels.with_columns(test=pl.concat_str(tests, separator=" ", ignore_nulls=True))
+    table, labels = found.table, labels_of(found)
+    if not found.get("patient"):
+        labels = labels.with_columns(patient=pl.int_range(1, pl.len() + 1).cast(pl.String))
+    if "test" in labels:
+        return labels
     again = labels["patient"].filter(labels["patient"].is_duplicated()).unique(maintain_order=True)
     if not len(again):
         return labels
@@ -267,17 +239,17 @@ def _labels(found: Columns) -> pl.DataFrame:
     return labels.with_columns(test=pl.col("patient").cum_count().over("patient").cast(pl.String))
 
 
-def _mention(table: Table, patients: Patients) -> None:
+def _mention(table: Table, kinds: tuple[str, ...], counts: Array, others: dict[str, Array]) -> None:
     """Name everything that the fit goes without."""
-    if patients.others:
-        left = sum(each.sum() for each in patients.others.values())
+    if others:
+        left = sum(each.sum() for each in others.values())
         notice(
-            f"The model cannot make {listing(patients.others, MOST_COLUMNS)} responses. They are "
-            f"{left / (left + patients.counts.sum()):.1%} of those in {table.source}, and the fit "
+            f"The model cannot make {listing(others, MOST_COLUMNS)} responses. They are "
+            f"{left / (left + counts.sum()):.1%} of those in {table.source}, and the fit "
             "is of the rest. To count one as a kind that the model makes, use --column NAME=KIND."
         )
-    absent = [kind for kind in KINDS if kind not in patients.kinds]
-    if "superordinate" in absent and "semantic" in patients.kinds:
+    absent = [kind for kind in KINDS if kind not in kinds]
+    if "superordinate" in absent and "semantic" in kinds:
         absent.remove("superordinate")
         notice(f"{table.source} has no 'superordinate', so the model's count as semantic errors.")
     if absent:

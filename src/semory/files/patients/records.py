@@ -1,0 +1,134 @@
+"""Patients' scores as a fit takes them, and the words that clinics use for tasks and errors."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from semory.tables.roles import Columns, Role
+
+MOST_ROWS = 100_000
+MOST_ITEMS = 1_000_000
+MOST_COLUMNS = 1_000
+
+FILLERS = (
+    "((error|paraphasia|response|count|total|proportion)s?"
+    "|n|num|number|of|naming|prop|pct|percent|percentage)*"
+)
+_KIND_WORDS = {
+    "correct": "correct|corr|right",
+    "semantic": "semantic|sem|coordinate|semanticcoordinate",
+    "superordinate": "superordinate|super|sup|semanticsuperordinate",
+    "unrelated": "unrelated|unrel|unrelatedword",
+    "none": "none|noresponse|nonresponse|noanswer|nr|omission|omitted|dontknow|dk",
+    "other": "other|formal|phonological|phonemic|phonetic|nonword|neologism|neologistic|mixed|"
+    "visual|perseveration|circumlocution|description|associative|morphological|miscellaneous|"
+    f"(?!{FILLERS}$).*(error|paraphasia).*",
+}
+KINDS = tuple(kind for kind in _KIND_WORDS if kind != "other")
+"""The kinds of response that a clinic scores and the model makes."""
+ERRORS = KINDS[1:]
+KIND_ROLES = tuple(
+    Role(kind, f"{FILLERS}({words})s?{FILLERS}", many=True) for kind, words in _KIND_WORDS.items()
+)
+
+_ASSOCIATION = "((semantic)?association|pptt?|pyramids(and)?palmtrees|cct|camel(and)?cactus)(test)?"
+_TASK_WORDS = {
+    "naming": "(picture|object|oral|spoken|confrontation|boston|graded|cambridge)*naming|[bgp]nt",
+    "matching": "(bpvs|ppvt|cambridge)?(spoken|written)?(word(to)?picture)?match(ing)?"
+    "|[sw]?wpm|ppvt|bpvs",
+    "association-pictures": f"{_ASSOCIATION}(from)?(p|pics?|pictures?)|pictures?{_ASSOCIATION}",
+    "association-words": f"{_ASSOCIATION}(from)?(w|words?)|words?{_ASSOCIATION}",
+    "fluency": "(category|semantic|animals?)?fluency(animals)?",
+    "description": "naming(to|from)(description|definition)|definitionnaming",
+    "sorting": "(picture|category)*sorting",
+    "verification": "(attribute|feature|property)?verification",
+}
+TASK_ROLES = tuple(
+    Role(task, rf"({words})(test|task|score|total|correct)*((outof|max|n)?\d+(items)?)?", many=True)
+    for task, words in _TASK_WORDS.items()
+)
+
+LABELS = (
+    Role(
+        "patient",
+        "(patient|subject|participant)(id|code|name|number|no|nr)? (record|study)id "
+        "subj(id)?|sub|pid|ppt id case(id)? name|initials",
+        "responseid .*id .*code",
+    ),
+    Role(
+        "test",
+        "testtime session time timepoint visit wave occasion date testdate "
+        "(redcap)?(eventname|repeatinstance)",
+        many=True,
+    ),
+)
+GROUP = Role("group", "diagnosis|dx|cohort")
+KIND = Role("kind", "(response|error)(type|kind|code|category) type")
+ITEMS = Role(
+    "items", f"{FILLERS}(item|trial)s?{FILLERS} testlength max(imum)?(score)?|outof n total"
+)
+
+SCORES = pl.Schema(
+    {
+        "row": pl.Int64,
+        "measure": pl.String,
+        "choices": pl.Int64,
+        "score": pl.Float64,
+        "items": pl.Float64,
+        "sd": pl.Float64,
+    }
+)
+
+_CONTROL = r"(?i)^(healthy|normal)?[ _-]*(controls?|ctrl?s?|hcs?)([ _-]*(means?|group|\d+))?$"
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """People's scores. A row is one time that one person was tested."""
+
+    labels: pl.DataFrame
+    """For each row, `patient`, `control`, and `test` where the file has one."""
+    scores: pl.DataFrame
+    """As `SCORES`. A `measure` is a task or a kind of naming error. Without a `score` it is to be
+    predicted."""
+    kinds: tuple[str, ...] = KINDS
+    """The kinds of response that count among the items of a naming test."""
+    others: pl.DataFrame = field(
+        default_factory=lambda: pl.DataFrame(
+            schema={"row": pl.Int64, "kind": pl.String, "observed": pl.Int64}
+        )
+    )
+    """How often each `row` gave each `kind` of response that the model cannot make."""
+    named: pl.DataFrame | None = None
+    """For single responses to the model's concepts: `row`, `concept` and `correct`."""
+    naming: str = "naming"
+    """What the file calls its naming score."""
+
+
+def as_scores(frame: pl.DataFrame) -> pl.DataFrame:
+    """A frame with just the columns of `SCORES`. Those that it lacks are empty."""
+    return frame.select(
+        (pl.col(name) if name in frame else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in SCORES.items()
+    )
+
+
+def labels_of(found: Columns) -> pl.DataFrame:
+    """Whom each line is about. Of a `group`, nothing is kept but whether it is the controls."""
+    table, name = found.table, found.get("patient")
+    who = table.text(name) if name else pl.repeat("1", len(table), eager=True)
+    control = who.str.contains(_CONTROL)
+    if group := found.get("group"):
+        control |= table.text(group, missing=True).str.contains(_CONTROL).fill_null(False)
+    labels = pl.DataFrame({"patient": who, "control": control})
+    if tests := [table.text(name, missing=True) for name in found.all("test")]:
+        joined = pl.concat_str(tests, separator=" ", ignore_nulls=True)
+        return labels.with_columns(test=joined.replace("", None))
+    return labels
+
+
+def numbered(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The distinct labels of some lines, and each line's `row` among them."""
+    labels = lines.unique(maintain_order=True)
+    keyed = labels.with_columns(row=pl.int_range(pl.len()))
+    return labels, lines.join(keyed, lines.columns, nulls_equal=True, maintain_order="left")["row"]

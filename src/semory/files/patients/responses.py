@@ -1,0 +1,103 @@
+"""A line for each item, with what the patient said, scored against the model's concepts."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from semory.attractor import scoring
+from semory.attractor.hierarchy import Hierarchy
+from semory.core.errors import listing, notice
+from semory.files.patients.batteries import CHOICES, TASK, known_tasks, with_patients
+from semory.files.patients.records import (
+    ERRORS,
+    GROUP,
+    LABELS,
+    Patients,
+    as_scores,
+    labels_of,
+    numbered,
+)
+from semory.tables.roles import Columns, Given, Role
+
+_TARGET = Role("target", "targetword stimulus|concept picture|item|image|word")
+_RESPONSE = Role("response", "answer|said|responseword")
+ROLES = (_TARGET, _RESPONSE, TASK, *LABELS, GROUP, CHOICES)
+
+_SILENCE = {"", "na", "n a", "nr", "dk", "none", "nothing", "pass", "omission"}
+_SILENCE |= {"no response", "no answer", "don t know", "dont know", "i don t know"}
+_MOST_UNCLASSED = 0.1
+
+
+def from_responses(found: Columns, hierarchy: Hierarchy, given: Given) -> Patients:
+    """Read `patient,target,response`, with `test`, `task` and `choices` optional."""
+    found = with_patients(found)
+    found.mention()
+    table, tasks = found.table, pl.repeat("naming", len(found.table), eager=True)
+    if name := found.get("task"):
+        table, tasks = known_tasks(table, name, given)
+    labels, rows = numbered(labels_of(replace(found, table=table)))
+    choices = np.full(len(table), np.nan)
+    if name := found.get("choices"):
+        choices = table.numbers(name, low=0, whole=True, missing=np.nan)
+    said = table.text(found["response"], missing=True).fill_null("")
+    lines = _scored(table.text(found["target"]), said, hierarchy).with_columns(
+        row=rows, measure=tasks, choices=pl.Series(choices, nan_to_null=True)
+    )
+    right, naming = pl.col("kind").eq_missing("correct"), lines.filter(measure="naming")
+    scores = lines.group_by("row", "measure", "choices", maintain_order=True).agg(
+        score=right.sum(), items=pl.len()
+    )
+    if len(unknown := naming.filter(pl.col("kind").is_null())):
+        pairs = unknown.select(pl.format("{} for {}", "response", "target"))[:, 0]
+        notice(
+            f"{table.source}: {len(unknown):,} of {len(naming):,} naming responses count as wrong, "
+            f"but are not classed, since the model lacks a word or a category: "
+            f"{listing(pairs.unique(maintain_order=True))}. To class them, give a column 'kind'."
+        )
+    return Patients(
+        labels,
+        pl.concat([as_scores(scores), as_scores(_errors(naming))]),
+        named=naming.filter(pl.col("concept") >= 0).select("row", "concept", correct=right),
+    )
+
+
+def _scored(targets: pl.Series, responses: pl.Series, hierarchy: Hierarchy) -> pl.DataFrame:
+    """Each target's `concept` or -1, and each response's `kind`, or null where it is unknown."""
+    nodes = {_key(name): place for place, (_, name) in reversed(list(enumerate(hierarchy.nodes)))}
+    keys = {text: _key(text) for text in {*targets, *responses}}
+    wanted, said = (each.replace_strict(keys) for each in (targets, responses))
+    concept, named = (each.replace_strict(nodes, default=-1).to_numpy() for each in (wanted, said))
+    concept = np.where(concept < len(hierarchy.concepts), concept, -1)
+    kinds = pl.Series(scoring.KINDS)[scoring.kinds_of(hierarchy, named, concept).astype(int)]
+    kind = (
+        pl.when(wanted == said)
+        .then(pl.lit("correct"))
+        .when(said.is_in([_key(each) for each in _SILENCE]))
+        .then(pl.lit("none"))
+        .when(pl.Series((concept >= 0) & (named >= 0)))
+        .then(kinds.replace({"same-domain": "unrelated", "unclassified": None}))
+    )
+    return pl.select(target=targets, response=responses, concept=pl.Series(concept), kind=kind)
+
+
+def _key(text: str) -> str:
+    """A name without its letter case, article and plural, or a picture's folder and ending."""
+    bare = re.sub(r"^(.*[/\\])?(.+)\.(png|jpe?g|bmp|gif|tiff?)$", r"\2", text.casefold())
+    words = re.sub(r"[\W_]+", " ", bare).strip()
+    return re.sub(r"^(an?|the) |(?<=ss)es$|(?<=\w[^s])s$", "", words)
+
+
+def _errors(naming: pl.DataFrame) -> pl.DataFrame:
+    """The counts of errors. Where many are not classed, only the omissions can be trusted."""
+    counts = naming.group_by("row", maintain_order=True).agg(
+        *(pl.col("kind").eq(kind).sum().alias(kind) for kind in ERRORS),
+        unclassed=pl.col("kind").null_count(),
+        errors=pl.col("kind").ne_missing("correct").sum(),
+        items=pl.len(),
+    )
+    fixed = ["row", "items", "unclassed", "errors"]
+    long = counts.unpivot(ERRORS, index=fixed, variable_name="measure", value_name="score")
+    classed = pl.col("unclassed") <= _MOST_UNCLASSED * pl.col("errors")
+    return long.filter(classed | (pl.col("measure") == "none"))

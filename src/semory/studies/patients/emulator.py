@@ -1,0 +1,120 @@
+"""The mean scores under every lesion, and how they vary together, smoothed from simulations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from semory.core.arrays import Array
+from semory.studies.patients.grid import AXIS, SMOOTHER, STEPS, Grid
+
+_STIFFNESS = 1.0
+_WORTH = 20  # A simulated patient's score is about as precise as so many independent items.
+_POOLED = 0.15
+_RIDGE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Emulator:
+    """What the simulations would give at each of a grid's places."""
+
+    mean: Array
+    """Places by measures, as shares."""
+    covariance: Array
+    """Of `normalised` scores between simulated patients: networks, lesions and trials."""
+
+    @classmethod
+    def of(cls, grid: Grid, places: Array, shares: Array, items: int) -> "Emulator":
+        """From simulated patients' `Grid.places` and shares. It has pairs only if they do."""
+        single = places[:, 1] < 0
+        singles = cls._singles(grid, places[single, 0], shares[single], items)
+        if single.all():
+            return singles
+        parts, curves = [singles], places // STEPS
+        for account in range(grid.curves, len(grid.accounts)):
+            own = (curves == grid.accounts[account]).all(axis=1)
+            wanted = grid.parts[grid.account == account]
+            parts.append(singles._pair(grid, places[own], shares[own], wanted, items))
+        return cls(
+            *(np.concatenate([getattr(p, n) for p in parts]) for n in ("mean", "covariance"))
+        )
+
+    def summing_to_one(self, parts: Array, shares: Array) -> "Emulator":
+        """If some measures make up the whole of each patient's `shares`, so do their means."""
+        if not np.allclose(shares[:, parts].sum(axis=1), 1):
+            return self
+        totals = np.where(parts, self.mean[:, parts].sum(axis=1, keepdims=True), 1)
+        return Emulator(self.mean / totals.clip(1e-9), self.covariance)
+
+    @classmethod
+    def _singles(cls, grid: Grid, places: Array, shares: Array, items: int) -> "Emulator":
+        counts = grid.sums(places, np.ones(len(places)))
+        curves = (_smooth(_WORTH * grid.sums(places, s), _WORTH * counts, AXIS) for s in shares.T)
+        mean = np.column_stack([each.ravel() for each in curves])
+        away = (normalised(shares, items) - normalised(mean[places], items)).T
+        products = np.array([[grid.sums(places, one * other) for one in away] for other in away])
+        near = (
+            (products @ SMOOTHER / (counts @ SMOOTHER + 1e-9)).reshape(len(away), len(away), -1).T
+        )
+        return cls(mean, _steadied(near))
+
+    def _pair(
+        self, grid: Grid, places: Array, shares: Array, wanted: Array, items: int
+    ) -> "Emulator":
+        """`m(a, b) = m(a) + m(b) - m(0) + interaction`, which is 0 if either lesion does nothing.
+
+        The interaction is a regression on the products of what the two lesions cost.
+        """
+
+        def terms(at: Array) -> tuple[Array, Array]:
+            intact = self.mean[at // STEPS * STEPS]
+            one, other = (self.mean[at] - intact).swapaxes(0, 1)
+            u, v = (np.abs(each).max(axis=1, keepdims=True) + 0 * each for each in (one, other))
+            products = [one * other, one * v, other * u, u * v, u * u * v, u * v * v, (u * v) ** 2]
+            return intact[:, 0] + one + other, np.stack(products, axis=-1).swapaxes(0, 1)
+
+        added, products = terms(places)
+        gram = products.mT @ products + _RIDGE * np.eye(products.shape[-1])
+        weights = np.linalg.solve(gram, products.mT @ (shares - added).T[..., None])
+
+        def mean(at: Array) -> Array:
+            added, products = terms(at)
+            return np.asarray((added + (products @ weights)[..., 0].T).clip(0, 1))
+
+        away = normalised(shares, items) - normalised(mean(places), items)
+        own = _steadied(away.T @ away / len(away))
+        return Emulator(mean(wanted), (self.covariance[wanted].mean(axis=1) + own) / 2)
+
+
+def normalised(shares: Array, items: Array | int) -> Array:
+    """Anscombe's arcsine, whose variance over so many independent items is `1 / (4 items + 2)`."""
+    return np.asarray(np.arcsin(np.sqrt((shares * items + 3 / 8) / (items + 3 / 4))))
+
+
+def as_shares(scores: Array, items: Array | int) -> Array:
+    """The inverse of `normalised`."""
+    grown = np.sin(scores.clip(0, np.pi / 2)) ** 2 * (items + 3 / 4) - 3 / 8
+    return np.asarray((grown / items).clip(0, 1))
+
+
+def _steadied(covariance: Array) -> Array:
+    """Correlations from few patients are too strong, so they are drawn towards none."""
+    return np.asarray(covariance * (1 - _POOLED + _POOLED * np.eye(covariance.shape[-1])))
+
+
+def _smooth(hits: Array, trials: Array, axis: Array) -> Array:
+    """A logistic smoothing spline for each curve, by Newton's method."""
+    knots = np.flatnonzero(trials.any(axis=0) | np.isin(axis, axis[[0, -1]]))
+    # A tenth of a response each way keeps the log odds finite.
+    hits, trials = hits[:, knots] + 0.1, trials[:, knots] + 0.2
+    gaps = np.diff(axis[knots])
+    bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / gaps[:, None], axis=0)
+    penalty = _STIFFNESS * bends.T @ (bends * 2 / (gaps[:-1] + gaps[1:])[:, None])
+    odds = np.log(hits / (trials - hits))
+    for _ in range(12):
+        share = expit(odds)
+        hessian = (trials * share * (1 - share) + 1e-6)[..., None] * np.eye(len(knots)) + penalty
+        gradient = hits - trials * share - odds @ penalty
+        odds += np.linalg.solve(hessian, gradient[..., None])[..., 0].clip(-2, 2)
+    between = [np.interp(axis, axis[knots], curve) for curve in odds]
+    return np.asarray(expit(between))
