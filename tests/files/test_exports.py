@@ -104,14 +104,16 @@ def test_weights_in_the_last_column_are_no_objects(write):
 def test_comments_and_names_that_look_like_them(write):
     snap = write("# Directed graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n", "snap.txt")
     assert links(read_facts(snap)) == {"0 1": 1, "1 2": 1}
+    assert len(read_facts(write("# Directed, 2007\n# FromNodeId,ToNodeId\n0,1\n1,2\n"))) == 2
     assert len(read_facts(write("% fat\tin\tmilk\n% ash\tin\tmilk\nsalt\tin\tsea\n", "t.tsv"))) == 3
 
 
 def test_stray_quotation_marks_merge_no_rows(write):
     text = 'a\tsays\t"hi\nb\tsays\tho\nc\tsize\t12"\n'
     assert len(read_facts(write(text, "t.tsv"))) == 3
-    with pytest.raises(InputError, match="line 1: a cell opens with a quotation mark"):
-        read_facts(write(text.replace("\t", ";")))
+    for mark in ";,":
+        with pytest.raises(InputError, match="line 1: a cell opens with a quotation mark"):
+            read_facts(write(text.replace("\t", mark)))
 
 
 def test_a_repeated_index_is_no_subject(tmp_path):

@@ -143,7 +143,7 @@ def _records(
     try:
         for row in reader:
             breaks = skip + reader.line_num - line
-            if breaks and separator != "," and _swallows_rows(row, breaks, separator):
+            if breaks and _swallows_rows(row, breaks, separator):
                 raise csv.Error
             yield line, row
             line += breaks + 1
@@ -156,7 +156,10 @@ def _records(
 
 def _swallows_rows(row: Sequence[str], breaks: int, separator: str) -> bool:
     """Whether two stray quotation marks have made one cell of several rows."""
-    return "".join(row).count(separator) >= max(len(row) - 1, 1) * breaks
+    marks, due = "".join(row).count(separator), (len(row) - 1) * breaks
+    if separator == ",":  # Prose has commas too, so whole rows must fit exactly.
+        return marks == due and breaks > 1 and len(row) > 2
+    return marks >= max(due, breaks)
 
 
 def _row_by_row(

@@ -121,6 +121,7 @@ def _named_row(
     for place, row in enumerate(head):
         titled = not place or widest + 1 < filled[place]
         apart = not filled[place - 1] and max(filled[:place], default=0) <= 2
+        apart |= all((above[0] or "").startswith("# ") for above in head[:place] if above)
         if (titled or apart) and filled[place] >= min(max(filled), 2):
             hits = evidence(row, words)
             link = headless and hits == 2 and len(row) == 3 and _NUMBER.fullmatch(row[2] or "")
