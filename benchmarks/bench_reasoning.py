@@ -23,7 +23,7 @@ def anchored(pair, job, size, texts, network=None, selects=None):
         f"select distinct ?x {sparql.where(parse_query(text), pair.term)}" for text in texts
     ]
     network = network or pair.network
-    ours, answers = timed(lambda: network.ask_many(texts, "x", "exact", top=0, workers=1))
+    ours, answers = timed(lambda: network.ask_many(texts, "x", "exact", top=0, workers=1), 20)
     theirs, found = timed(lambda: [[r[0].value for r in pair.store.query(q)] for q in selects], 2)
     assert answers.table.height == sum(map(len, found)) > 0
     return Row(job, f"{size}, {len(texts):,}", ours, ("pyoxigraph", theirs), must="2x, aim 10x")

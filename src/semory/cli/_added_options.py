@@ -1,5 +1,6 @@
 """The options that add facts and rules to those of FACTS."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,15 +23,21 @@ class AddedOptions:
         rdfs: Apply RDF Schema's subclasses and subproperties.
     """
 
-    files: Annotated[tuple[Path, ...], Parameter(name="--with", consume_multiple=True)] = ()
+    files: Annotated[tuple[str, ...], Parameter(name="--with", consume_multiple=True)] = ()
     rdfs: bool = False
+
+    def split_query(self) -> tuple["AddedOptions", str | None]:
+        """Take back a query that stands after the files, where --with has taken it for one."""
+        if self.files and "(" in self.files[-1] and not os.path.exists(self.files[-1]):  # noqa: PTH110 (Path raises on long text.)
+            return replace(self, files=self.files[:-1]), self.files[-1]
+        return self, None
 
     def read(self, path: Path, reading: FactOptions) -> "Network":
         """The network of FACTS and all that is added. Columns are described for FACTS alone."""
         network = reading.read(path)
         plain = replace(reading, column=(), columns=None, weight=None, roles=(), labels=None)
         for file in self.files:
-            network = network.with_facts(plain.read(file))
+            network = network.with_facts(plain.read(Path(file)))
         return network.with_rdfs() if self.rdfs else network
 
 

@@ -49,6 +49,8 @@ def ask(
         workers: How many threads answer a file of queries. The default is one for each core.
         format: How to print the answers.
     """
+    if query is None:
+        added, query = added.split_query()
     if (query is None) == (queries is None):
         raise InputError("Give one query, or a file of them with --queries.")
     lines = _lines(queries) if queries else {1: str(query)}

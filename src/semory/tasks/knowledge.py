@@ -145,7 +145,8 @@ def _distance(pattern: Pattern, variable: str) -> int:
     """The cycles that activation takes from `?it` to a variable."""
     reached, cycles = {pattern.variables["it"]}, 0
     while pattern.variables[variable] not in reached:
-        wider = reached.union(*(link.channels for link in pattern.links if link.channels & reached))
+        beside = (atom.channels for atom in pattern.positive if atom.channels & reached)
+        wider = reached.union(*beside)
         if wider == reached:
             raise QueryError(f"No condition leads from ?it to ?{variable}.")
         reached, cycles = wider, cycles + 1

@@ -284,3 +284,17 @@ def test_rules_and_comparisons_take_labels():
     network = network.with_facts("elder(?x) if parent+(Ada, ?x), ?x != Bo")
     assert network.ask("elder(?x)").table["answer", "label"].rows() == [("Q3", "Cy")]
     assert network.count("?r(?x, ?y)", "r").table.rows() == [(1, "P1", 2, "parent")]
+
+
+def test_derived_facts_tell_namesakes_apart(tmp_path):
+    (path := tmp_path / "a.ttl").write_text(
+        "@prefix s: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+        "<x:rex> a <x:Dog> . <x:Dog> s:subClassOf <x:Animal> ; <x:tag> <tag:Animal> ."
+    )
+    with pytest.warns(Notice, match="is taken for"):
+        assert exact(semory.read_facts(path).with_rdfs(), "type(?x, Animal)") == ["rex"]
+
+
+def test_the_query_may_follow_the_added_files(run):
+    words = "--with", EXAMPLES / "zoo_rules.txt", "older(?x, pingu), born(?x, ?y), ?y < 1950"
+    assert "tweety" in run("ask", EXAMPLES / "zoo.txt", *words)[1]

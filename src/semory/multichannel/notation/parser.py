@@ -50,16 +50,19 @@ _LONGEST_UNCHECKED = 1_000
 _KEYWORD = rf'(?i:{"|".join(KEYWORDS)})(?![^\s("“])(?!\s*+[,)=])'
 _STOP = r"\.(?=\s*+(?:$|[^\s(),=]))(?!\S)"
 _QUOTED = rf'"(?:[^"\\\n{NOT_TEXT}]++|\\[^\n{NOT_TEXT}])*+"|“[^“”\n{NOT_TEXT}]*+”'
+_SPACED_OPERATOR = r"[<>!]=?\s++[^\s(),=#]"
 _NAME = (
     rf"(?:{_QUOTED})(?:[+*](?=\s*+\())?"
-    rf'|(?<![^\s(),="”<>])(?!{_KEYWORD}|{_STOP}|(?<=[<>])[<>]){BARE}'
+    rf'|(?<![^\s(),="”<>])(?!{_KEYWORD}|{_STOP}|{_SPACED_OPERATOR}|(?<=[<>])[<>]){BARE}'
 )
 _SPACE = r"(?:\s++|#[^\n]*+)*+"
 _OPERATOR = "|".join(OPERATORS)
 _OTHER = rf"(?P<name>{_NAME})|(?P<variable>\?\w+)|(?P<sign>{_KEYWORD}|{_OPERATOR}|\S)|(?P<end>\Z)"
 _TOKEN = re.compile(f"{_SPACE}(?:{_OTHER})").match
 _TOKEN_AFTER_VARIABLE = re.compile(f"{_SPACE}(?:(?P<operator>{_OPERATOR})|{_OTHER})").match
-_SPLIT = re.compile(f"({_NAME})").split
+_SPLIT = re.compile(rf"(?=[^\s(),=?])({_NAME})").split  # The lookahead only saves time.
+_LOOKS_LIKE_A_NAME = re.compile(rf"\w\s++(?=[<>!])(?!{_SPACED_OPERATOR})").search
+"""Finds the operator in `?y >1990`, which only the variable before it tells from a name."""
 _BEFORE_OPERATOR = re.compile(rf"({_QUOTED})|(\?\w++)\s++(?=[<>!])")
 
 
@@ -102,7 +105,7 @@ def outline(text: str) -> tuple[tuple[str, ...], list[str]]:
     """
     if len(text) > _LONGEST_UNCHECKED:
         parse_query(text)  # Splitting would start again at each quote of one that is never closed.
-    if "<" in text or ">" in text or "!" in text:  # After a space, an operator looks like a name.
+    if ("<" in text or ">" in text or "!" in text) and _LOOKS_LIKE_A_NAME(text):
         text = _BEFORE_OPERATOR.sub(lambda found: found[1] or found[2], text)
     pieces = _SPLIT(text)
     return tuple(pieces[::2]), pieces[1::2]

@@ -133,6 +133,8 @@ class Batch:
         return Scored(rows, np.full(count, self.full), np.ones(count) if scores is None else scores)
 
     def _first(self, exact: Bindings, bounds: I64) -> Scored:
+        if size(exact) <= self.top:
+            return self._exact(exact)
         within = np.arange(size(exact)) - bounds[exact[QUERY]]
         return self._exact(take(exact, (within < self.top).nonzero()[0]))
 

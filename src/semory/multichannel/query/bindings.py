@@ -11,6 +11,8 @@ QUERY = -1
 
 Bindings = dict[int, I32]
 
+_WORTH_PACKING = 2_000
+
 
 def size(rows: Bindings) -> int:
     return len(rows[QUERY])
@@ -50,6 +52,29 @@ def distinct(rows: Bindings, channels: Iterable[int]) -> tuple[Bindings, I64]:
     which = np.empty(len(key), np.int64)
     which[order] = first.cumsum() - 1
     return take(kept, order[first]), which
+
+
+def unique(rows: Bindings, channels: Iterable[int]) -> Bindings:
+    """The rows that `distinct` gives. Sorting their bits is quicker than finding their order."""
+    kept = {channel: rows[channel] for channel in (QUERY, *channels)}
+    if size(rows) < _WORTH_PACKING:
+        return distinct(kept, kept)[0]
+    bits = [int(nodes.max()).bit_length() for nodes in kept.values()]
+    if sum(bits) > 63:
+        return distinct(kept, kept)[0]
+    key = np.zeros(size(rows), np.int64)
+    for width, nodes in zip(bits, kept.values(), strict=True):
+        key <<= width
+        key |= nodes
+    if (key[1:] > key[:-1]).all():
+        return kept
+    key.sort()
+    if (repeated := key[1:] == key[:-1]).any():
+        key = key[np.append(True, ~repeated)]
+    for width, channel in zip(bits[::-1], reversed(list(kept)), strict=True):
+        kept[channel] = key.astype(np.int32) & (1 << width) - 1
+        key >>= width
+    return kept
 
 
 def without(rows: Bindings, others: Bindings) -> I64:

@@ -12,7 +12,15 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from semory.core.arrays import I32, I64, Mask
-from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, stacked, take
+from semory.multichannel.query.bindings import (
+    QUERY,
+    Bindings,
+    distinct,
+    size,
+    stacked,
+    take,
+    unique,
+)
 from semory.multichannel.query.budget import Budget
 from semory.multichannel.query.matches import Columns, Matches, in_graph
 from semory.multichannel.query.pattern import (
@@ -92,14 +100,14 @@ class Joins:
         if not size(rows):
             return dict.fromkeys((QUERY, *keep), rows[QUERY])
         if not pending:
-            return distinct(rows, keep)[0]
+            return unique(rows, keep)
         needed = channels_of(pending).union(keep, [QUERY])
         if not needed.issuperset(rows):
-            rows = distinct(rows, needed.intersection(rows))[0]
+            rows = unique(rows, needed.intersection(rows))
         found = [
             self.solve(more, rest, keep) for _, more, rest in self._steps(rows, pending, needed)
         ]
-        return found[0] if len(found) == 1 else distinct(stacked(found), keep)[0]
+        return found[0] if len(found) == 1 else unique(stacked(found), keep)
 
     def satisfied(self, rows: Bindings, parts: Parts) -> Mask:
         """Whether each row can be extended so that the parts hold."""

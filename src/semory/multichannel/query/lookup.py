@@ -1,6 +1,7 @@
 """From the text of queries to their shapes, with their names looked up in a network."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from semory.multichannel.notation.parser import (
     unquote,
 )
 from semory.multichannel.notation.syntax import STEPS, quote
-from semory.multichannel.query.pattern import STORED, Pattern, Predicate, pattern_of
+from semory.multichannel.query.pattern import ANY, STORED, Pattern, Predicate, pattern_of
 from semory.multichannel.query.queries import Find, Queries, filled
-from semory.multichannel.query.solver import mention_unknown_relations, plans_of
+from semory.multichannel.query.solver import mention_unknown_relations, plans_of, reasoner_of
 from semory.multichannel.store.long_term import Store
+from semory.multichannel.store.names import Fits
 
 __all__ = ["Find", "Queries", "look_up"]
 
@@ -42,10 +44,11 @@ def look_up(store: Store, texts: Sequence[str]) -> list[Queries]:
             pattern = pattern_of(between, goals) if goals else shape
             operands = {place for place, _ in pattern.operands.values()}
             spelt = [
-                list(map(operand, column)) if place in operands else _unquoted(column)
+                _operands(column) if place in operands else _unquoted(column)
                 for place, column in enumerate(columns)
             ]
-            found.append(filled(store, pattern, spelt, np.array(some, np.int32)))
+            derived_at = _derived_at(store, pattern) if goals else {}
+            found.append(filled(store, pattern, spelt, np.array(some, np.int32), derived_at))
     return found
 
 
@@ -84,6 +87,26 @@ def _sense(store: Store, written: str, arity: int) -> tuple[str, Predicate | Non
             mention_unknown_relations(store)
             return quote(name), predicate
     return stem, Predicate(STORED, 2, steps) if steps else None
+
+
+def _derived_at(store: Store, pattern: Pattern) -> dict[int, Fits]:
+    """For each argument of a derived relation, whether some fact of it has a node there."""
+
+    def derives(predicate: Predicate, place: int, node: int) -> bool:
+        relations, nodes = np.array([[-1], [node]], np.int32)
+        return len(reasoner_of(store).matches(predicate, relations, {place: nodes}).parents) > 0
+
+    return {
+        channel: partial(derives, goal.predicate._replace(steps=""), place)
+        for goal in pattern.goals
+        if goal.predicate.name not in (STORED, ANY)
+        for place, channel in enumerate(goal.arguments)
+    }
+
+
+def _operands(written: Sequence[str]) -> Sequence[str]:
+    spelt = {each: operand(each) for each in set(written)}
+    return list(map(spelt.__getitem__, written))
 
 
 def _unquoted(written: Sequence[str]) -> Sequence[str]:

@@ -1,16 +1,17 @@
 """Queries of one shape, with their names as the numbers of one network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semory.core.arrays import I32
 from semory.core.errors import QueryError, listing, suggestion
-from semory.multichannel.query.pattern import STORED, Pattern, bound_by
+from semory.multichannel.query.pattern import STORED, Pattern, bound_by, channels_of
 from semory.multichannel.query.scale import Scale, scale_of_operands
 from semory.multichannel.query.terms import RELATION, Terms, terms_of
 from semory.multichannel.store.long_term import Store
+from semory.multichannel.store.names import Fits
 from semory.multichannel.store.propositions import Relation
 
 Find = str | Sequence[str] | None
@@ -58,11 +59,19 @@ class Queries:
         return replace(self, find=tuple(variables[name] for name in names))
 
 
-def filled(store: Store, pattern: Pattern, names: list[Sequence[str]], numbers: I32) -> Queries:
-    """Queries from the names at each place of their pattern. An unknown name is an error."""
+def filled(
+    store: Store,
+    pattern: Pattern,
+    names: list[Sequence[str]],
+    numbers: I32,
+    derived_at: Mapping[int, Fits],
+) -> Queries:
+    """Queries from the names at each place of their pattern. An unknown name is an error.
+
+    `derived_at` tells namesakes apart on the channels that are arguments of derived relations.
+    """
     values = np.zeros((pattern.rows, len(numbers)), np.int32)
     derived = {goal.relation for goal in pattern.goals if goal.predicate.name != STORED}
-    named = terms_of(store).named if store.rules else store.nodes_named
     for row, form in pattern.relations.items():
         place = int(form.predicate)
         roles: Sequence[int | str] = [form.role] * len(numbers)
@@ -79,7 +88,11 @@ def filled(store: Store, pattern: Pattern, names: list[Sequence[str]], numbers: 
         if form.arity == 1:  # The predicate is also a feature node, spelt as the network does.
             names[place] = [RELATION * (row in derived) + meant[pair][1] for pair in written]
     for channel, (row, place) in pattern.constants.items():
-        values[row] = named(names[place], _kinds_at(pattern, values, channel))
+        kinds = _kinds_at(pattern, values, channel)
+        if store.rules:
+            values[row] = terms_of(store).named(names[place], kinds, derived_at.get(channel))
+        else:
+            values[row] = store.nodes_named(names[place], kinds)
     operands = _operands(terms_of(store), pattern, names, values) if pattern.operands else None
     sources = [row for row, _ in pattern.constants.values()]
     stored = not (pattern.goals or (store.rules and (values[sources] >= len(store.nodes)).any()))
@@ -152,14 +165,16 @@ def _answer_variables(pattern: Pattern, find: Find) -> list[str]:
         )
     if len(names) <= 1:
         return names
-    relations = [name for name in names if pattern.variables[name] in pattern.relation_channels]
-    things = [name for name in names if name not in relations]
-    if len(things) > 1:
-        raise QueryError(
-            f"The query has the variables {listing(names)}. "
-            f"Say which to find, as in --find {things[-1]} or --find {','.join(names)}."
-        )
-    # A relation that two atoms share, as in an analogy, is a means and not an answer.
-    uses = [goal.arguments[0] for goal in pattern.positive if goal in pattern.goals]
-    shared = [name for name in relations if uses.count(pattern.variables[name]) > 1]
-    return [name for name in names if name not in shared] or names
+    channels = pattern.variables
+    things = [name for name in names if channels[name] not in pattern.relation_channels]
+    if len(things) <= 1:  # A relation that two atoms share, as in an analogy, is no answer.
+        uses = [goal.arguments[0] for goal in pattern.goals]
+        return [n for n in names if n in things or uses.count(channels[n]) == 1] or names
+    # Nor is a value that is there to be ordered, as ?y is in `born(?x, ?y), ?y > 1990`.
+    ordered = channels_of(test for test in pattern.tests.values() if test.operator[0] in "<>")
+    if len(others := [name for name in things if channels[name] not in ordered]) == 1:
+        return others
+    raise QueryError(
+        f"The query has the variables {listing(names)}. "
+        f"Say which to find, as in --find {things[-1]} or --find {','.join(names)}."
+    )

@@ -14,7 +14,7 @@ import polars as pl
 from semory.core.arrays import I32
 from semory.multichannel.notation.syntax import Atom, Comparison, Rule, simple_parts, terms_in
 from semory.multichannel.store.long_term import Store
-from semory.multichannel.store.names import HIDDEN, Names
+from semory.multichannel.store.names import HIDDEN, Fits, Names
 
 RELATION = HIDDEN + "relation "
 """Starts a name that is the relation of just this spelling, whatever node it may look like."""
@@ -30,11 +30,13 @@ class Terms:
         self.rules = store.parsed_rules
         constants = {name for rule in self.rules for name in _constants(rule)}
         heads = {rule.head.relation for rule in self.rules if isinstance(rule.head, Atom)}
-        self._of_rules = _names({name for name in constants if not store.nodes.matches(name)})
+        self._known_others = {name for name in constants if not store.nodes.matches(name)}
         relations = sorted({*store.predicates.text, *heads})
         unlisted = (store.nodes.find(relations) < 0).tolist()
         words = {name for name, new in zip(relations, unlisted, strict=True) if new}
-        self.others = _names({*words, *self._of_rules.text}, store)
+        self.others = Names(
+            pl.Series(sorted(words | self._known_others), dtype=pl.String), store.glossary
+        )
 
     def __len__(self) -> int:
         return self.nodes + len(self.others)
@@ -58,18 +60,32 @@ class Terms:
         node = int(self.store.nodes.find([name])[0])
         return node if node >= 0 else self.nodes + int(self.others.find([name])[0])
 
-    def named(self, names: Sequence[str], kinds: I32) -> I32:
-        """As `Store.nodes_named`, but a name that fits no node may be another term."""
+    def named(self, names: Sequence[str], kinds: I32, derived: Fits | None = None) -> I32:
+        """As `Store.nodes_named`, but a name that fits no node may be another term.
+
+        `derived` says whether a derived fact has a node in this place, where no stored one need.
+        """
         nodes, terms = self.store.nodes, np.full(len(names), -1, np.int32)
         for place in np.flatnonzero(nodes.find(names) < 0).tolist():
             name = names[place]
             if name.startswith(RELATION):
                 terms[place] = self.of_relation(name.removeprefix(RELATION))
-            elif name in self._of_rules or (self.others.matches(name) and not nodes.matches(name)):
+            elif self._is_other(name):
                 terms[place] = self.nodes + self.others.resolve([name])[0]
         rest = np.flatnonzero(terms < 0)
-        terms[rest] = self.store.nodes_named([names[place] for place in rest.tolist()], kinds[rest])
+        written = [names[place] for place in rest.tolist()]
+        if derived:
+            terms[rest] = nodes.resolve(written, "name", lambda _: derived)
+        else:
+            terms[rest] = self.store.nodes_named(written, kinds[rest])
         return terms
+
+    def _is_other(self, name: str) -> bool:
+        if name not in self._known_others and not self.store.nodes.candidates(name):
+            if not self.others.matches(name) or self.store.nodes.matches(name):
+                return False
+            self._known_others.add(name)
+        return name in self._known_others
 
 
 _terms: WeakKeyDictionary[Store, Terms] = WeakKeyDictionary()
@@ -91,8 +107,3 @@ def _constants(rule: Rule) -> Iterator[str]:
     for part, _ in simple_parts(rule.head & rule.body):
         if not isinstance(part, Comparison):
             yield from (term for term in terms_in(part) if isinstance(term, str))
-
-
-def _names(names: set[str], store: Store | None = None) -> Names:
-    text = pl.Series(sorted(names), dtype=pl.String)
-    return Names(text) if store is None else Names(text, store.glossary)

@@ -2,7 +2,7 @@
 
 import re
 
-from semory.core.errors import InputError
+from semory.core.errors import notice
 from semory.multichannel.notation.syntax import OpenAtom, Rule, Variable, atom
 from semory.multichannel.store.long_term import Store
 
@@ -16,7 +16,7 @@ def rdfs_rules(store: Store) -> list[Rule]:
     type_ = _relation(store, _RDF, "type")
     subclass, subproperty = (_relation(store, _RDFS, w) for w in ("subClassOf", "subPropertyOf"))
     if subclass not in store.predicates and subproperty not in store.predicates:
-        raise InputError(
+        notice(
             "These facts have no subClassOf and no subPropertyOf, so RDFS adds nothing. "
             "Add the ontology with --with (in Python, with_facts)."
         )

@@ -94,6 +94,11 @@ class Tables:
             raise
         finally:
             self.budget.depth -= 1
+        if count == table.questions.count == 1:  # Every answer is to this question.
+            facts = table.answers.rows
+            return Matches(
+                np.zeros(len(facts), np.int64), {at: facts[:, at].copy() for at in table.open}
+            )
         parents, answers = table.by_question.under(questions)
         return Matches(parents, {at: table.answers.rows[answers, at] for at in table.open})
 
