@@ -311,3 +311,10 @@ def test_one_command_shares_its_options_among_its_tables(write, capsys):
     assert "шифт,1,4.0" in capsys.readouterr().out
     assert main([*command, "Mange=activation"]) == 2
     assert "Did you mean 'Menge'" in capsys.readouterr().err
+
+
+def test_an_added_file_takes_its_own_columns(write, capsys):
+    facts, more = write(laid_out("s,p,o", "{s},{r},{o}")), write("b,a\nana,dan\n", "more.csv")
+    command = ["ask", str(facts), "link(dan, ?x)", "--with", str(more), "--column", "a=subject"]
+    assert main(command) == 0
+    assert "ana" in capsys.readouterr().out

@@ -33,11 +33,13 @@ class AddedOptions:
         return self, None
 
     def read(self, path: Path, reading: FactOptions) -> "Network":
-        """The network of FACTS and all that is added. Columns are described for FACTS alone."""
-        network = reading.read(path)
-        plain = replace(reading, column=(), columns=None, weight=None, roles=(), labels=None)
-        for file in self.files:
-            network = network.with_facts(plain.read(Path(file)))
+        """The network of FACTS and all that is added. Only --column describes the added files."""
+        plain = {"weight": None, "roles": (), "labels": None}
+        plain |= {} if reading.column else {"columns": None}
+        with reading.shared() as read:
+            network = read(path)
+            for file in self.files:
+                network = network.with_facts(read(Path(file), **plain))
         return network.with_rdfs() if self.rdfs else network
 
 

@@ -1,6 +1,9 @@
 """The options of every command that reads FACTS."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,6 +42,16 @@ class FactOptions(TableOptions):
         from semory.files.facts import read_facts
 
         return read_facts(path, **self.for_reader())
+
+    @contextmanager
+    def shared(self) -> Iterator[Callable[..., "Network"]]:
+        """A reader of several files, each of which takes the --column options that fit it."""
+        from semory.files.facts import read_facts
+        from semory.tables.roles import sharing
+
+        options = self.for_reader()
+        with sharing(options["columns"]) as columns:
+            yield partial(read_facts, **options | {"columns": columns})
 
 
 PLAIN = FactOptions()

@@ -34,8 +34,8 @@ def evaluate(
     """
     from semory.prediction import evaluation
 
-    learned, facts = PLAIN.read(network), reading.read(test)
-    others = [reading.read(path) for path in known]
+    with reading.shared() as read:
+        learned, facts, others = PLAIN.read(network), read(test), list(map(read, known))
     with progress("Asking") as advance:
         scores = evaluation.evaluate(learned, facts, others, workers, advance)
     show(scores.ranks if ranks else scores.table, format)
