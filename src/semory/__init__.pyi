@@ -31,6 +31,8 @@ from .multichannel.network import Network as Network
 from .multichannel.notation.syntax import Fact as Fact
 from .multichannel.notation.syntax import Variable as Variable
 from .multichannel.notation.syntax import atom as atom
+from .multichannel.notation.syntax import compare as compare
+from .multichannel.notation.syntax import path as path
 from .multichannel.query.activation import Activation as Activation
 from .multichannel.query.answers import Answers as Answers
 from .multichannel.query.counts import Counts as Counts

@@ -3,8 +3,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import semory
-from semory.multichannel.notation.parser import parse_facts, parse_query
-from semory.multichannel.notation.syntax import Fact, Variable, atom
+from semory.multichannel.notation.parser import outline, parse_facts, parse_query, parse_statements
+from semory.multichannel.notation.syntax import (
+    OPERATORS,
+    Fact,
+    Rule,
+    Variable,
+    atom,
+    compare,
+    path,
+    simple_parts,
+)
 
 AWKWARD = [
     "not",
@@ -20,10 +29,23 @@ AWKWARD = [
     "f(x)",
     "“a”",
     "a=b",
+    "a+",
+    "*",
+    "<",
+    "<a>",
+    ">5",
+    "a!",
+    "a<?b",
+    "if",
 ]
 letters = st.characters(exclude_categories=["Cs", "M"], exclude_characters="\0")
 names = st.sampled_from(AWKWARD) | st.text(letters, min_size=1, max_size=6)
-atoms = st.builds(atom, names, names | st.just(Variable("x")), names)
+X = st.just(Variable("x"))
+atoms = st.one_of(
+    st.builds(atom, names | X, names | X, names),
+    st.builds(path, names, names | X, names, st.sampled_from("+*")),
+    st.builds(compare, X, st.sampled_from(OPERATORS), names),
+)
 formulas = st.recursive(
     atoms,
     lambda inner: st.one_of(
@@ -45,6 +67,15 @@ def network():
 @given(formulas)
 def test_formulas_survive_being_written_and_read(formula):
     assert parse_query(str(formula)) == formula
+    rule = Rule(atom("head", Variable("x")), formula)
+    assert parse_statements(f"{rule}\n{rule}") == ([], [rule, rule])
+
+
+@given(formulas)
+def test_an_outline_has_one_place_for_each_name(formula):
+    parts = [part for part, _ in simple_parts(formula)]
+    terms = [t for part in parts for t in (getattr(part, "relation", None), *part.arguments)]
+    assert len(outline(str(formula))[1]) == sum(isinstance(term, str) for term in terms)
 
 
 @given(st.sampled_from(AWKWARD), st.sampled_from(AWKWARD))

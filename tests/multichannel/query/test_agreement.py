@@ -5,6 +5,7 @@ import random
 import pytest
 
 import semory
+from semory.multichannel.notation.parser import parse_statements
 from semory.multichannel.notation.syntax import (
     And,
     Atom,
@@ -123,3 +124,20 @@ def test_random_rules_equal_brute_force_and_are_proved(seed):
 def without_nots(rule):
     parts = conjuncts(rule.body)
     return Rule(rule.head, And(tuple(part for part in parts if not isinstance(part, Not))))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_derived_facts_have_the_near_misses_that_stored_ones_would(seed):
+    rng = random.Random(seed)
+    nodes = [f"n{i}" for i in range(6)]
+    facts = small_facts(rng, 6, 10, {"p": 2, "q": 2})
+    text = "a(?x, ?y) if p+(?x, ?y), not q(?x, ?y)  b(?x) if q(?x, ?w)  c(?x, ?y, ?z) if p(?x, ?y), q(?y, ?z)"
+    rules = parse_statements(text)[1]
+    known = datalog.closure(facts, [rules], nodes)
+    derived, stored, queries = network_of(facts, rules), network_of(known), Queries(known, rng)
+    for _ in range(50):
+        formula, names = queries.draw(rng.randint(1, 4))
+        find = rng.sample(names, min(len(names), rng.choice([0, 1, 1, 1, 2])))
+        tables = (network.ask(formula, find, top=0).table for network in (derived, stored))
+        ours, theirs = (dict(t.filter(t["met"] > 0)["answer", "met"].rows()) for t in tables)
+        assert ours == theirs, (formula, find)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, overload
 
+from semory.core.checks import one_of
 from semory.core.errors import QueryError
 
 NOT_TEXT = r"\0\ud800-\udfff"
@@ -182,19 +183,45 @@ class Rule:
         return f"<{self}>"
 
 
-def atom(relation: str, /, *arguments: "Term | int", **roles: "Term | int") -> Atom:
-    """Build a fact or a condition from any names, with no quoting to do.
+@overload
+def atom(relation: str, /, *arguments: "Term | int", **roles: "Term | int") -> Atom: ...
+@overload
+def atom(relation: Variable, /, *arguments: "Term | int") -> OpenAtom: ...
+def atom(
+    relation: str | Variable, /, *arguments: "Term | int", **roles: "Term | int"
+) -> Atom | OpenAtom:
+    """Build a fact or a condition from any names or variables, with no quoting to do.
 
     >>> x = Variable("x")
     >>> print(atom("part of", x, "New York") & ~atom("island", x))
     "part of"(?x, "New York"), not island(?x)
     """
+    terms = tuple(map(_term, arguments))
+    if not isinstance(relation, Variable):
+        return Atom(relation, terms, tuple((r, _term(each)) for r, each in sorted(roles.items())))
+    if roles:
+        raise QueryError("An atom whose relation is a variable cannot have named roles.")
+    return OpenAtom(relation, terms)
 
-    def term(given: "Term | int") -> Term:
-        return given if isinstance(given, Variable | Atom) else str(given)
 
-    named = tuple((role, term(given)) for role, given in sorted(roles.items()))
-    return Atom(relation, tuple(map(term, arguments)), named)
+def path(relation: str, first: "Term | int", last: "Term | int", steps: str = "+") -> PathAtom:
+    """Build a path from any names. `steps` is `+` for one or more, or `*` for none or more.
+
+    >>> print(path("part of", Variable("x"), "New York", "*"))
+    "part of"*(?x, "New York")
+    """
+    one_of(steps, "steps", STEPS)
+    return PathAtom(relation, steps, (_term(first), _term(last)))
+
+
+def compare(left: Variable, operator: str, right: object) -> Comparison:
+    """Build a comparison of a variable with another, or with a number, a date or a name.
+
+    >>> print(compare(Variable("year"), ">=", 1990))
+    ?year >= 1990
+    """
+    one_of(operator, "operator", OPERATORS)
+    return Comparison(operator, (left, right if isinstance(right, Variable) else str(right)))
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:
@@ -259,6 +286,10 @@ def substituted(formula: Formula, names: dict[str, str]) -> Formula:
         return replace(part, arguments=tuple(map(term, part.arguments)))  # type: ignore[arg-type]
 
     return rewritten(formula, change)
+
+
+def _term(given: "Term | int") -> Term:
+    return given if isinstance(given, Variable | Atom) else str(given)
 
 
 def _quoted(name: str) -> str:

@@ -140,7 +140,7 @@ class Batch:
 
     def _yes_or_no(self, exact: Bindings) -> Scored:
         false = take(self.joins.start(), without(self.joins.start(), exact))
-        no = Scored(false, conditions.largest_sets(self.joins, false), np.zeros(size(false)))
+        no = Scored(false, self._largest_sets(false), np.zeros(size(false)))
         return together([self._exact(exact), no])
 
     def _with_close_misses(
@@ -293,7 +293,17 @@ class Batch:
         likely = likely.take(leaders(bounds_of(likely.rows, len(lacking)), likely.scores, lacking))
         if len(self.find) == 1 and not conditions.ceiling(self.pattern, self.find[0]):
             return likely
-        return likely._replace(met_sets=conditions.largest_sets(self.joins, likely.rows))
+        return likely._replace(met_sets=self._largest_sets(likely.rows))
+
+    def _largest_sets(self, rows: Bindings) -> I64:
+        """What inexact answers meet. Without its neighbours, a goal may be too large to try."""
+        try:
+            return conditions.largest_sets(self.joins, rows)
+        except LimitError:
+            if len(self.queries) > 1 or self.queries.stored:
+                raise
+            notice("The conditions that inexact answers meet are too much work to count.")
+            return np.zeros(size(rows), np.int64)
 
     def _drop_near_misses(self, error: LimitError) -> None:
         if len(self.queries) > 1:

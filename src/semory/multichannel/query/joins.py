@@ -24,6 +24,7 @@ from semory.multichannel.query.bindings import (
 from semory.multichannel.query.budget import Budget
 from semory.multichannel.query.matches import Columns, Matches, in_graph
 from semory.multichannel.query.pattern import (
+    STORED,
     Channels,
     Disjunction,
     Goal,
@@ -37,6 +38,8 @@ from semory.multichannel.query.pattern import (
 from semory.multichannel.query.queries import Queries
 from semory.multichannel.store import search
 from semory.multichannel.store.graph import Graph
+
+_PATH = Predicate(STORED, 2, "+")
 
 
 class Reasoning(Protocol):
@@ -79,7 +82,7 @@ class Joins:
     def __init__(self, reasoning: Reasoning, queries: Queries) -> None:
         self.reasoning, self.graph, self.queries = reasoning, reasoning.graph, queries
         self.sources = frozenset(queries.pattern.constants)
-        self._spend = reasoning.budget.spend
+        self._spend, self._has_goals = reasoning.budget.spend, bool(queries.pattern.goals)
 
     def start(self) -> Bindings:
         """One row for each query, with nothing bound."""
@@ -177,13 +180,9 @@ class Joins:
         """Longer rows, the row that each came from, and the parts that are left to hold."""
         channel, links = _next_channel(parts, self.sources, frozenset(rows))
         either = next((part for part in parts if isinstance(part, Disjunction)), None)
-        if self.queries.pattern.goals and (
-            goal := _next_goal(parts, self.sources, frozenset(rows))
-        ):
-            parents, columns, _ = self.matches(rows, goal)
-            more, kept = self.unified(take(rows, parents), goal.arguments, columns)
-            rest = tuple(part for part in parts if part is not goal)
-            yield parents if kept is None else parents[kept], more, rest
+        goal = _next_goal(parts, self.sources, frozenset(rows)) if self._has_goals else None
+        if goal:
+            yield self._through(rows, goal, tuple(p for p in parts if p is not goal), needed)
         elif links:
             rest = tuple(part for part in parts if part not in links)
             only_one = channel not in needed and channel not in channels_of(rest)
@@ -197,6 +196,17 @@ class Joins:
             channel, link = self._entry(parts)
             parents, nodes = self._members(rows, channel, link)
             yield parents, take(rows, parents) | {channel: nodes}, parts
+
+    def _through(
+        self, rows: Bindings, goal: Goal, rest: Parts, needed: Channels
+    ) -> tuple[I64, Bindings, Parts]:
+        """The step of `_steps` that works out a goal."""
+        idle = goal.channels - self.bound(rows) - needed - channels_of(rest)
+        if idle and goal.predicate == _PATH and goal.link and len(goal.channels) == 2:
+            return np.arange(size(rows)), rows, (goal.link, *rest)  # Any path has a first step.
+        parents, columns, _ = self.matches(rows, goal)
+        more, kept = self.unified(take(rows, parents), goal.arguments, columns)
+        return parents if kept is None else parents[kept], more, rest
 
     def _entry(self, parts: Parts) -> tuple[int, Link]:
         """Where to begin when nothing is bound: at an answer variable if there is one."""
