@@ -41,10 +41,20 @@ def test_paths_and_rules_narrow_down_what_is_inferred():
 
 
 def test_a_derived_fact_is_exact_and_an_exception_is_not_inferred():
-    rule = "lives_in(?x, ?t) if works_at(?x, ?w), based_in(?w, ?t), not commutes(?x)"
-    network = towns().with_facts([rule, "commutes(ben)"])
+    rule = "lives_in(?x, ?t) if works_at(?x, ?w), based_in(?w, ?t), not commutes(?x, ?t)"
+    network = towns().with_facts([rule, "commutes(ben, paris)"])
     assert network.ask("lives_in(ada, lisbon)").table["answer"][0] == "yes"
-    assert inferred(network.with_facts("commutes(ada)"), "lives_in(ada, lisbon)") == {"unlikely": 0}
+    assert inferred(network.with_facts("commutes(ada, lisbon)"), "lives_in(ada, lisbon)") == {
+        "unlikely": 0
+    }
+
+
+def test_a_rule_that_does_not_apply_leaves_a_fact_as_likely_as_it_was():
+    rule = "lives_in(?x, ?t) if works_at(?x, ?w), based_in(?w, ?t), not works_at(?x, bakery)"
+    before, after = (
+        inferred(each, "lives_in(ada, ?x)") for each in (towns(), towns().with_facts(rule))
+    )
+    assert after["lisbon"] == pytest.approx(before["lisbon"], abs=0.02)
 
 
 def test_close_misses_keep_their_order_and_scores_stay_probabilities():

@@ -131,7 +131,11 @@ def test_derived_facts_have_the_near_misses_that_stored_ones_would(seed):
     rng = random.Random(seed)
     nodes = [f"n{i}" for i in range(6)]
     facts = small_facts(rng, 6, 10, {"p": 2, "q": 2})
-    text = "a(?x, ?y) if p+(?x, ?y), not q(?x, ?y)  b(?x) if q(?x, ?w)  c(?x, ?y, ?z) if p(?x, ?y), q(?y, ?z)"
+    text = """
+        a(?x, ?y) if p+(?x, ?y), not q(?x, ?y)
+        b(?x) if q(?x, ?w)
+        c(?x, ?y, ?z) if p(?x, ?y), q(?y, ?z)
+    """
     rules = parse_statements(text)[1]
     known = datalog.closure(facts, [rules], nodes)
     derived, stored, queries = network_of(facts, rules), network_of(known), Queries(known, rng)

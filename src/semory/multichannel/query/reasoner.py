@@ -60,13 +60,15 @@ class Reasoner:
         return self.open_atoms(predicate.arity - 1).matches(given, len(relations))
 
     def excepted(self, predicate: Predicate, given: Columns) -> Mask:
-        """For facts that are not derived, whether only a `not` keeps some rule from giving each."""
+        """For facts that are not derived, whether only its `denials` keep a rule from each."""
         count = len(given[0])
         excepted = np.zeros(count, bool)
         for body in self.plans.with_exceptions(predicate):
-            joins = Joins(self, body.query)
-            rows, kept = joins.unified({QUERY: np.zeros(count, np.int32)}, body.head, given)
-            excepted[slice(None) if kept is None else kept] |= joins.satisfied(rows, body.positive)
+            if body.denials:
+                joins = Joins(self, body.query)
+                rest = tuple(part for part in body.parts if part not in body.denials)
+                rows, kept = joins.unified({QUERY: np.zeros(count, np.int32)}, body.head, given)
+                excepted[slice(None) if kept is None else kept] |= joins.satisfied(rows, rest)
         return excepted
 
     def passes(self, queries: Queries, rows: Bindings, test: Test) -> Mask:

@@ -39,8 +39,14 @@ class Body(NamedTuple):
 
     @property
     def positive(self) -> Parts:
-        """The parts without their exceptions."""
+        """The parts other than each `not`."""
         return tuple(part for part in self.parts if not isinstance(part, Negation))
+
+    @property
+    def denials(self) -> Parts:
+        """Each `not` that has all of the head's variables, and so speaks of the very fact."""
+        head = frozenset(self.head).difference(self.query.pattern.constants)
+        return tuple(p for p in self.parts if isinstance(p, Negation) and p.channels >= head)
 
 
 class Stage(NamedTuple):
