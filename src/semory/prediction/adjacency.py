@@ -8,9 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semory.core.arrays import I32, I64
+from semory.core.arrays import I32, I64, Array
 from semory.multichannel.store.graph import Graph
 
+PAGE = 32
+"""How many kinds one entry of a directory covers."""
+_ENTRY = np.dtype([("kinds", np.uint32), ("first", np.int32)], align=True)
+_MOST_ENTRIES = 32_000_000
 _BATCH = 500_000
 
 
@@ -25,18 +29,18 @@ class Adjacency(NamedTuple):
     """Each link's far end."""
     back: I32
     """For each link, the group at its far end that has the link's owner as a member."""
+    directory: Array
+    """For each page of kinds and each node: a bit for each kind that it has, and the first of those
+    groups. A very large graph has only the first pages, which hold the commonest kinds."""
 
     @classmethod
     def of(cls, graph: Graph) -> "Adjacency":
         opens = graph.group_starts()
         start, group = np.flatnonzero(opens), np.cumsum(opens, dtype=np.int32) - np.int32(1)
-        back = np.empty(len(graph.kind), np.int32)
-        for begin in range(0, len(back), _BATCH):
-            some = slice(begin, begin + _BATCH)
-            returns = graph.locate(graph.other[some], graph.kind[some] ^ 1, graph.owner[some])
-            back[some] = group[returns.clip(0)]
         other = np.require(graph.other, requirements=["C", "W"])
-        return cls(group[graph.start], graph.kind[start[:-1]], start.astype(np.int32), other, back)
+        first, kind = group[graph.start], graph.kind[start[:-1]]
+        back, directory = group[_ways_back(graph)], _directory(first, kind)
+        return cls(first, kind, start.astype(np.int32), other, back, directory)
 
     @property
     def nodes(self) -> int:
@@ -62,6 +66,28 @@ class Adjacency(NamedTuple):
         """The members of some groups: which of the groups each is in, and its node."""
         sizes = self.sizes(groups)
         return np.arange(len(groups)).repeat(sizes), self.other[ranges(self.start[groups], sizes)]
+
+
+def _ways_back(graph: Graph) -> I64:
+    """For each link, the place of the same fact's link at its far end."""
+    places = np.empty(len(graph.kind), np.int64)
+    for begin in range(0, len(places), _BATCH):
+        some = slice(begin, begin + _BATCH)
+        places[some] = graph.locate(graph.other[some], graph.kind[some] ^ 1, graph.owner[some])
+    return places.clip(0, out=places)
+
+
+def _directory(first: I32, kind: I32) -> Array:
+    nodes = len(first) - 1
+    pages = min(int(kind.max(initial=-1)) // PAGE + 1, _MOST_ENTRIES // max(nodes, 1))
+    directory = np.zeros((pages, nodes), _ENTRY)
+    owner, page = np.arange(nodes, dtype=np.int32).repeat(np.diff(first)), kind // PAGE
+    opens = np.flatnonzero(np.diff(owner, prepend=-1) | np.diff(page, prepend=-1))
+    kinds = np.bitwise_or.reduceat(np.uint32(1) << (kind % PAGE).view(np.uint32), opens)
+    listed = page[opens] < pages
+    places = page[opens[listed]], owner[opens[listed]]
+    directory["kinds"][places], directory["first"][places] = kinds[listed], opens[listed]
+    return directory
 
 
 def ranges(starts: I32 | I64, sizes: I32 | I64) -> I64:

@@ -34,24 +34,37 @@ class EvidenceTable(NamedTuple):
 
 @helper(_nrt=False)
 def add(vector: SparseVector, index: int, amount: float | np.float32) -> None:
-    count = vector.nonzero[0]
-    vector.nonzero[count + 1] = index
-    vector.nonzero[0] = count + (vector.value[index] == 0)
-    vector.value[index] += amount
+    count, place = vector.nonzero[0], np.uint32(index)
+    vector.nonzero[np.uint64(count + 1)] = index
+    vector.nonzero[0] = count + (vector.value[place] == 0)
+    vector.value[place] += amount
+
+
+@helper(_nrt=False)
+def add_to_each(vector: SparseVector, indices: I32, amount: np.float32, but: int) -> None:
+    """As `add` for all of some indices but one, with the count kept in a register."""
+    count = np.int64(vector.nonzero[0])
+    for index in indices:
+        if index != but:
+            value = vector.value[np.uint32(index)]
+            vector.nonzero[np.uint64(count + 1)] = index
+            vector.value[np.uint32(index)] = value + amount
+            count += value == 0
+    vector.nonzero[0] = count
 
 
 @helper(_nrt=False)
 def clear(vector: SparseVector) -> None:
-    for i in range(1, vector.nonzero[0] + 1):
-        vector.value[vector.nonzero[i]] = 0
+    for i in range(vector.nonzero[0]):
+        vector.value[np.uint32(vector.nonzero[i + 1])] = 0
     vector.nonzero[0] = 0
 
 
 @helper(_nrt=False)
 def row_of(table: EvidenceTable, node: int) -> np.uint32:
-    """A node's row, unsigned so that Numba tests no sign. A new node becomes a candidate."""
-    at = np.uint32(node)
-    if table.row[at] == 0 and table.node[0] + 1 < len(table.node):
-        table.node[0] += 1
-        table.row[at], table.node[table.node[0]] = table.node[0], node
-    return np.uint32(table.row[at])
+    """A node's row. A node that has none becomes a candidate."""
+    row = table.row[np.uint32(node)]
+    if row == 0 and table.node[0] + 1 < len(table.node):
+        row = table.node[0] = table.node[0] + 1
+        table.row[np.uint32(node)], table.node[np.uint32(row)] = row, node
+    return np.uint32(row)

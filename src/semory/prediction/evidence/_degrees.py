@@ -36,7 +36,7 @@ def regress(
 
     `counts` gets the number of nodes in each bin of propensity with each degree.
     """
-    first, kind, start, _, _ = links
+    first, kind, start, _, _, _ = links
     for node in range(len(group)):
         group[node], any_, many = -1, 0.0, 0.0
         for own in range(first[node], first[node + 1]):

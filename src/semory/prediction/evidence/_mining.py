@@ -53,7 +53,7 @@ def _sample_walks(
     walks: Walks,
 ) -> None:
     """Sample walks that avoid both ends of a fact, giving each group an even share."""
-    first, kind, start, other, back = links
+    first, kind, start, other, back, _ = links
     level, end, previous, code, code_back, p, p_back = walks
     end[0], previous[0], code[0], code_back[0], p[0], p_back[0] = source, goal, 0, 0, 1.0, 1.0
     level[0], level[1], count = 0, 1, 1

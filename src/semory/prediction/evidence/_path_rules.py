@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from semory.core.arrays import F32, I32
+from semory.core.arrays import F32, I32, Array
 from semory.core.kernels import helper, kernel
-from semory.multichannel.store.search import first_at_least
 from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence._accumulators import EvidenceTable, row_of
+from semory.prediction.evidence._lookup import group_of
 
 Marks = NDArray[np.int8]
 """For each node: 0, or whether it is a `KNOWN` or a `HIDDEN` answer to the query."""
@@ -21,10 +21,12 @@ LEAST_PROBABILITY = 1 / 4000
 BINS = 8
 CONFIDENCES = 1 + 2 * BINS
 """A path has a confidence overall, for each bin of probability, and for each bin of walks."""
-WITH_OTHER_ANSWER = CONFIDENCES
-"""A further row of counts, for the ends whose subject has some answer besides them."""
 _MOST_ENDS = 200_000
-_NO_KIND = 2**31 - 1
+_MOST_IN_A_STEP = round(1 / LEAST_PROBABILITY) + 8
+_STEP = np.dtype([("end", np.uint32), ("group", np.uint32)], align=True)
+_ARRIVAL = np.dtype(
+    [("probability", np.float32), ("walks", np.float32), ("previous", np.int32)], align=True
+)
 
 
 class Trie(NamedTuple):
@@ -44,34 +46,28 @@ class Ends(NamedTuple):
     node: I32
     previous: I32
     """The one node from which every walk came, or -1."""
-    next_kind: I32
-    """The node has no link of a kind between the last that was tried from it and this one."""
     probability: F32
     walks: F32
     """How many walks along the path end at the node."""
+    by_probability: NDArray[np.uint8]
+    by_walks: NDArray[np.uint8]
+    """The two columns of the path's confidences that apply to the end."""
     latest: I32
     """For each depth, the last i."""
-    place: I32
-    """For each node of the graph, its last place here."""
+    steps: Array
+    """Scratch: the ends that the next step leads on from, each with the group that it takes."""
+    arrivals: Array
+    """Scratch: what that step has brought to each node of the graph."""
 
     @classmethod
     def empty(cls, nodes: int) -> "Ends":
-        path, bound, node, previous, next_kind = np.zeros((5, _MOST_ENDS), np.int32)
+        path, bound, node, previous = np.zeros((4, _MOST_ENDS), np.int32)
         probability, walks = np.zeros((2, _MOST_ENDS), np.float32)
-        latest, place = np.zeros(LONGEST + 1, np.int32), np.zeros(nodes, np.int32)
-        return cls(path, bound, node, previous, next_kind, probability, walks, latest, place)
-
-
-@helper(_nrt=False)
-def _group(first: I32, kind: I32, node: int, wanted: int) -> tuple[int, int]:
-    """A node's group of one kind, or -1, and the next higher kind that it has."""
-    low, last = first[np.uint32(node)], first[np.uint32(node + 1)] - 1
-    if last < low:
-        return -1, _NO_KIND
-    at = first_at_least(kind, low, last, wanted)
-    above = at + (kind[np.uint64(at)] <= wanted)
-    group = at if kind[np.uint64(at)] == wanted else -1
-    return group, kind[np.uint64(above)] if above <= last else _NO_KIND
+        by_probability, by_walks = np.zeros((2, _MOST_ENDS), np.uint8)
+        latest = np.zeros(LONGEST + 1, np.int32)
+        scratch = np.zeros(_MOST_IN_A_STEP, _STEP), np.zeros(nodes, _ARRIVAL)
+        ends = path, bound, node, previous, probability, walks, by_probability, by_walks
+        return cls(*ends, latest, *scratch)
 
 
 @kernel(_nrt=False)
@@ -81,44 +77,51 @@ def follow(links: Adjacency, paths: Trie, subject: int, asked: int, mark: Marks,
         p'(j) = sum over the i with a link of the step's kind to j of p(i) / degree(i)
 
     No walk returns to the subject or turns straight back. The subject's links of the kind `asked`
-    to `HIDDEN` nodes count as absent. Indices are unsigned so that Numba tests none for a sign.
+    to `HIDDEN` nodes count as absent. Indices are unsigned so that Numba tests none for a sign, and
+    lists grow by `count += wanted`, because a processor cannot predict such a branch.
     """
-    first, kind, start, other, _ = links
-    path, bound, node, previous, next_kind, probability, walks, latest, place = ends
-    node[0], probability[0], walks[0], previous[0], next_kind[0] = subject, 1, 1, -1, 0
+    start, other = links.start, links.other
+    path, bound, node, previous, probability, walks, _, _, latest, steps, arrivals = ends
+    node[0], probability[0], walks[0], previous[0] = subject, 1, 1, -1
     count, fired, at = 1, 0, 0
     bound[0] = 1
-    while at < len(paths.step) and count + 1 / LEAST_PROBABILITY + 8 < len(node):
-        step, depth, begin = paths.step[at], paths.depth[at], count
+    while at < len(paths.step) and count + len(steps) < len(node):
+        step, depth, begin, taken = paths.step[at], paths.depth[at], count, 0
         low = bound[latest[depth - 1]] if depth > 1 else 0
         high = bound[latest[depth - 1] + 1] if depth > 1 else 1
-        hiding = depth == 1 and step == asked
-        for i in range(np.uint64(low), np.uint64(high)):
-            if next_kind[i] > step:
-                continue
-            group, next_kind[i] = _group(first, kind, node[i], step)
-            if group < 0:
-                continue
-            share = probability[i] / np.float32(start[group + 1] - start[group])
+        for i in range(np.uint64(low), np.uint64(high)):  # The ends that have such a link
+            group = group_of(links, node[i], step)
+            steps[np.uint64(taken)].end, steps[np.uint64(taken)].group = i, group
+            taken += group >= 0
+        for each in steps[:taken]:  # Each passes on its walks
+            first, last = start[each.group], start[each.group + np.uint64(1)]
+            share = probability[each.end] / np.float32(last - first)
             if share < LEAST_PROBABILITY:
                 continue
-            here, came, many = node[i], previous[i], walks[i]
-            for link in range(np.uint32(start[group]), np.uint32(start[group + 1])):
-                end = np.uint32(other[link])
-                if end == subject or (hiding and mark[end] == HIDDEN) or end == came:  # noqa: SIM109
-                    continue
-                j = np.uint32(place[end])  # No branch below: `seen` is hard to predict.
-                seen = (begin <= j) & (j < count) & (node[j] == end)
-                j = j if seen else np.uint32(count)
-                place[end], node[j], next_kind[j], previous[j] = j, end, 0, -1 if seen else here
-                probability[j] = probability[j] * np.float32(seen) + share
-                walks[j] = walks[j] * np.float32(seen) + many
-                count += not seen
+            here, came, many = node[each.end], previous[each.end], walks[each.end]
+            for link in range(np.uint32(first), np.uint32(last)):
+                if other[link] != came:
+                    arrival = arrivals[np.uint32(other[link])]
+                    new = arrival.probability == 0
+                    node[np.uint64(count)], arrival.previous = other[link], here if new else -1
+                    arrival.probability += share
+                    arrival.walks += many
+                    count += new
+        reached, count, hiding = count, begin, depth == 1 and step == asked
+        for i in range(np.uint64(begin), np.uint64(reached)):  # What arrived makes the new ends
+            end, j = np.uint32(node[i]), np.uint64(count)
+            arrival = arrivals[end]
+            node[j], previous[j] = end, arrival.previous
+            probability[j], walks[j] = arrival.probability, arrival.walks
+            arrival.probability = arrival.walks = 0
+            count += end != subject and not (hiding and mark[end] == HIDDEN)
         if count == begin:
             at = paths.after[at]
         else:
             path[fired], bound[fired + 1], latest[depth] = at, count, fired
             fired, at = fired + 1, at + 1
+    for i in range(count):
+        ends.by_probability[i], ends.by_walks[i] = _bins(probability[i], walks[i])
     return fired
 
 
@@ -152,14 +155,12 @@ def count_ends(
         path = ends.path[i]
         if paths.depth[path] == 1:
             recursive = paths.step[path] == asked
-        for j in range(ends.bound[i], ends.bound[i + 1]):
-            state = mark[ends.node[j]]
-            right = min(state, 1)
-            weight = scale * (state == HIDDEN) if recursive and right else 1.0
-            by_probability, by_walks = _bins(ends.probability[j], ends.walks[j])
-            counts[path, by_probability, right] += weight
-            counts[path, by_walks, right] += weight
-            counts[path, WITH_OTHER_ANSWER, right] += not recursive and answers > right
+        row, worth = counts[path], (0.0, scale) if recursive else (1.0, 1.0)
+        for j in range(np.uint32(ends.bound[i]), np.uint32(ends.bound[i + 1])):
+            state = mark[np.uint32(ends.node[j])]
+            right, weight = (1, worth[state - KNOWN]) if state else (0, 1.0)
+            row[ends.by_probability[j], right] += np.float32(weight)
+            row[ends.by_walks[j], right] += np.float32(weight)
 
 
 @kernel(_nrt=False)
@@ -178,7 +179,7 @@ def aggregate(
     """
     recursive = False
     for i in range(fired):
-        path, low, high = ends.path[i], ends.bound[i], ends.bound[i + 1]
+        path, low, high = ends.path[i], np.uint32(ends.bound[i]), np.uint32(ends.bound[i + 1])
         depth = paths.depth[path]
         if depth == 1:
             recursive = paths.step[path] == asked
@@ -186,12 +187,11 @@ def aggregate(
             continue
         known = 0
         for j in range(low, high):
-            known += mark[ends.node[j]]
+            known += mark[np.uint32(ends.node[j])]
         local = np.float32((known + 4 * confidence[path, 0]) / (high - low + 4))
         for j in range(low, high):
             y = table.records[row_of(table, ends.node[j])]
-            by_probability, by_walks = _bins(ends.probability[j], ends.walks[j])
-            c, w = confidence[path, by_probability], confidence[path, by_walks]
+            c, w = confidence[path, ends.by_probability[j]], confidence[path, ends.by_walks[j]]
             y.path_third = max(y.path_third, min(y.path_second, c))
             y.path_second = max(y.path_second, min(y.path_best, c))
             y.path_best = max(y.path_best, c)
@@ -200,7 +200,7 @@ def aggregate(
             y.path_sum_by_walks += w
             y.path_best_local = max(y.path_best_local, local)
             y.path_sum_local += local
-            y.path_count += 1
+            y.path_count += np.float32(1)
             y.path_probability_sum += c * ends.probability[j]
             y.path_product_sum += c * w
             if depth == 1:

@@ -9,7 +9,7 @@ import numpy as np
 from semory.core.arrays import F32, I32
 from semory.core.kernels import helper, kernel
 from semory.prediction.adjacency import Adjacency
-from semory.prediction.evidence._accumulators import EvidenceTable, SparseVector, add, clear, row_of
+from semory.prediction.evidence._accumulators import EvidenceTable, SparseVector, add, add_to_each, clear, row_of
 
 _SUBJECT_FACTS = 160
 """About how many of the subject's facts are looked at."""
@@ -30,7 +30,8 @@ def _stride(size: int, most: int) -> int:
 @helper(_nrt=False)
 def _rarity(start: I32, group: int) -> float:
     """rarity = size^(-1/4): how much it says of two nodes that both belong to a group."""
-    return 1 / np.sqrt(np.sqrt(np.float32(start[group + 1] - start[group])))  # type: ignore[no-any-return]
+    size = np.float32(start[np.uint64(group + 1)] - start[np.uint32(group)])
+    return np.float32(1) / np.sqrt(np.sqrt(size))  # type: ignore[no-any-return]
 
 
 @kernel(_nrt=False)
@@ -48,7 +49,7 @@ def shared_facts(
 
     `cases` is left with each case's rough similarity: sum rarity / sqrt(4 + its links).
     """
-    first, _, start, other, back = links
+    first, _, start, other, back, _ = links
     clear(cases)
     share = 2 + _SUBJECT_FACTS // max(first[subject + 1] - first[subject], 1)
     for own in range(first[subject], first[subject + 1]):
@@ -65,8 +66,7 @@ def shared_facts(
                 add(cases, case, rarity)
                 if cast < _MOST_VOTES and start[theirs + 1] - start[theirs] < _MOST_VOTES:
                     voters, cast = voters + 1, cast + start[theirs + 1] - start[theirs]
-                    for answer in range(start[theirs], start[theirs + 1]):
-                        add(votes, other[answer], np.float32(1))
+                    add_to_each(votes, other[start[theirs] : start[theirs + 1]], np.float32(1), -1)
             for i in range(1, votes.nonzero[0] + 1):
                 support, y = (
                     votes.value[votes.nonzero[i]],
@@ -103,7 +103,7 @@ def nearest_cases(
     cosine = rarity of the shared facts / sqrt(rarity of the subject's * rarity of the case's)
     jaccard = shared answers / (answers of either + 1)
     """
-    first, _, start, other, back = links
+    first, _, start, other, back, _ = links
     subject_rarity, own = 1e-9, answers[subject]
     known = start[own + 1] - start[own] if own >= 0 else 0
     for link in range(start[first[subject]], start[first[subject + 1]]):
@@ -162,7 +162,7 @@ def answer_facts(
 
     `own` is the group of the known answers. The least confident rules are left out.
     """
-    first, kind, start, other, back = links
+    first, kind, start, other, back, _ = links
     known = start[own + 1] - start[own]
     stride = _stride(known, _MOST_ANSWERS)
     share = max(_MOST_LINKS * stride // known, 1)
@@ -180,8 +180,8 @@ def answer_facts(
         confidence = np.float32(min(1 + (support - 1) * stride, size) / (size + 3))
         coverage, rarity = np.float32(support * stride / known), _rarity(start, group)
         as_co_answer = confidence * np.float32(kind[group] == asked)
-        for link in range(start[group], start[group + 1]):
-            y = table.records[row_of(table, other[link])]
+        for member in other[start[group] : start[group + 1]]:
+            y = table.records[row_of(table, member)]
             y.answer_fact_second = max(y.answer_fact_second, min(y.answer_fact_best, confidence))
             y.answer_fact_best = max(y.answer_fact_best, confidence)
             y.answer_fact_sum += confidence
@@ -208,7 +208,7 @@ def random_walk(
 
     Each case that it visits then divides its summed probability among its own answers.
     """
-    first, _, start, other, _ = links
+    first, _, start, other, _, _ = links
     low, high = start[first[subject]], start[first[subject + 1]]
     for link in range(low, min(high, low + _MOST_LINKS)):
         table.records[row_of(table, other[link])].direct_links += 1
@@ -219,9 +219,7 @@ def random_walk(
             low, high = start[first[node]], start[first[node + 1]]
             share = before.value[node] / np.float32(max(high - low, 1))
             if share >= (_LEAST_PROBABILITY / 4 if step == 2 else _LEAST_PROBABILITY):
-                for link in range(low, high):
-                    if other[link] != subject:
-                        add(after, other[link], share)
+                add_to_each(after, other[low:high], share, subject)
         clear(before)
         for i in range(1, after.nonzero[0] + 1):
             node = after.nonzero[i]

@@ -20,7 +20,6 @@ from semory.prediction.evidence._path_rules import (
     HIDDEN,
     KNOWN,
     LONGEST,
-    WITH_OTHER_ANSWER,
     Ends,
     Trie,
 )
@@ -54,7 +53,7 @@ def count_ends(links: Adjacency, paths: Trie, kind: int, groups: I32, budget: fl
 
     The result counts each path's ends by bin, and by whether they are answers.
     """
-    counts = np.zeros((len(paths.step), WITH_OTHER_ANSWER + 1, 2), np.float32)
+    counts = np.zeros((len(paths.step), CONFIDENCES, 2), np.float32)
     ends, mark = Ends.empty(links.nodes), np.zeros(links.nodes, np.int8)
     for done, (group, subject) in enumerate(np.c_[groups, links.owners(groups)].tolist(), 1):
         check_stop()
@@ -102,7 +101,7 @@ class PathCounts:
         Few ends prove little, so each path is drawn towards 0, and each bin towards its path.
         """
         counts = self.counts if without is None else np.delete(self.counts, without, 0)
-        wrong, right = counts.sum(0)[:, :CONFIDENCES].transpose(2, 0, 1)
+        wrong, right = counts.sum(0).transpose(2, 0, 1)
         ends = wrong + right
         overall = np.maximum(right[:, :1] - 0.5, 0) / (ends[:, :1] + 3)
         if without is not None:
@@ -110,16 +109,6 @@ class PathCounts:
         confidence: F32 = overall * (right + 1) / (overall * ends + 1)
         confidence[:, :1] = overall
         return confidence
-
-    def best_confidence(self) -> float:
-        """A lower bound on the confidence of the best path.
-
-        Only subjects with answers are tried, so a subject's one answer is stored whatever the file
-        lacks, and is left out. Three standard errors allow for choosing among thousands of paths.
-        """
-        wrong, right = self.counts[:, :, WITH_OTHER_ANSWER].sum(0).T
-        ends = wrong + right + 3
-        return float(((right - 3 * np.sqrt(right * (ends - right) / ends)) / ends).max(initial=0))
 
 
 @dataclass(frozen=True, eq=False)
