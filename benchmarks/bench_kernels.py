@@ -21,7 +21,7 @@ from semory import FeatureMap, Hopfield, Network, learn, prime, read_cases
 from semory.attractor.backpropagation import Learner
 from semory.prediction.evidence._path_rules import follow
 from semory.prediction.evidence.gathering import FEATURES
-from semory.prediction.ranker.trainer import BATCH, FIRST, SECOND, Examples, Trainer
+from semory.prediction.ranker.trainer import FIRST, SECOND, Examples, Trainer
 from semory.tables.numbering import Block, HashTable
 
 LIMIT = "the machine's limit"
@@ -111,12 +111,12 @@ def _following(data, random):
 
 
 def _ranker(random, each_product):
-    shape = 4_096, 32, len(FEATURES)
+    shape = 4_096, 16, len(FEATURES)
     rows = random.random(shape, np.float32), np.ones(shape[:2], np.float32)
     examples = Examples(*rows, *np.ones((3, shape[0]), np.int32))
-    trainer = Trainer(examples, FEATURES, 100, 1_000, random)
+    trainer = Trainer(examples, FEATURES, 100, random.integers(shape[0], size=(1_000, 128)), random)
     ours = timed(lambda: trainer.train(50))[0] / 50
-    products = BATCH * shape[1] * FIRST * (2 * len(FEATURES) + 3 * SECOND)
+    products = 128 * shape[1] * FIRST * (2 * len(FEATURES) + 3 * SECOND)
     limit = LIMIT, products * each_product
     return Row("Kernel: training the ranker", "a step on 2,048 candidates", ours, limit)
 

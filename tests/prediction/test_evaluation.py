@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -85,18 +83,8 @@ def test_a_network_that_has_not_learned_is_refused():
         semory.evaluate(Network.from_facts("likes(a, b)"), [("b", "likes", "a")])
 
 
-class Alphabetical:
-    """A predictor that gives every node but the stored answers, and likes early names best."""
-
-    def likely(self, store, query, exact, most):
-        nodes = np.setdiff1d(np.arange(len(store.nodes), dtype=np.int32), exact)
-        return nodes[None], 1 / (2.0 + nodes)
-
-
-def test_any_predictor_that_ask_can_use_is_evaluated_whatever_the_names():
+def test_names_that_would_need_quotes_in_a_query_are_evaluated():
     names = ['"a', "007", "?x", "And", "b, c(d)", "not", "“e”"]
-    facts = [(name, "is not", "zz") for name in names]
-    network = replace(Network.from_facts(facts), learned=Alphabetical())
-    ranks = semory.evaluate(network, [("zz", "is not", name) for name in names[2::2]]).ranks
-    assert ranks["rank"].to_list() == [3, 4, 6, 7, 7, 7]  # zz sorts before “e”.
-    assert network.ask('"is not"(zz, ?x)').table["answer"][0] == ranks["first"][0] == '"a'
+    network = towns().with_facts([(name, "works_at", "dairy") for name in names])
+    ranks = semory.evaluate(network, [(name, "lives_in", "turin") for name in names]).ranks
+    assert ranks["rank"].to_list()[: len(names)] == [1] * len(names)

@@ -3,11 +3,13 @@ import itertools
 import numpy as np
 import pytest
 
+from semory.prediction import adjacency
 from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence.degrees import DegreeModel, fit_degree_weights
 from semory.prediction.evidence.feature_list import EVIDENCE
 from semory.prediction.evidence.gathering import FEATURES, Gatherer
 from semory.prediction.evidence.mining import Miner, with_prefixes
+from semory.prediction.evidence.node_vectors import NodeVectors
 from semory.prediction.evidence.path_rules import count_ends, steps_of
 from semory.prediction.evidence.top import greatest
 from tests.reference import learning as plain
@@ -18,9 +20,10 @@ TRIE, _ = with_prefixes(np.array(PATHS[20:], np.int32), np.ones((64, 4), bool))
 CONFIDENCE = np.random.default_rng(0).random((len(PATHS), 1), np.float32).repeat(17, 1)
 
 
-def gatherer_for(graph):
+def gatherer_for(graph, low_rank=False):
     links = Adjacency.of(graph)
-    return Gatherer(links, DegreeModel(links, fit_degree_weights(links, 2 * graph.relations)))
+    degrees = DegreeModel(links, fit_degree_weights(links, 2 * graph.relations))
+    return Gatherer(links, degrees, NodeVectors.of(links, low_rank))
 
 
 def queries(seed):
@@ -120,6 +123,36 @@ def test_each_feature_is_in_the_column_that_has_its_name():
                 expected[f"{who}_kinds"] = np.count_nonzero(degrees)
             found = {name: row[names.index(name)] for name in expected}
             assert found == pytest.approx(expected, rel=1e-4, abs=1e-6)
+
+
+@pytest.mark.parametrize("pages", [0, 1, 3])
+def test_paths_are_the_same_with_any_part_of_the_directory(pages, monkeypatch):
+    graph, ends = plain.random_graph(0, nodes=12, facts=400, relations=40)
+    monkeypatch.setattr(adjacency, "_MOST_ENTRIES", pages * graph.nodes)
+    trie, _ = with_prefixes(np.arange(80, dtype=np.int32)[:, None], np.ones((80, 4), bool))
+    gatherer = gatherer_for(graph)
+    assert len(gatherer.links.directory) == pages
+    for subject in range(graph.nodes):
+        gatherer.gather(subject, 0, trie, CONFIDENCE)
+        ours, fired = gatherer.ends, range(gatherer.fired)
+        found = {ours.path[i]: set(ours.node[slice(*ours.bound[i : i + 2])]) for i in fired}
+        assert found == {k: far for k in range(80) if (far := ends[subject, k] - {subject})}
+
+
+def test_node_vectors_project_on_the_facts_that_nodes_share():
+    """With fewer nodes than dimensions, the projection is exact."""
+    graph, ends = plain.random_graph(3, nodes=30, facts=25)
+    groups = [members for members in ends.values() if len(members) > 1]
+    facts = np.array([[node in members for members in groups] for node in range(30)], float)
+    facts *= (2 + np.diff(graph.start))[:, None] ** -0.4
+    projection = facts @ np.linalg.pinv(facts) * 30 / 64
+    gatherer, nodes = gatherer_for(graph, low_rank=True), np.arange(30, dtype=np.int32)
+    for subject in range(30):
+        gatherer.gather(subject, 0, TRIE, CONFIDENCE)
+        ours = np.sinh(np.log(np.expm1(gatherer.features(nodes)[:, -2:]) * 0.1)) / 3
+        for y in range(30):
+            sums = projection[subject, list(ends[y, 1])], projection[y, list(ends[subject, 0])]
+            assert ours[y] == pytest.approx([each.sum() for each in sums], abs=1e-3)
 
 
 def test_the_greatest_come_in_order_and_ties_by_place():

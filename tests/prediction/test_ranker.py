@@ -7,6 +7,7 @@ import pytest
 
 import semory
 from semory.prediction.evidence.gathering import FEATURES
+from semory.prediction.ranker.batches import batches_of
 from semory.prediction.ranker.trainer import Examples, Trainer
 from tests.reference.learning import towns
 
@@ -23,7 +24,7 @@ def trainer():
     kind = rng.integers(3, size=QUERIES, dtype=np.int32)
     negatives = (wrong * rng.integers(1, 4, wrong.shape)).astype(np.float32)
     examples = Examples(features, negatives, kind, answers, answers + 1)
-    trainer = Trainer(examples, FEATURES, 3, 30, rng)
+    trainer = Trainer(examples, FEATURES, 3, np.tile(np.arange(QUERIES), (30, 1)), rng)
     trainer.train(20)
     trainer.noise[:] = 0
     return trainer
@@ -59,10 +60,17 @@ def test_equal_candidates_tie_wherever_they_stand(trainer):
 def test_a_rare_kind_moves_less_than_a_common_one(trainer):
     kind = (np.arange(QUERIES) == 0).astype(np.int32)
     examples, rng = trainer.examples._replace(kind=kind), np.random.default_rng(0)
-    lopsided = Trainer(examples, FEATURES, 2, 100, rng)
+    lopsided = Trainer(examples, FEATURES, 2, np.tile(np.arange(QUERIES), (100, 1)), rng)
     lopsided.train(100)
     common, rare, unseen = np.linalg.norm(lopsided.weights["kind_skip"], axis=1)
     assert unseen < 1e-6 < rare < common / 3
+
+
+@pytest.mark.parametrize(("examples", "valid"), [(0, 0), (5, 5), (900, 0), (900, 40), (900, 900)])
+def test_validation_examples_come_in_the_last_steps(examples, valid):
+    batches = batches_of(np.ones(examples, np.int32), valid, np.random.default_rng(0))
+    assert set(batches.flat) == set(range(examples if examples > 10 else 0))
+    assert valid == examples or (batches[: len(batches) // 2] >= valid).all()
 
 
 QUERY = "speaks(?x, french)"
@@ -101,6 +109,7 @@ def test_a_saved_ranker_may_lack_a_feature_and_have_layers_of_other_sizes(tmp_pa
         features=whole.features[1:],
         first=whole.first[1:, :50],
         first_bias=whole.first_bias[:, :50],
+        gain=whole.gain[:, :50],
         second=whole.second[:50],
         skip=whole.skip[:, 1:],
     )

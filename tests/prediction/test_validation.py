@@ -4,6 +4,7 @@ import pytest
 
 import semory
 from semory import InputError, Network, Notice
+from semory.prediction.training import Training
 from semory.prediction.validation import validation_graph
 from semory.prediction.vocabulary import Vocabulary
 
@@ -38,6 +39,18 @@ def test_the_networks_own_facts_are_refused():
         semory.learn(STORED, valid="likes(a, b)")
 
 
+def test_pairs_are_hidden_whole_if_missing_facts_never_join_linked_nodes():
+    stored = [(f"a{i}", r, f"b{i}") for i in range(300) for r in ("r", "rs", "st")[i % 3]]
+    unlinked = [(f"a{i}", "r", f"b{i + 1}") for i in range(200)]
+    linked = [(f"a{i}", "t", f"b{i}") for i in range(0, 300, 3)]
+    network = Network.from_facts(stored)
+    shares = [
+        Training(network, Network.from_facts(v), 0, 1, None).whole for v in (unlinked, linked)
+    ]
+    assert shares[0] > 0.9
+    assert shares[1] == 0
+
+
 def test_validation_facts_teach_what_is_missing_and_are_not_stored():
     """Stored visits are mostly to where one was born, and missing ones to where one works."""
     rng, stored, missing = random.Random(0), [], []
@@ -52,4 +65,4 @@ def test_validation_facts_teach_what_is_missing_and_are_not_stored():
     taught = semory.learn(network, valid=valid)
     assert len(taught) == len(stored)
     hits = [semory.evaluate(n, test).table["hits@1"][0] for n in (semory.learn(network), taught)]
-    assert hits[0] < 0.2 < 0.3 < hits[1]
+    assert hits[0] < 0.2 < 0.5 < hits[1]

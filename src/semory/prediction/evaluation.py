@@ -7,24 +7,23 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semory.core.arrays import F64, I32
+from semory.core.arrays import F64, I32, I64
 from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
-from semory.core.threads import each
+from semory.core.threads import each, serial_products
 from semory.core.upward import above
 from semory.multichannel.network import Network
-from semory.multichannel.notation.syntax import Atom, Variable
-from semory.multichannel.query.inferred import NOT_LEARNED, Learned
-from semory.multichannel.query.lookup import Queries, look_up
 from semory.multichannel.store.graph import Triples
+from semory.prediction.evidence.gathering import SHORTLIST
+from semory.prediction.predictor import predictor_of
+from semory.prediction.probabilities.atoms import AtomScorer
+from semory.prediction.probabilities.scorer import Candidates, groups_of
 
-_TOP = 500
-"""How many answers are asked for. The predictor ranks twice as many, and all others tie below."""
 _HITS = (1, 3, 10)
 _BINS = 10
-_JOB = 50
+_JOB = 2_000
+"""So many test facts of one kind are asked together, and share the work at their candidates."""
 _SIDES = ("object", "subject")
-_X = Variable("x")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -60,14 +59,13 @@ def evaluate(
         workers: How many threads to use (default: all).
         progress: Called now and then with the steps done and the steps in all.
     """
-    if network.learned is None:
-        raise InputError(NOT_LEARNED)
+    predictor_of(network)  # Refuse a network that has not learned before any file is read.
     facts = _two_place(test)
     if not facts.height:
         raise InputError("There are no two-place facts to test.")
     others = [_two_place(each) for each in (known if isinstance(known, list | tuple) else [known])]
     true = _numbered(network, pl.concat([facts, *others]))
-    evaluator = _Evaluator(network, network.learned, true[:, (true >= 0).all(0)])
+    evaluator = _Evaluator(network, true[:, (true >= 0).all(0)])
     subject, relation, object_ = true[:, : facts.height]
     asked = np.c_[[subject, 2 * relation, object_], [object_, 2 * relation + 1, subject]]
     _give_notices(network, facts, asked[:, : facts.height])
@@ -95,8 +93,8 @@ def calibration_error(scores: F64, right: F64) -> float:
 class _Evaluator:
     """Asks a predictor as `ask` does, and ranks its answers against all the true facts."""
 
-    def __init__(self, network: Network, learned: Learned, true: I32) -> None:
-        self.network, self.learned = network, learned
+    def __init__(self, network: Network, true: I32) -> None:
+        self.network, self.scorer = network, predictor_of(network).scorer(network)
         self.true = network.graph.with_triples(Triples(*true))
 
     def outcomes(
@@ -105,42 +103,30 @@ class _Evaluator:
         """For each column of subject, kind and answer, the last four columns of `ranks`."""
         order = np.lexsort(asked[:2])
         order = order[(asked[:, order] >= 0).all(0)]
-        starts = np.flatnonzero(np.diff(asked[:2, order], prepend=-1).any(0))
-        columns, queries = np.split(order, starts[1:]), self._queries(*asked[:2, order[starts]])
+        jobs = [
+            order[places[begin : begin + _JOB]]
+            for _, places in groups_of(asked[1, order])
+            for begin in range(0, len(places), _JOB)
+        ]
         outcomes = np.full((4, asked.shape[1]), np.nan)
 
-        def job(begin: int) -> None:
-            for number, places in enumerate(columns[begin : begin + _JOB], begin):
-                subject, kind, _ = asked[:, places[0]].tolist()
-                outcomes[:, places] = self._outcome(
-                    queries[number], subject, kind, asked[2, places]
-                )
+        def job(columns: I64) -> None:
+            kind, queries = int(asked[1, columns[0]]), dict(groups_of(asked[0, columns]))
+            found = AtomScorer(self.scorer, self.network, kind).answers(list(queries), SHORTLIST)
+            for (subject, places), candidates in zip(queries.items(), found, strict=True):
+                own = columns[places]
+                outcomes[:, own] = self._outcome(subject, kind, asked[2, own], candidates)
 
-        jobs = range(0, len(starts), _JOB)
-        for done, _ in enumerate(each(job, jobs, workers), 1):
-            if progress:
-                progress(done, len(jobs))
+        with serial_products():
+            for done, _ in enumerate(each(job, jobs, workers, ahead=len(jobs)), 1):
+                if progress:
+                    progress(done, len(jobs))
         return outcomes
 
-    def _queries(self, subjects: I32, kinds: I32) -> dict[int, Queries]:
-        """Each query `kind(subject, ?x)`, by its place."""
-        names = self.network.nodes.text.gather(subjects)
-        relations = self.network.relations.text.gather(kinds >> 1)
-        texts = [
-            str(Atom(relation, (_X, name) if backward else (name, _X)))
-            for relation, name, backward in zip(relations, names, kinds & 1, strict=True)
-        ]
-        return {
-            number: shape[place : place + 1]
-            for shape in (each.finding("x") for each in look_up(self.network, texts))
-            for place, number in enumerate(shape.numbers.tolist())
-        }
-
-    def _outcome(self, query: Queries, subject: int, kind: int, answers: I32) -> F64:
-        network = self.network
+    def _outcome(self, subject: int, kind: int, answers: I32, candidates: Candidates) -> F64:
+        network, (nodes, scores) = self.network, candidates
         stored, true = network.graph.neighbours(subject, kind), self.true.neighbours(subject, kind)
-        (nodes,), scores = self.learned.likely(network, query, stored[None], _TOP)
-        right = np.isin(nodes, true)
+        right = true.searchsorted(nodes) < true.searchsorted(nodes, "right")
         score_of = dict(zip(nodes[right].tolist(), scores[right], strict=True))
         score_of |= dict.fromkeys(stored.tolist(), np.inf)
         own = np.array([score_of.get(answer, -1) for answer in answers.tolist()])

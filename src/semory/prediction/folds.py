@@ -13,18 +13,20 @@ from semory.multichannel.store.graph import Graph
 from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence.degrees import DegreeModel, fit_degree_weights
 from semory.prediction.evidence.gathering import FEATURES, Gatherer
+from semory.prediction.evidence.node_vectors import NodeVectors
 from semory.prediction.evidence.path_rules import PARTS, PathCounts
 from semory.prediction.ranker.trainer import Examples
 
 FOLDS = 10
 """One fact in so many is hidden at a time."""
-ROWS = 32
+ROWS = 16
 """How many candidates stand for a training query."""
-_MOST_ANSWERS = 8
+_MOST_ANSWERS = 4
 _CANDIDATES = 1000
 _QUERIES_IN_A_JOB = 100
-_WHOLE_PAIR_ONE_IN = 5
+_USUALLY_WHOLE = 0.2
 """What is known of two nodes often goes missing all at once, so some pairs lose every fact."""
+_FEW_FACTS = 10
 
 
 class Splitter:
@@ -38,19 +40,38 @@ class Splitter:
         self.pairs, self.kinds = _hashed(pairs.view(np.uint64)), 1 + kind.astype(np.uint64)
         self.predictable, self.seed = predictable[graph.kind >> 1], seed
 
-    def folds(self, split: int) -> NDArray[np.int8]:
+    def folds(self, split: int, whole: float = 0) -> NDArray[np.int8]:
         """Each link's fold, or -1 for the link of a proposition node, which is never hidden.
 
-        Split 0 is for calibration, whose estimate of what is missing takes facts to go one by one.
+        For the share `whole` of the pairs of nodes, all facts between the two are in one fold.
         """
         salt = stream(self.seed, "folds", split).integers(1 << 63, dtype=np.uint64)
         pairs = _hashed(self.pairs + salt)
-        apart = (pairs % np.uint64(_WHOLE_PAIR_ONE_IN) > 0) | (split == 0)
+        apart = pairs % np.uint64(1000) >= round(1000 * whole)
         folds = _hashed(_hashed(pairs + self.kinds * apart)) % np.uint64(FOLDS)
         return np.where(self.predictable, folds.astype(np.int8), np.int8(-1))
 
+    def whole_share(self, valid: "Splitter | None") -> float:
+        """The share of pairs to hide whole, so that hidden facts are like the `valid` ones.
+
+        Facts that go missing one by one leave another link between their two nodes as often as
+        stored facts have one. Where pairs go whole, they never do.
+        """
+        if valid is None:
+            return _USUALLY_WHOLE
+        pairs, links = np.unique(self.pairs, return_counts=True)
+        facts = np.unique(self.pairs + self.kinds, return_index=True)[1]
+        crowded = np.unique(self.pairs[facts], return_counts=True)[1] > 1
+        expected = links[crowded].sum() / links.sum() * len(valid.pairs) / 2
+        found = np.isin(valid.pairs, pairs).sum() / 2
+        apart = (found + _FEW_FACTS * (1 - _USUALLY_WHOLE)) / (expected + _FEW_FACTS)
+        return max(1 - float(apart), 0)
+
     def held_out(self) -> list[Mask]:
-        """The links that are kept for calibration. A small graph needs two folds of them."""
+        """The links that are kept for calibration. A small graph needs two folds of them.
+
+        The estimate of what is missing takes facts to go one by one, so no pair goes whole.
+        """
         folds = self.folds(0)
         return [folds == fold for fold in range(2 if len(folds) < 4_000 else 1)]
 
@@ -59,7 +80,12 @@ class Fold:
     """A graph, and `hidden` links that it lacks. Each group of those is a query's answers."""
 
     def __init__(
-        self, graph: Graph, hidden: Graph, counts: Sequence[PathCounts], canonical: I32
+        self,
+        graph: Graph,
+        hidden: Graph,
+        counts: Sequence[PathCounts],
+        canonical: I32,
+        low_rank: bool,
     ) -> None:
         links, self.counts = Adjacency.of(graph), counts
         # A node with no other fact would not be in the network at all, so nobody could ask for it.
@@ -67,22 +93,14 @@ class Fold:
         asked = present[hidden.owner] & present[hidden.other]
         self.hidden = Adjacency.of(hidden.keeping(asked & (canonical[hidden.kind] == hidden.kind)))
         degrees = DegreeModel(links, fit_degree_weights(links, 2 * graph.relations))
-        self.gatherer = Gatherer(links, degrees)
-        self._confidence = functools.lru_cache(64)(lambda kind, part: counts[kind].confidence(part))
-
-    @classmethod
-    def hiding(
-        cls, graph: Graph, hidden: Mask, counts: Sequence[PathCounts], canonical: I32
-    ) -> "Fold":
-        """The fold in which some of a graph's own links are hidden."""
-        return cls(graph.keeping(~hidden), graph.keeping(hidden), counts, canonical)
+        self.gatherer = Gatherer(links, degrees, NodeVectors.of(links, low_rank))
 
     def evidence(self, subject: int, kind: int) -> Gatherer:
         """The evidence on one query, until this thread asks another.
 
         The rules' confidences owe nothing to the answers of the query's own subject.
         """
-        confidence = self._confidence(kind, subject % PARTS)
+        confidence = self.counts[kind].cross_fitted[subject % PARTS]
         self.gatherer.gather(subject, kind, self.counts[kind].paths, confidence)
         return self.gatherer
 
@@ -133,6 +151,6 @@ def _hashed(keys: U64) -> U64:
 def _strata(candidates: int, rows: int) -> tuple[I64, I64]:
     """Cut a shortlist into runs that widen towards its end. One candidate stands for each run."""
     rows = min(rows, candidates)
-    widening = ((candidates - rows) * np.linspace(0, 1, rows + 1) ** 4).astype(int)
+    widening = ((candidates - rows) * np.linspace(0, 1, rows + 1) ** 5).astype(int)
     bounds = np.arange(rows + 1) + widening
     return bounds[:-1], np.diff(bounds)

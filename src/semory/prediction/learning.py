@@ -17,7 +17,7 @@ from semory.prediction.calibrating.calibrator import Calibrator, uncalibrated
 from semory.prediction.calibrating.trials import Trial
 from semory.prediction.evidence.degrees import fit_degree_weights
 from semory.prediction.evidence.path_rules import PathRules
-from semory.prediction.folds import Fold, Splitter
+from semory.prediction.folds import Splitter
 from semory.prediction.predictor import LinkPredictor, predictor_of
 from semory.prediction.training import Progress, Training
 from semory.prediction.validation import validation_graph
@@ -68,7 +68,7 @@ def learn(
 
 
 def _trained(network: Network, training: Training, missing: float | None) -> LinkPredictor:
-    counts, graph, canonical = training.mine_rules(), training.graph, training.canonical
+    counts, graph = training.mine_rules(), training.graph
     rankers = training.train_rankers(counts)
     weights = fit_degree_weights(training.links, training.kinds)
     parts = PathRules.of(counts), weights, rankers, uncalibrated(training.kinds)
@@ -76,7 +76,7 @@ def _trained(network: Network, training: Training, missing: float | None) -> Lin
     valid = _enough(training.valid)
     pairs = [(graph.keeping(~each), graph.keeping(each)) for each in training.held_out]
     trials = [
-        Trial(Fold(shown, hidden, counts, canonical), hidden)
+        Trial(training.fold(shown, hidden, counts), hidden)
         for shown, hidden in ([(graph, valid)] if valid else pairs)
     ]
     calibrator = Calibrator(predictor.scorer(network), training.asked, training.seed, training.each)

@@ -10,14 +10,18 @@ from semory.core.arrays import F32, I32, I64
 from semory.core.errors import LimitError
 from semory.core.streams import stream
 from semory.core.threads import each
+from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
 from semory.prediction.adjacency import Adjacency
+from semory.prediction.evidence.feature_list import LOW_RANK
 from semory.prediction.evidence.gathering import FEATURES
 from semory.prediction.evidence.mining import Miner
+from semory.prediction.evidence.node_vectors import worth_having
 from semory.prediction.evidence.path_rules import PARTS, SUBJECT_COST, PathCounts, count_ends
 from semory.prediction.folds import FOLDS, ROWS, Fold, Splitter
+from semory.prediction.ranker.batches import batches_of
 from semory.prediction.ranker.perceptron import Ranker
-from semory.prediction.ranker.trainer import BATCH, Examples, Trainer
+from semory.prediction.ranker.trainer import Examples, Trainer
 from semory.prediction.validation import validation_graph
 from semory.prediction.vocabulary import Vocabulary
 
@@ -26,14 +30,16 @@ R = TypeVar("R")
 Progress = Callable[[int, int], None]
 
 MOST_RELATIONS = 5_000
-_COUNTING_BUDGET = 1.6e9
+_COUNTING_BUDGET = 8e8
 """About how many links are crossed in counting the rules' confidences."""
-_JOB_BUDGET = 3e7
+_JOB_BUDGET = 1.5e7
 """The most of those for one kind and one part of its subjects."""
-_TRAINING_QUERIES = 60_000
+_TRAINING_QUERIES = 8_000, 45_000
+"""On a small graph and on a large one. Between those, it is one for each fact."""
+_VALID_SHARE = 0.6
+"""Validation facts make at most this share of the queries."""
 _SPLITS = 3
 """How many times a small graph's facts are split into folds, to make enough queries."""
-_EPOCHS = 6
 _RANKERS = 2
 _STEPS_IN_A_JOB = 50
 
@@ -67,6 +73,10 @@ class Training:
         """The links that no ranker is trained on."""
         self.valid = None if valid is None else validation_graph(network, self.vocabulary, valid)
         """The facts that are known to be missing, as a graph on the same nodes."""
+        sample = self.valid and Splitter(self.valid, self.canonical, predictable, seed)
+        self.whole = self.splitter.whole_share(sample)
+        """The share of the pairs of nodes that lose all their facts together in training."""
+        self._low_rank = worth_having(self.links)
 
     def each(
         self, job: Callable[[T], R], items: Sequence[T], begin: float, end: float
@@ -95,34 +105,34 @@ class Training:
             for found in mined
         ]
 
+    def fold(self, shown: Graph, hidden: Graph, counts: list[PathCounts]) -> Fold:
+        """Queries for the `hidden` links, with the evidence that the rankers are trained on."""
+        return Fold(shown, hidden, counts, self.canonical, self._low_rank)
+
     def train_rankers(self, counts: list[PathCounts]) -> tuple[Ranker, ...]:
         """Train on the validation facts, and on hidden facts other than those `held_out`."""
-        examples = self._examples(counts)
-        steps = int(_EPOCHS * len(examples.kind) / BATCH)
-        trainers = [
-            Trainer(examples, FEATURES, self.kinds, steps, stream(self.seed, "ranker", number))
-            for number in range(_RANKERS)
-        ]
-        for done in range(0, steps, _STEPS_IN_A_JOB):
-            reached = 80 + 15 * done / steps
+        examples, valid = self._examples(counts)
+        features = FEATURES if self._low_rank else FEATURES[: -len(LOW_RANK)]
+        examples = examples._replace(features=examples.features[..., : len(features)])
+        trainers = []
+        for number in range(_RANKERS):
+            random = stream(self.seed, "ranker", number)
+            batches = batches_of(examples.hidden, valid, random)
+            trainers.append(Trainer(examples, features, self.kinds, batches, random))
+        for done in range(0, len(batches), _STEPS_IN_A_JOB):
+            reached = 80 + 10 * done / len(batches)
             list(self.each(lambda one: one.train(_STEPS_IN_A_JOB), trainers, reached, reached))
         return tuple(trainer.ranker() for trainer in trainers)
 
-    def _training_folds(self, counts: list[PathCounts]) -> Iterator[Fold]:
-        if self.valid:
-            yield Fold(self.graph, self.valid, counts, self.canonical)
-        allowed = ~np.logical_or.reduce(self.held_out)
-        for split in range(1, 1 + _SPLITS):
-            folds = self.splitter.folds(split)
-            for hidden in filter(np.any, ((folds == fold) & allowed for fold in range(FOLDS))):
-                yield Fold.hiding(self.graph, hidden, counts, self.canonical)
-
-    def _examples(self, counts: list[PathCounts]) -> Examples:
-        most = min(_TRAINING_QUERIES, _SPLITS * len(self.graph.kind))
+    def _examples(self, counts: list[PathCounts]) -> tuple[Examples, int]:
+        """The training queries, and how many at their head are for validation facts."""
+        most = int(np.clip(self.graph.sizes.sum(), *_TRAINING_QUERIES))
         rows = np.zeros((most, ROWS, len(FEATURES)), np.float32), np.zeros((most, ROWS), np.float32)
-        examples, asked, kept = Examples(*rows, *np.zeros((3, most), np.int32)), 0, 0
-        for number, fold in enumerate(self._training_folds(counts)):
-            jobs = fold.jobs(most - asked, stream(self.seed, "questions", number))
+        examples, asked, kept, valid = Examples(*rows, *np.zeros((3, most), np.int32)), 0, 0, 0
+        for number, (shown, hidden) in enumerate(self._training_graphs()):
+            fold = self.fold(shown, hidden, counts)
+            room = int(_VALID_SHARE * most) if hidden is self.valid else most - asked
+            jobs = fold.jobs(room, stream(self.seed, "questions", number))
             begin, asked = asked, asked + sum(map(len, jobs))
 
             def job(groups: I64, fold: Fold = fold, number: int = number) -> Examples:
@@ -132,9 +142,21 @@ class Training:
                 for column, values in zip(examples, some, strict=True):
                     column[kept : kept + len(values)] = values
                 kept += len(some.kind)
+            if hidden is self.valid:
+                valid = kept
             if asked == most:
                 break
-        return examples.take(slice(kept))
+        return examples.take(slice(kept)), valid
+
+    def _training_graphs(self) -> Iterator[tuple[Graph, Graph]]:
+        """Graphs to ask, each with the links that it lacks."""
+        if self.valid:
+            yield self.graph, self.valid
+        allowed = ~np.logical_or.reduce(self.held_out)
+        for split in range(1, 1 + _SPLITS):
+            folds = self.splitter.folds(split, self.whole)
+            for hidden in filter(np.any, ((folds == fold) & allowed for fold in range(FOLDS))):
+                yield self.graph.keeping(~hidden), self.graph.keeping(hidden)
 
 
 def _groups_by_kind_and_part(

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.core.arrays import F32, I32, I64, Array
-from semory.core.kernels import kernel
+from semory.core.kernels import helper, kernel
 from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence._accumulators import EvidenceTable, row_of
 from semory.prediction.evidence._path_rules import Marks
 from semory.prediction.evidence.degrees import Degrees
+from semory.prediction.evidence.node_vectors import NodeVectors
 
 
 class Columns(NamedTuple):
@@ -59,9 +60,19 @@ def prescore(
             maxima[j] = max(maxima[j], table.matrix[i, columns.maximum[j]])
 
 
+@helper(forceinline=False, fastmath=True, _nrt=False)
+def _likeness(vectors: NodeVectors, node: int, group: int) -> float:
+    """exp(arcsinh(3 t)), for t the product of a node's vector and a group's."""
+    one, other, t = vectors.of_node[node], vectors.of_group[group], np.float32(0)
+    for axis in range(len(one)):
+        t += one[axis] * other[axis]
+    return 3.0 * t + np.sqrt(1 + 9.0 * t * t)  # type: ignore[no-any-return]
+
+
 @kernel(_nrt=False)
 def describe(
     links: Adjacency,
+    vectors: NodeVectors,
     table: EvidenceTable,
     columns: Columns,
     outgoing: Degrees,
@@ -97,6 +108,8 @@ def describe(
         y.candidate_kinds = first[node + 1] - first[node]
         y.subject_kinds = first[subject + 1] - first[subject]
         y.is_subject = node == subject
+        y.vector_of_subject = _likeness(vectors, subject, incoming.group[node])
+        y.vector_of_candidate = _likeness(vectors, int(node), outgoing.group[subject])
         for column in columns.odds:
             row[column] /= np.float32(1.005) - min(row[column], np.float32(1))
         for column in range(len(row)):

@@ -113,14 +113,16 @@ def find_paths(
     head: I32,
     chain: I32,
     table: PathTable,
-) -> None:
+) -> int:
     """Record the paths of 2 to `longest` steps where walks from a fact's two ends meet.
 
         p(path) = p(the walk from the subject) * p(the walk from the object, backwards)
 
-    `head` and `chain` are linked lists of the far walks that end at each node.
+    `head` and `chain` are linked lists of the far walks that end at each node. Returns how many
+    times two walks met.
     """
     steps, part_count = (longest + 1) // 2, table.support.shape[2]
+    meetings = 0
     for i in range(len(subjects)):
         fact = subjects[i] * 1_000_003 + objects[i] & 0x3FFFFFFF
         parts = subjects[i] % part_count, objects[i] % part_count
@@ -139,5 +141,7 @@ def find_paths(
                             p_back = near.probability_back[walk] * far.probability[met]
                             _record(table, code, fact, parts, p, p_back)
                         met, joins = chain[met], joins + 1
+                    meetings += joins
             for walk in range(far.level[behind], far.level[behind + 1]):
                 head[far.end[walk]] = 0
+    return meetings

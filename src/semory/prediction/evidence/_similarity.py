@@ -9,7 +9,14 @@ import numpy as np
 from semory.core.arrays import F32, I32
 from semory.core.kernels import helper, kernel
 from semory.prediction.adjacency import Adjacency
-from semory.prediction.evidence._accumulators import EvidenceTable, SparseVector, add, add_to_each, clear, row_of
+from semory.prediction.evidence._accumulators import (
+    EvidenceTable,
+    SparseVector,
+    add,
+    add_to_each,
+    clear,
+    row_of,
+)
 
 _SUBJECT_FACTS = 160
 """About how many of the subject's facts are looked at."""

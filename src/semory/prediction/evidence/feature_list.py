@@ -93,3 +93,10 @@ CONTEXT = (
     Feature("subject_kinds", scale=1),
 )
 """What `_gathering.describe` looks up for the candidates on the shortlist."""
+
+LOW_RANK = (
+    # With u the vectors of `node_vectors`. A product t is given as exp(arcsinh(3 t)).
+    Feature("vector_of_subject", scale=0.1),  # u(subject) . sum u over those with the answer y
+    Feature("vector_of_candidate", scale=0.1),  # u(y) . sum u over the known answers
+)
+"""The same, for a ranker that has learned from a graph on which node vectors are of use."""

@@ -11,7 +11,8 @@ from semory.prediction.evidence import _gathering, _path_rules, _similarity
 from semory.prediction.evidence._accumulators import EvidenceTable, SparseVector
 from semory.prediction.evidence._path_rules import KNOWN, Ends, Trie
 from semory.prediction.evidence.degrees import DegreeModel
-from semory.prediction.evidence.feature_list import CONTEXT, EVIDENCE, Feature
+from semory.prediction.evidence.feature_list import CONTEXT, EVIDENCE, LOW_RANK, Feature
+from semory.prediction.evidence.node_vectors import NodeVectors
 from semory.prediction.evidence.top import greatest
 
 SHORTLIST = 400
@@ -20,7 +21,7 @@ _MOST_CANDIDATES = 100_000
 _NEAREST_CASES = 48
 
 _MAXIMA = [Feature(f"max_{each.name}") for each in EVIDENCE if each.maximum]
-FEATURES = (*EVIDENCE, *_MAXIMA, *CONTEXT)
+FEATURES = (*EVIDENCE, *_MAXIMA, *CONTEXT, *LOW_RANK)
 """The columns of `Gatherer.features`."""
 _COLUMNS = _gathering.Columns(
     scale=np.array([each.scale for each in FEATURES], np.float32),
@@ -39,8 +40,8 @@ _EVIDENCE_RECORD, _FEATURE_RECORD = _record_type(EVIDENCE), _record_type(FEATURE
 class Gatherer(threading.local):
     """The evidence on the latest query. Each thread has its own, and reuses its arrays."""
 
-    def __init__(self, links: Adjacency, degrees: DegreeModel) -> None:
-        self.links, self.degrees = links, degrees
+    def __init__(self, links: Adjacency, degrees: DegreeModel, vectors: NodeVectors) -> None:
+        self.links, self.degrees, self.vectors = links, degrees, vectors
         nodes, rows = links.nodes, 1 + min(links.nodes, _MOST_CANDIDATES)
         matrix = np.zeros((rows, len(EVIDENCE)), np.float32)
         places = np.zeros(nodes, np.int32), np.zeros(rows, np.int32)
@@ -83,7 +84,8 @@ class Gatherer(threading.local):
         matrix = np.zeros((len(candidates), len(FEATURES)), np.float32)
         query = self.outgoing, self.incoming, self._maxima, self.subject
         records = _as_records(matrix, _FEATURE_RECORD)
-        _gathering.describe(self.links, self.table, _COLUMNS, *query, candidates, records, matrix)
+        graph = self.links, self.vectors
+        _gathering.describe(*graph, self.table, _COLUMNS, *query, candidates, records, matrix)
         return np.log(matrix, out=matrix)
 
     def _consult_cases(self) -> None:

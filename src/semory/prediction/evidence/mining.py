@@ -14,13 +14,16 @@ from semory.prediction.vocabulary import cooccurrence
 
 _MOST_WALKS = 50_000
 """Paths grow as long as a typical node has no more walks than this."""
-_SAMPLED_FACTS = 200_000
+_SAMPLED_FACTS = 120_000
 """About how many facts are searched, over all relations."""
 _QUERY_BUDGET = 50_000
 """About how many links one kind's paths may cross for one query."""
 _MOST_PATHS = 3000
 _LARGEST_TABLE = 1 << 17
-_BATCH = 500
+_MOST_FACTS = 10_000
+_MEETINGS_PER_FACT = 500
+"""In a dense graph any two walks meet, and a few facts show all the paths there are."""
+_BATCH = 30
 
 
 class Miner:
@@ -43,18 +46,19 @@ class Miner:
         """For each of a relation's two kinds, the `paths` and `mined_without` of `PathCounts`."""
         facts = np.arange(*self.bounds[relation : relation + 2])
         facts = stream(self.seed, "mining", relation).permutation(facts)
-        facts = facts[: 20 + min(int(_SAMPLED_FACTS * self.shares[relation]), 20 * _BATCH)]
-        table = self._search(facts)
+        facts = facts[: 20 + min(int(_SAMPLED_FACTS * self.shares[relation]), _MOST_FACTS)]
+        budget = _MEETINGS_PER_FACT * len(self.subjects) * self.shares[relation]
+        table, searched = self._search(facts, budget)
         mined = []
         for direction, paths in enumerate(self._decoded(table.code)):
-            best, mined_without = self._select(table, direction, len(facts))
+            best, mined_without = self._select(table, direction, searched)
             single = self._single_steps(2 * relation + direction)
             mined_without = np.r_[mined_without, np.ones((len(single), PARTS), bool)]
             mined.append(with_prefixes(np.r_[paths[best], single], mined_without))
         return mined
 
-    def _search(self, facts: I64) -> PathTable:
-        """The paths that join the ends of at least two of some facts."""
+    def _search(self, facts: I64, budget: float) -> tuple[PathTable, int]:
+        """The paths that join the ends of two facts or more, and how many facts were searched."""
         size = min(_LARGEST_TABLE, 256 << len(facts).bit_length())
         table = PathTable(
             np.zeros(size, np.int64),
@@ -65,14 +69,16 @@ class Miner:
         )
         graph, near, far = (self.links, self.canonical, self.bits), _no_walks(), _no_walks()
         head, chain = np.zeros(self.links.nodes, np.int32), np.zeros(len(far.end), np.int32)
-        for begin in range(0, len(facts), _BATCH):
+        searched = 0
+        while searched < len(facts) and budget > 0:
             check_stop()
-            batch = facts[begin : begin + _BATCH]
+            batch = facts[searched : searched + _BATCH]
             ends = self.subjects[batch], self.objects[batch]
-            find_paths(*graph, self.longest, *ends, near, far, head, chain, table)
+            budget -= find_paths(*graph, self.longest, *ends, near, far, head, chain, table)
+            searched += len(batch)
         used = np.flatnonzero(table.code)
         used = used[table.support[used, 0].sum(1) >= 2]
-        return PathTable(*(column[used] for column in table))
+        return PathTable(*(column[used] for column in table)), searched
 
     def _decoded(self, codes: I64) -> tuple[I32, I32]:
         """Paths forwards and backwards, as rows of kinds that are padded with -1."""

@@ -6,6 +6,7 @@ that are answers, and its *confidence* is their share. Only subjects with an ans
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -92,6 +93,11 @@ class PathCounts:
         paths = trie_of(self.paths.step[kept], self.paths.depth[kept])
         return PathCounts(paths, self.mined_without[kept], self.counts[:, kept])
 
+    @cached_property
+    def cross_fitted(self) -> list[F32]:
+        """For each part, the confidences that the other parts give."""
+        return [self.confidence(part) for part in range(PARTS)]
+
     def confidence(self, without: int | None = None) -> F32:
         """Each path's confidence overall and by bin, from all the parts or `without` one.
 
@@ -100,8 +106,8 @@ class PathCounts:
 
         Few ends prove little, so each path is drawn towards 0, and each bin towards its path.
         """
-        counts = self.counts if without is None else np.delete(self.counts, without, 0)
-        wrong, right = counts.sum(0).transpose(2, 0, 1)
+        counts = sum(each for part, each in enumerate(self.counts) if part != without)
+        wrong, right = np.transpose(counts, (2, 0, 1))
         ends = wrong + right
         overall = np.maximum(right[:, :1] - 0.5, 0) / (ends[:, :1] + 3)
         if without is not None:

@@ -19,7 +19,9 @@ from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
 from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence.degrees import DegreeModel
+from semory.prediction.evidence.feature_list import LOW_RANK
 from semory.prediction.evidence.gathering import FEATURES, Gatherer
+from semory.prediction.evidence.node_vectors import NodeVectors
 from semory.prediction.evidence.path_rules import PathRules
 from semory.prediction.probabilities.calibration import LEADERS, Calibration, Terms
 from semory.prediction.ranker.perceptron import Ranker, ensemble_scores
@@ -54,12 +56,14 @@ class Scorer:
         self.kinds, self.propositions = vocabulary.kinds_in(store), store.nodes.hidden
         self.rules = functools.cache(rules.of_kind)
         self._degree_weights = np.array(degree_weights, order="C")
+        self._low_rank = any(LOW_RANK[0].name in ranker.features for ranker in rankers)
         self._index(vocabulary.graph(store))
 
     def _index(self, graph: Graph) -> None:
         self.graph, self.links = graph, Adjacency.of(graph)
         degrees = DegreeModel(self.links, self._degree_weights)
-        self.degrees, self.gatherer = degrees.of_kind, Gatherer(self.links, degrees)
+        vectors = NodeVectors.of(self.links, self._low_rank)
+        self.degrees, self.gatherer = degrees.of_kind, Gatherer(self.links, degrees, vectors)
         self._cache: dict[tuple[int, int, int], Candidates] = {}
 
     def over(self, graph: Graph) -> "Scorer":

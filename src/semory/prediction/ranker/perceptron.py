@@ -1,6 +1,6 @@
 """The ranker: a multilayer perceptron with two hidden layers and a skip connection.
 
-h1 = relu(x @ first + first_bias[kind])
+h1 = relu(x @ first + first_bias[kind]) * gain[kind]
 h2 = relu(h1 @ second + second_bias)
 score = h2 @ out[kind] + x @ skip[kind] + bias[kind]
 """
@@ -22,6 +22,7 @@ class Ranker:
     """The name of each input."""
     first: F32
     first_bias: F32
+    gain: F32
     second: F32
     second_bias: F32
     out: F32
@@ -34,7 +35,7 @@ class Ranker:
         # Each candidate is a product of its own. In one large product, BLAS rounds a row according
         # to its place, and equal candidates would not tie.
         h1 = _relu(features[:, None] @ self.first, self.first_bias[kind])
-        h2 = _relu(h1 @ self.second, self.second_bias)[:, 0]
+        h2 = _relu(h1 @ (self.gain[kind, :, None] * self.second), self.second_bias)[:, 0]
         skipped = np.einsum("ij,j->i", features, self.skip[kind])
         scores: F32 = np.einsum("ij,j->i", h2, self.out[kind]) + skipped + self.bias[kind]
         return scores
@@ -52,11 +53,11 @@ class Ranker:
         if self.second.ndim != 2:
             return False
         inputs, (h1, h2), rows = len(set(self.features)), self.second.shape, kinds + 1
-        arrays = self.first, self.first_bias, self.second, self.second_bias, self.out, self.skip
-        shapes = (inputs, h1), (rows, h1), (h1, h2), (h2,), (rows, h2), (rows, inputs)
+        shapes = {"first": (inputs, h1), "first_bias": (rows, h1), "gain": (rows, h1)}
+        shapes |= {"second": (h1, h2), "out": (rows, h2), "skip": (rows, inputs)}
         return inputs == len(self.features) and all(
-            well_formed(array, np.float32, shape, -1e4, 1e4)
-            for array, shape in [*zip(arrays, shapes, strict=True), (self.bias, (rows,))]
+            well_formed(getattr(self, name), np.float32, shape, -1e4, 1e4)
+            for name, shape in [*shapes.items(), ("second_bias", (h2,)), ("bias", (rows,))]
         )
 
 

@@ -18,7 +18,7 @@ KINDS = {
     ),
     "multichannel.ranker": Kind(
         "prediction.ranker.perceptron:Ranker",
-        "features first first_bias second second_bias out skip bias",
+        "features first first_bias gain second second_bias out skip bias",
     ),
     "multichannel.strengths": Kind(
         "prediction.predictor:LinkPredictor",
@@ -54,6 +54,7 @@ def _ranker_from_1(old: Fields) -> Fields:
     return old | {
         "features": (*names[:zero], *names[zero + 1 :]),
         "first": np.delete(old["first"], zero, 1).T.copy(),
+        "gain": np.ones_like(old["first_bias"]),
         "second": old["second"].T.copy(),
         "out": old["out"][:, :hidden].copy(),
         "skip": np.delete(old["out"][:, hidden:-1], zero, 1),
