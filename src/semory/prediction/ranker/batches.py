@@ -7,7 +7,7 @@ from semory.core.arrays import I32, I64
 _SMALLEST_BATCH = 64
 _MOST_STEPS = 800
 _EPOCHS = 2.5
-_FEW_STEPS, _MOST_EPOCHS = 300, 8
+_FEW_STEPS, _MOST_EPOCHS = 300, 6
 """Few examples are seen more often, to make up so many steps."""
 _LAST_SHARE, _VALID_EPOCHS = 0.3, 4
 

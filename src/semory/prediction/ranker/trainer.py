@@ -68,8 +68,8 @@ class Trainer:
         sample = examples.features[:: 1 + len(examples.kind) // 2000].reshape(-1, len(features))
         sample = sample if len(sample) else np.zeros((1, len(features)), np.float32)
         self.centre, self.scale = sample.mean(0), 1 / (sample.std(0) + np.float32(0.3))
-        priors = np.array([each.prior for each in features], np.float32) / self.scale
-        self.weights = _initial_weights(priors, kinds + 1, random)
+        self.priors = np.array([each.prior for each in features], np.float32)
+        self.weights = _initial_weights(self.priors / self.scale, kinds + 1, random)
         self.moments = {name: np.zeros((2, w.size), np.float32) for name, w in self.weights.items()}
         # The noise is drawn once, and each step takes another slice of it.
         rows = 8 * batches.shape[1] * examples.features.shape[1]
@@ -86,9 +86,15 @@ class Trainer:
                 update(name, gradient, schedule)
 
     def ranker(self) -> Ranker:
-        """The ranker so far, with the standardising of its inputs folded in."""
+        """The ranker so far, with the standardising of its inputs folded in.
+
+        A later relation has no path rules, unlike those that were trained on. So the last row of
+        the arrays by kind is half what was learned, and half the features' priors.
+        """
         w = self.weights
         first, skip = w["first"] * self.scale[:, None], (w["skip"] + w["kind_skip"]) * self.scale
+        out = w["out"] + w["kind_out"]
+        out[-1], skip[-1] = out[-1] / 2, (skip[-1] + self.priors) / 2
         return Ranker(
             self.names,
             first,
@@ -96,7 +102,7 @@ class Trainer:
             1 + w["kind_gain"],
             w["second"].copy(),
             w["second_bias"].copy(),
-            w["out"] + w["kind_out"],
+            out,
             skip,
             w["bias"] - skip @ self.centre,
         )
