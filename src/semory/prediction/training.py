@@ -73,7 +73,7 @@ class Training:
         """The links that no ranker is trained on."""
         self.valid = None if valid is None else validation_graph(network, self.vocabulary, valid)
         """The facts that are known to be missing, as a graph on the same nodes."""
-        sample = self.valid and Splitter(self.valid, self.canonical, predictable, seed)
+        sample = Splitter(self.valid, self.canonical, predictable, seed) if self.valid else None
         self.whole = self.splitter.whole_share(sample)
         """The share of the pairs of nodes that lose all their facts together in training."""
         self._low_rank = worth_having(self.links)

@@ -82,10 +82,9 @@ class Gatherer(threading.local):
     def features(self, candidates: I32) -> F32:
         """A row of `FEATURES` for each candidate."""
         matrix = np.zeros((len(candidates), len(FEATURES)), np.float32)
-        query = self.outgoing, self.incoming, self._maxima, self.subject
+        sources = self.links, self.vectors, self.table, _COLUMNS, self.outgoing, self.incoming
         records = _as_records(matrix, _FEATURE_RECORD)
-        graph = self.links, self.vectors
-        _gathering.describe(*graph, self.table, _COLUMNS, *query, candidates, records, matrix)
+        _gathering.describe(*sources, self._maxima, self.subject, candidates, records, matrix)
         return np.log(matrix, out=matrix)
 
     def _consult_cases(self) -> None:

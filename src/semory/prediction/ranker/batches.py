@@ -24,7 +24,7 @@ def batches_of(hidden: I32, valid: int, random: np.random.Generator) -> I64:
     total = wanted // size * size
     last = total if valid == len(hidden) else int(_LAST_SHARE * total)
     late = min(last, total if last == total else _VALID_EPOCHS * valid)
-    order = np.r_[
+    order: I64 = np.r_[
         valid + _drawn(hidden[valid:], total - late, random), _drawn(hidden[:valid], late, random)
     ]
     random.shuffle(order[total - last :])
