@@ -134,3 +134,8 @@ def test_a_literal_keeps_a_raw_nul_or_carriage_return(tmp_path, filler):
     (tmp_path / "f.ttl").write_bytes(text + b"# twenty bytes long\n" * filler)
     found = exact(semory.read_facts(tmp_path / "f.ttl"), "p(a, ?x)")
     assert set(found) == {'"x\\u0000y"', "u\rv", "u\nv", "u\r\nv"}
+
+
+def test_an_iri_in_brackets_is_not_the_literal_that_spells_it(read):
+    network = read(':a :see <http://ex.org/page> . :b :see "http://ex.org/page" .')
+    assert exact(network, "see(?x, <http://ex.org/page>)") == ["a"]

@@ -98,6 +98,7 @@ class Glossary:
             name
             for key in (written, *self._expansions(written))
             for name in names[bisect.bisect_left(keys, key) : bisect.bisect_right(keys, key)]
+            if key == written or not self.is_literal(name)
         ]
 
     def meanings_in_any_case(self, written: str) -> list[str]:
