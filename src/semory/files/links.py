@@ -4,9 +4,11 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from semory.core.errors import InputError, listing, notice
 from semory.files import link_matrices
@@ -69,8 +71,12 @@ def _links_in(source: Any, columns: FactColumns) -> FactSet | Columns:
     found = columns.assigned(table)
     if isinstance(source, Content):
         check_order(found)
-    zeros = not table.numbers(found.all("weight"), low=0).all()
-    return fact_set_of(found, zeros=True) if zeros else found
+    if weight := found.get("weight"):
+        weights = table.numbers(weight, low=0)
+        cells = table.cells.with_columns(pl.Series(weight, weights))  # So they are parsed once.
+        found = replace(found, table=replace(table, cells=cells))
+        return found if weights.all() else fact_set_of(found, zeros=True)
+    return found
 
 
 def _with_loops_mentioned(network: Network) -> Network:

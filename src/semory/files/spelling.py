@@ -61,6 +61,8 @@ def mention_case(*names: pl.Series) -> None:
 def mention_slips(names: pl.Series, what: str) -> None:
     """Give a notice of names that are others but for a full stop, curly marks or wide letters."""
     odd = names.filter(names.str.ends_with(".") | (names.str.len_bytes() > names.str.len_chars()))
+    if not len(odd):
+        return
     plain = _plain(odd)
     originals = names.filter(names.is_in(plain.implode())) if (plain != odd).any() else names[:0]
     if len(slips := odd.filter((plain != odd) & plain.is_in(originals.implode()))):

@@ -82,7 +82,7 @@ class Table:
     def sample(self, column: str) -> pl.Series:
         """The text of a few hundred cells, from all down a column."""
         cells, step = self.cells[column], len(self) // _SAMPLE
-        return _spelt(cells.gather_every(step) if step > 1 else cells, self.names)
+        return _spelt(cells[np.arange(0, len(self), step)] if step > 1 else cells, self.names)
 
     def holding(self, columns: Sequence[str], pattern: str, empty: bool = False) -> list[str]:
         """The columns in which most of the cells that give anything match, or that are `empty`."""
