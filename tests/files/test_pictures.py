@@ -89,6 +89,7 @@ def photographed(image, shade, grain=4, tint=(1, 0.96, 0.85)):
 
 SHADES = {
     "grey": lambda x, y: 0.7 + 0 * x,
+    "dim": lambda x, y: 0.4 - 0.1 * y,
     "slope": lambda x, y: 0.95 - 0.3 * y - 0.1 * x,
     "vignette": lambda x, y: 0.9 - 0.6 * ((x - 0.4) ** 2 + (y - 0.5) ** 2),
     "shadow": lambda x, y: 0.75 + 0.12 * np.tanh(8 * (x + y - 1.3)),
@@ -105,7 +106,11 @@ def test_shaded_paper_is_made_white(shade):
 
 
 def test_a_photograph_keeps_its_ground_and_its_colours():
-    for ground, thing in (((40, 60, 150), (200, 30, 30)), ((150, 150, 150), (250, 250, 250))):
+    for ground, thing in (
+        ((40, 60, 150), (200, 30, 30)),
+        ((90, 200, 240), (20, 20, 20)),
+        ((150, 150, 150), (250, 250, 250)),
+    ):
         photograph = drawing("RGB", ground, thing)
         assert read_in_colour(photograph).tobytes() == photograph.tobytes()
 

@@ -154,7 +154,7 @@ def test_a_failed_download_says_what_to_do(monkeypatch, status, advice):
         error.response = type("Response", (), {"status_code": status})
         raise error
 
-    monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
     with pytest.raises(InputError, match=advice):
         find_model("nobody/nothing")
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from semory.attractor.encoder import BUILT_IN, Encoder
 from semory.attractor.validation import read_only
 from semory.core.arrays import Array
-from semory.files.foils import noise_pictures
+from semory.files.foils import framed_pages, noise_pictures
 from semory.files.picture_formats import Picture
 from semory.files.pictures import read_pictures
 from semory.files.vision_models import embed, find_model
@@ -28,4 +28,5 @@ def read_for(encoder: Encoder, pictures: Sequence[Picture]) -> Array:
 @functools.cache
 def foils_for(encoder: Encoder) -> Array:
     """The pictures of nothing, as a material's `foils`."""
-    return read_only(read_for(encoder, noise_pictures()))
+    pages = () if encoder.pretrained else framed_pages()
+    return read_only(read_for(encoder, noise_pictures() + pages))

@@ -26,6 +26,12 @@ def noise_pictures() -> tuple[Array, ...]:
     return tuple(map(np.asarray, pictures))
 
 
+def framed_pages() -> tuple[Array, ...]:
+    """Sheets that cannot be evened. On the grid their outline outweighs whatever they show."""
+    rng = stream(0, "framed pages")
+    return tuple(np.asarray(_page(rng, desk)) for desk in (False, True) for _ in range(4))
+
+
 def _clouds(shades: Array) -> Image.Image:
     small = Image.fromarray((255 * shades.squeeze()).astype(np.uint8))
     return small.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
@@ -38,4 +44,14 @@ def _specks(inked: Array) -> Image.Image:
 def _scribble(points: Array, width: int) -> Image.Image:
     page = Image.new("L", (_SIDE, _SIDE), 255)
     ImageDraw.Draw(page).line(points.tolist(), fill=0, width=width)
+    return page
+
+
+def _page(rng: np.random.Generator, desk: bool) -> Image.Image:
+    """An empty sheet on a dark desk, or one that a hard shadow crosses."""
+    page = Image.new("L", (_SIDE, int(rng.integers(3 * _SIDE // 4, 4 * _SIDE // 3))), 70)
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    inwards = rng.uniform(0.04, 0.15, (4, 2)) if desk else np.eye(4)[rng.integers(4), :, None] / 2
+    outline = np.abs(corners - inwards) * page.size
+    ImageDraw.Draw(page).polygon(outline.ravel().tolist(), fill=int(rng.integers(120, 220)))
     return page

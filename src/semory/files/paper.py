@@ -7,19 +7,21 @@ from semory.core.arrays import Array
 
 _SIDE = 48  # Of the thumbnail in which the lighting is found.
 _TOLERANCE = 0.035  # The share by which bare paper may differ from its lighting.
-_DARKEST = 100  # A darker ground is the background of a photograph.
-_GRAINIEST = 0.12
+_DARKEST, _MOST_TINTED = 40, 0.35  # Beyond these a ground is the backdrop of a photograph.
+_GRAINIEST = 0.2
 _FAINTEST = 0.05  # The least darkening that counts as ink.
 _SPECK = 0.01  # A mark with less than this share of the ink does not widen the drawing.
 
 
-def on_white(image: Image.Image) -> Image.Image:
-    """A grey or colour picture with its paper made white. Any other picture comes back as it is."""
-    grey = image.convert("L")
+def on_white(picture: Image.Image, mode: str) -> Image.Image:
+    """A picture in Pillow's mode `L` or `RGB`, with its paper made white if it is on paper."""
+    image, grey = picture.convert(mode), picture.convert("L")
     if min(grey.size) < 16 or np.mean(border(np.asarray(grey)) >= 250) >= 0.95:
         return image
-    bare = _bare_paper(_thumbnail(grey))
-    if bare is None:
+    colour = np.median(border(np.asarray(picture)), axis=0)
+    if colour.max() < _DARKEST or np.ptp(colour) > _MOST_TINTED * colour.max():
+        return image
+    if (bare := _bare_paper(_thumbnail(grey))) is None:
         return image
     bands = [_evened(band, bare) for band in image.split()]
     darkness = 1 - np.min(bands, axis=0)
@@ -57,8 +59,6 @@ def _bare_paper(shades: Array) -> Array | None:
     """Which cells are bare paper, found from the border inwards. None if there is no paper."""
     bare = np.ones(shades.shape, bool)
     bare[1:-1, 1:-1] = False
-    if np.median(shades[bare]) < _DARKEST:
-        return None
     for tolerance in _TOLERANCE * np.array([4, 2, 1, 1, 1, 1, 1, 1]):
         ratio = shades / _lighting(shades, bare)
         bare = _reached_from_border(np.abs(ratio - 1) < tolerance)
@@ -101,7 +101,7 @@ def _drawn(darkness: Array, bare: Array) -> Array:
     from scipy import ndimage
 
     levels = Image.fromarray(np.rint(np.clip(darkness + 0.5, 0, 1) * 255).astype(np.uint8))
-    radius = min(max(darkness.shape) / 500, 2)
+    radius = float(np.clip(max(darkness.shape) / 500, 0.6, 2))
     smooth = np.asarray(levels.filter(ImageFilter.GaussianBlur(radius))) / np.float32(255)
     smooth -= np.median(smooth[bare])
     marks, count = ndimage.label(smooth > max(_FAINTEST, 5 * _deviation(smooth[bare])))

@@ -23,14 +23,14 @@ _DEPTHS = (8, 10, 12, 14, 16)  # Cameras and scanners keep any of these in 16 bi
 Picture = str | os.PathLike[str] | bytes | Image.Image | Array
 
 
-def decode(picture: Picture, mode: str = "L") -> Image.Image:
-    """A picture upright and on white, in Pillow's mode `L` for grey or `RGB` for colour."""
+def decode(picture: Picture) -> Image.Image:
+    """A picture upright and on white, in Pillow's mode `L` if it is grey, and else `RGB`."""
     name = called(picture)
     try:
         if isinstance(picture, np.ndarray):
-            return _plain(Image.fromarray(_eight_bits(picture)), mode)
+            return _plain(Image.fromarray(_eight_bits(picture)))
         if isinstance(picture, Image.Image):
-            return _plain(picture, mode)
+            return _plain(picture)
         with (
             io.BytesIO(picture) if isinstance(picture, bytes) else Path(picture).open("rb") as file
         ):
@@ -40,7 +40,7 @@ def decode(picture: Picture, mode: str = "L") -> Image.Image:
             image.draft(None, _DRAFT)
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
-            plain = _plain(image, mode)
+            plain = _plain(image)
             plain.info["lossy"] = image.format in _LOSSY
             return plain
     except InputError:
@@ -76,7 +76,7 @@ def _load_heic_reader(name: str) -> None:
         )
 
 
-def _plain(image: Image.Image, mode: str) -> Image.Image:
+def _plain(image: Image.Image) -> Image.Image:
     image.load()  # A TIFF turns itself upright as it loads.
     exif = image.getexif()
     if exif.get(ExifTags.Base.Orientation, 1) != 1:
@@ -89,7 +89,7 @@ def _plain(image: Image.Image, mode: str) -> Image.Image:
         image = _laid_on_white(image.convert("RGBA"))
     elif exif.get(ExifTags.Base.BitsPerSample) == (16,) * 3 and np.asarray(image).max() < 16:
         image = image.point(lambda value: value * 17)  # Of 12 bits, Pillow has kept the top four.
-    return image.convert(mode)
+    return image.convert("L" if image.mode in ("1", "L") else "RGB")
 
 
 def _laid_on_white(image: Image.Image) -> Image.Image:

@@ -76,8 +76,8 @@ def read_each(read: Callable[[Picture], T], pictures: Sequence[Picture]) -> Iter
 
 def _drawing(picture: Picture, mode: str) -> tuple[Image.Image, int, Box]:
     """A picture on white paper, the shade of its ground, and the box around what it shows."""
-    decoded = decode(picture, mode)
-    image = on_white(decoded)
+    decoded = decode(picture)
+    image = on_white(decoded, mode)
     pixels = np.asarray(image.convert("L"))
     ground = _ground(pixels)
     box = _bounds(pixels, ground, _FAINT)

@@ -37,7 +37,8 @@ def find_model(name: str) -> Encoder:
             f"The encoder {name!r} is neither a folder nor a model's name on the Hugging Face hub."
             + suggestion(name, (*BUILT_IN, RECOMMENDED))
         )
-    return Encoder(name, _downloaded(name, None).name)
+    with _hub(name) as hub:  # Offline, the hub's library answers from its cache.
+        return Encoder(name, Path(hub.hf_hub_download(name, "config.json")).parent.name)
 
 
 def embed(encoder: Encoder, pictures: Sequence[Picture]) -> Array:
@@ -75,6 +76,8 @@ def _loaded(encoder: Encoder) -> tuple[Any, Any]:
     """The model's own preparation of pictures, and the model, on a GPU if torch has one."""
     torch, transformers = require("torch", "vision"), require("transformers", "vision")
     folder, safe = _folder(encoder), {"trust_remote_code": False, "local_files_only": True}
+    if not any(folder.glob("*processor_config.json")):
+        raise _unusable(encoder.name, "It has no preprocessor_config.json for pictures.")
     try:
         with _quiet(transformers.logging):
             processor = transformers.AutoImageProcessor.from_pretrained(folder, **safe)
@@ -97,7 +100,7 @@ def _folder(encoder: Encoder) -> Path:
     """Where the encoder's files are, as they were when its revision was recorded."""
     folder = Path(encoder.name)
     if not folder.anchor:
-        return _downloaded(encoder.name, encoder.revision)
+        return _downloaded(encoder)
     if not folder.is_dir() or _digest(folder) != encoder.revision:
         raise InputError(
             f"The model was trained with the encoder in {folder}, which has since changed or "
@@ -106,15 +109,25 @@ def _folder(encoder: Encoder) -> Path:
     return folder
 
 
-def _downloaded(name: str, revision: str | None) -> Path:
-    """The hub's local copy, in a folder that is named after its commit. It serves offline too."""
+def _downloaded(encoder: Encoder) -> Path:
+    """The hub's local copy of a revision, which is fetched if it is not yet whole."""
+    with _hub(encoder.name) as hub:
+        fetch = functools.partial(
+            hub.snapshot_download, encoder.name, revision=encoder.revision, allow_patterns=[*_FILES]
+        )
+        with contextlib.suppress(OSError):
+            folder = Path(fetch(local_files_only=True))
+            if all(any(folder.glob(pattern)) for pattern in _FILES):
+                return folder
+        return Path(fetch())
+
+
+@contextlib.contextmanager
+def _hub(name: str) -> Iterator[Any]:
+    """The hub's library, with its errors turned into advice."""
     hub = require("huggingface_hub", "vision")
-    options = {"revision": revision, "allow_patterns": list(_FILES)}
     try:
-        if revision:
-            with contextlib.suppress(hub.errors.LocalEntryNotFoundError):
-                return Path(hub.snapshot_download(name, local_files_only=True, **options))
-        return Path(hub.snapshot_download(name, **options))
+        yield hub
     except Exception as error:  # The hub's errors share no root with those of its HTTP client.
         status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
         if status in (401, 403, 404) or isinstance(error, hub.errors.HFValidationError):
