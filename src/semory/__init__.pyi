@@ -46,6 +46,8 @@ from .prediction.listing.predictions import Predictions as Predictions
 from .prediction.listing.predictions import predict as predict
 from .prediction.rule_table import Rules as Rules
 from .prediction.rule_table import learned_rules as learned_rules
+from .studies.findings.run import Findings as Findings
+from .studies.findings.run import findings as findings
 from .studies.lesions.design import Study as Study
 from .studies.lesions.results import LesionResults as LesionResults
 from .studies.lesions.run import lesion_study as lesion_study
@@ -66,6 +68,7 @@ from .studies.replication.experiments import Replication as Replication
 from .studies.replication.experiments import replicate as replicate
 from .tables.roles import ColumnError as ColumnError
 from .tasks.cohort import Cohort as Cohort
+from .tasks.description import name_described as name_described
 from .tasks.knowledge import bundled_facts as bundled_facts
 from .tasks.naming import name as name
 from .tasks.observation import Observation as Observation

@@ -9,8 +9,10 @@ RATE = 0.8
 """The share of the way to its net input that a unit's potential goes in one sweep."""
 STILL = 0.01
 """The movement in one sweep, in grains, below which a state has settled."""
-ARRIVED = 0.5
-"""The distance from its final state, in grains, at which a trial's settling time is read."""
+LEFT = 0.3
+"""The share of the way from rest to its final state that a trial has left at its settling time."""
+UNHEARD = 0.004
+"""A unit passes on its changes once they add up to this."""
 
 _BUDGET = 400_000_000  # Multiply-adds after which to hand back to Python, so that Ctrl-C is heard.
 
@@ -64,7 +66,7 @@ def relax(
             done += _send(weights, after, heard, fields)
         for i in range(units):
             state[i] = path[sweep, i]
-        times[trial], settled[trial] = _arrival(path, sweep, ARRIVED * grain), still
+        times[trial], settled[trial] = _arrival(path, sweep, rest), still
         if done > _BUDGET:
             return trial + 1
     return int(trials)
@@ -76,7 +78,7 @@ def _send(weights: Array, state: Array, heard: Array, fields: Array) -> int:
     units, senders = len(state), 1
     for j in range(units):
         change = state[j] - heard[j]
-        if change:
+        if abs(change) > UNHEARD:
             heard[j], senders = state[j], senders + 1
             for i in range(units):
                 fields[i] += change * weights[j, i]
@@ -84,15 +86,20 @@ def _send(weights: Array, state: Array, heard: Array, fields: Array) -> int:
 
 
 @helper(fastmath=True)
-def _arrival(path: Array, last: int, near: float) -> float:
-    """When a path came within `near` of its end for good, interpolated between sweeps."""
-    later = 0.0
+def _arrival(path: Array, last: int, rest: Array) -> float:
+    """When a path came near its end for good, interpolated between sweeps."""
+    near, later = LEFT * _distance(rest, path[last]), 0.0
     for sweep in range(last - 1, -1, -1):
-        square = np.float32(0)
-        for i in range(path.shape[1]):
-            square += (path[sweep, i] - path[last, i]) * (path[sweep, i] - path[last, i])
-        distance = float(np.sqrt(square))
+        distance = _distance(path[sweep], path[last])
         if distance > near:
             return sweep + (distance - near) / (distance - later)
         later = distance
     return 0.0
+
+
+@helper(fastmath=True)
+def _distance(one: Array, other: Array) -> float:
+    square = np.float32(0)
+    for i in range(len(one)):
+        square += (one[i] - other[i]) * (one[i] - other[i])
+    return float(np.sqrt(square))

@@ -13,10 +13,12 @@ from semory.attractor.storage import least_squares
 from semory.attractor.validation import expect, freeze
 from semory.core.arrays import Array
 
-_DISCRIMINATION = 0.22
+_RIVALRY = 0.62
+_NEIGHBOURS = 6
+_LEAST_LIKENESS = 0.3
 _DECAY = 0.02
-_BIAS = 1.5  # A name's resting level, for each unit of familiarity's effect on the margin.
-_GROUP_HANDICAP = 0.05
+_BIAS = 1.4  # A name's resting level, for each unit of familiarity's effect on the margin.
+_GROUP_HANDICAP = 0.13
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,20 +39,19 @@ class Lexicon:
     def train(cls, semantics: Semantics, familiarity_effect: float) -> "Lexicon":
         """Weights by which each name gets an input of 1 from its own pattern, and 0 from rest.
 
-        They are mostly Hebbian, so that a concept's neighbours compete for its name, and partly
-        from the delta rule, so that it beats even its near twins. A group's name has Hebbian
-        weights from its members' mean. Familiar names rest higher.
+        They are where the delta rule ends, if a name is also to get `_RIVALRY` from its concept's
+        nearest neighbours, and less from others as they are less alike. So names compete as much
+        in sparse norms as in dense ones. A group's name has Hebbian weights from its members' mean.
+        Familiar names rest higher.
         """
         hierarchy, patterns = semantics.hierarchy, semantics.patterns - semantics.rest
         groups = range(len(patterns), len(hierarchy.nodes))
         means = [patterns[(hierarchy.lineage == group).any(axis=0)].mean(0) for group in groups]
-        meanings = np.vstack([patterns, *means])
-        sizes = np.square(meanings).sum(axis=1)
+        sizes = np.square(means).sum(axis=1)
         # The mean of a group that holds every concept is rest itself, and evokes no name.
-        weights = meanings.T / np.where(sizes > 1e-3, sizes, np.inf)
-        telling = least_squares(patterns, _DECAY)
-        telling /= (patterns.T * telling).sum(axis=0)
-        weights[:, : len(patterns)] += _DISCRIMINATION * (telling - weights[:, : len(patterns)])
+        of_groups = np.transpose(means) / np.where(sizes > 1e-3, sizes, np.inf)
+        of_concepts = least_squares(patterns, _DECAY) @ _wanted(patterns)
+        weights = np.hstack([of_concepts / (patterns.T * of_concepts).sum(axis=0), of_groups])
         bias = np.append(_BIAS * familiarity_effect * semantics.standing, [0] * len(groups))
         layers = patterns, weights, bias
         return cls(*(np.ascontiguousarray(layer, np.float32) for layer in layers))
@@ -80,6 +81,16 @@ class Lexicon:
 
     def __post_init__(self) -> None:
         freeze(*vars(self).values())
+
+
+def _wanted(patterns: Array) -> Array:
+    """Patterns by names: the input that each name is to get from each pattern."""
+    directions = patterns / np.linalg.norm(patterns, axis=1, keepdims=True)
+    likeness = directions @ directions.T
+    usual = np.sort(likeness, axis=0)[-1 - _NEIGHBOURS : -1].mean(axis=0)
+    wanted = _RIVALRY * np.minimum(likeness / np.maximum(usual, _LEAST_LIKENESS), 1)
+    np.fill_diagonal(wanted, 1)
+    return np.asarray(wanted)
 
 
 def compete(activations: Array, hierarchy: Hierarchy, threshold: float) -> Responses:

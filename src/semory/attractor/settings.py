@@ -18,11 +18,11 @@ class Dynamics(NamedTuple):
     """The settings that only the clinical preset has, with its values. `Settings` explains them."""
 
     input_strength: float = 0.1
-    gain: float = 1.16
-    noise: float = 0.05
-    choice_noise: float = 0.16
+    gain: float = 1.14
+    noise: float = 0.04
+    choice_noise: float = 0.17
     carry_over: float = 0.1
-    name_threshold: float = 0.53
+    name_threshold: float = 0.5
     familiarity_effect: float = 0.035
 
 

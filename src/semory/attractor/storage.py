@@ -21,8 +21,8 @@ from semory.core.user_functions import Function, call
 _PATIENCE = 1_000_000_000
 _SYMMETRIC_EPOCHS = 20_000
 _KRAUTH_MEZARD_STEPS = 10
-_DECAY = 0.005
-_OVERLEARNING = 0.46
+_DECAY = 0.003
+_OVERLEARNING = 0.47
 _SHARED = 3.0  # Against a pattern's own size, the size at which structure is half overlearnt.
 
 Names = Sequence[object] | None

@@ -111,6 +111,8 @@ class Patients:
         if counts is self.sites["memory"].values and not self.earlier:
             return None
         sends = counts.any(axis=-1)
+        if self.settings.clinical:  # A unit that is the same in every pattern never had any.
+            sends |= np.abs(self.criteria.semantics.rest) == 1
         return None if sends.all() else np.expand_dims(sends | counts.any(axis=-2), -2)
 
 
@@ -137,15 +139,28 @@ class ClinicalPatients(Patients):
         return np.asarray(given * self._passed(purpose, len(concepts), "word-semantic"))
 
     def drive(
-        self, purpose: str, given: Array, after: Array | None = None, sweeps: int = SWEEPS
+        self,
+        purpose: str,
+        given: Array,
+        after: Array | None = None,
+        sweeps: int = SWEEPS,
+        kept: float | None = None,
     ) -> Trials:
-        """Trials in which the memory gets a steady input: from rest, or `after` other states."""
+        """Trials in which the memory gets a steady input.
+
+        They start at rest, or `after` other states, of which the share `kept` is left. That is by
+        default the setting `carry_over`.
+        """
         semantics, dynamics = self.criteria.semantics, self.settings.dynamics
         count, nodes = given.shape[-2], len(semantics.vectors)
         noise = dynamics.noise * self._normal(f"{purpose} noise", count, 1 + nodes)
         inputs = dynamics.input_strength * (1 + noise[..., :1]) * given
+        kept = 0.0 if after is None else dynamics.carry_over if kept is None else kept
         with serial_products():
-            states, settled, time = self._relax(purpose, inputs, after, sweeps)
+            states, settled, time = self._relax(purpose, inputs, after, kept, sweeps)
+            if after is None:  # Rest is a knife's edge, but without an input nothing tips it.
+                blank = np.broadcast_to(~given.any(axis=-1), time.shape)
+                states[blank], settled[blank], time[blank] = semantics.rest, True, 0
             departure = states - semantics.rest
             if self._alive is not None:
                 states, departure = states * self._alive, departure * self._alive
@@ -166,7 +181,7 @@ class ClinicalPatients(Patients):
         return np.asarray(noise - np.sqrt(np.maximum(squares, 0)) / grain)
 
     def _relax(
-        self, purpose: str, inputs: Array, after: Array | None, sweeps: int
+        self, purpose: str, inputs: Array, after: Array | None, kept: float, sweeps: int
     ) -> tuple[Array, Array, Array]:
         semantics, dynamics = self.criteria.semantics, self.settings.dynamics
         shape, units = inputs.shape[:-1], inputs.shape[-1]
@@ -183,7 +198,7 @@ class ClinicalPatients(Patients):
             *(memories, self._offsets, semantics.rest),
             np.ascontiguousarray(inputs, np.float32).reshape(-1, units),
             feedback.astype(np.float32).ravel(),
-            *(dynamics.gain, 0.0 if after is None else dynamics.carry_over, semantics.grain),
+            *(dynamics.gain, kept, semantics.grain),
             states.reshape(-1, units),
             *(np.empty((rows, units), np.float32) for rows in (sweeps + 1, 3)),
             *(times.ravel(), settled.ravel()),

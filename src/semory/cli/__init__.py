@@ -20,6 +20,7 @@ COMMANDS = {
         "train": "Train the attractor model on pictures or feature norms.",
         "name": "Name pictures with a trained model, intact or lesioned.",
         "lesion": "Run a lesion study.",
+        "findings": "Test the clinical model for ten findings from patients.",
         "fit": "Find the lesion that best fits each patient.",
         "prime": "Spread activation through a word network.",
     },

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from semory.attractor.model import AttractorModel
+    from semory.multichannel.network import Network
 
 
 def name(
@@ -19,8 +20,10 @@ def name(
     /,
     *pictures: str,
     lesion: tuple[str, ...] = (),
-    damage: Literal["cut", "symmetric-cut", "remove", "noise", "shrink"] = "cut",
+    damage: Literal["cut", "symmetric-cut", "remove", "noise", "shrink", "trial-noise"] = "cut",
+    features: str | None = None,
     target: str | None = None,
+    description: tuple[str, ...] = (),
     ask: str | None = None,
     facts: Path | None = None,
     seed: int = 0,
@@ -34,32 +37,47 @@ def name(
         pictures: Picture files, folders of them, tables of vectors, or names of concepts. The
             default is every item that the model has learnt.
         lesion: SITE=SEVERITY, such as memory=0.3. May be repeated. The sites are input-hidden,
-            hidden-semantic, memory and, with --ask, facts.
+            hidden-semantic and memory, in a clinical model word-semantic and semantic-name, and
+            with a query facts.
         damage: The kind of damage.
+        features: Aim the damage at one type of feature in the norms, such as visual.
         target: The concept that the pictures show. Each response then gets its kind.
+        description: In place of pictures, a query for a clinical model to name, such as
+            'has(?it, antlers), can(?it, run)'. May be repeated.
         ask: A query about each picture, which it calls ?it, such as 'has(?it, ?what)'.
-        facts: The facts to ask. The default is those of the bundled concepts.
+        facts: The facts to ask. The default is the model's own features if it learnt norms, and
+            otherwise the bundled facts.
         seed: The seed of the lesions and of the order of updates.
         format: How to print the responses.
     """
     from semory.attractor.model import AttractorModel
+    from semory.files.facts import read_facts
     from semory.files.saved import load
     from semory.tasks import naming
+    from semory.tasks.description import name_described
+    from semory.tasks.knowledge import facts_for
 
     lesions, damaged = [_lesion(text) for text in lesion], load(model)
     if not isinstance(damaged, AttractorModel):
         raise InputError(f"{model} is not a model from semory train.")
-    if not ask and (facts or "facts" in dict(lesions)):
-        raise InputError("Facts play no part in naming. Give a query with --ask.")
-    for site, severity in lesions:
-        damaged = damaged if site == "facts" else damaged.lesion(site, severity, damage, seed)
-    if not ask:
-        show(naming.name(damaged, pictures or None, target, seed, **tables.given()).table, format)
-    elif pictures:
-        lost = dict(lesions).get("facts", 0)
-        show(_answers(damaged, pictures, target, ask, facts, lost, seed, tables), format)
-    else:
+    if not ask and not description and (facts or "facts" in dict(lesions)):
+        raise InputError("Facts play no part in naming. Give a query with --ask or --description.")
+    if description and (pictures or ask or target):
+        raise InputError("--description takes the place of pictures, --ask and --target.")
+    if ask and not pictures:
         raise InputError("--ask needs a picture, or the name of a concept, to ask about.")
+    for site, severity in lesions:
+        if site != "facts":
+            damaged = damaged.lesion(site, severity, damage, seed, features=features)
+    if not ask and not description:
+        show(naming.name(damaged, pictures or None, target, seed, **tables.given()).table, format)
+        return
+    network = facts_for(damaged, read_facts(facts, **tables.given()) if facts else None)
+    network = network.lesion(dict(lesions).get("facts", 0), seed)
+    if ask:
+        show(_answers(damaged, pictures, target, ask, network, seed), format)
+    else:
+        show(name_described(damaged, list(description), network, seed).table, format)
 
 
 def _lesion(text: str) -> tuple[str, float]:
@@ -75,22 +93,15 @@ def _answers(
     pictures: tuple[str, ...],
     target: str | None,
     query: str,
-    facts: Path | None,
-    lost: float,
+    network: "Network",
     seed: int,
-    reading: TableOptions,
 ) -> "pl.DataFrame":
     import polars as pl
 
-    from semory.files.facts import read_facts
     from semory.tasks import naming
-    from semory.tasks.knowledge import bundled_facts
     from semory.tasks.observation import observe
     from semory.tasks.stimuli import one_by_one
 
-    network = (read_facts(facts, **reading.given()) if facts else bundled_facts()).lesion(
-        lost, seed
-    )
     tables = []
     for picture in one_by_one(model, pictures):
         answers = observe(model, picture, seed).ask(query, network).table

@@ -17,6 +17,7 @@ from semory.core.user_functions import Function, name_of
 from semory.report.page import render
 from semory.report.style import COLOURS, figure, styled
 from semory.studies.lesions.summary import splits
+from semory.tasks.battery import QUANTITIES
 
 if TYPE_CHECKING:
     from semory.studies.lesions.results import LesionResults
@@ -29,6 +30,12 @@ _KIND_COLOURS = {
     "unrelated": COLOURS[3],
     "unclassified": COLOURS[6],
     "none": "#C8C8C8",
+}
+_LABELS = {
+    "listing": "Attributes listed",
+    "fluency": "Words",
+    "priming": "Sweeps",
+    "consistency": "Errors that recur",
 }
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>P"
@@ -55,6 +62,7 @@ def page(results: "LesionResults") -> str:
             for by in splits(results.scan)
             if by != "category"
         },
+        quantities=QUANTITIES,
         tables={task: _wide(table.filter(task=task)) for task in tasks},
         unsettled=1 - table.filter(task="naming", measure="settled")["mean"].to_numpy().mean(),
     )
@@ -76,13 +84,16 @@ def task_figure(
         measures = ["exemplar"] if by or "category" not in measures else ["category", "exemplar"]
     elif task in ("sorting", "matching"):
         measures.reverse()
+    elif task == "fluency":
+        measures = [measure for measure in measures if measure in QUANTITIES]
     if by:
         name = pl.format("{}, {}", "measure", by) if len(measures) > 1 else pl.col(by)
         cells = cells.filter(pl.col("measure").is_in(measures)).with_columns(measure=name)
         measures = cells["measure"].unique(maintain_order=True).to_list()
     own = task in results.settings.own_tasks()
-    label = "Score" if own else "Attributes listed" if task == "listing" else "Correct"
-    return curves_figure(cells, measures, label, proportions=not own, ax=ax)
+    label = "Score" if own else _LABELS.get(task, "Correct")
+    proportions = not own and task not in ("fluency", "priming")
+    return curves_figure(cells, measures, label, proportions=proportions, ax=ax)
 
 
 def curves_figure(

@@ -4,8 +4,8 @@ import numpy as np
 
 from semory.tasks.cohort import Cohort, Scores
 
-CUE = 0.2
-"""The share of a word that its first sound gives."""
+CUE = 0.4
+"""The share of a word that its first sounds give."""
 
 
 def consistency(cohort: Cohort) -> Scores:

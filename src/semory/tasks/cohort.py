@@ -82,7 +82,8 @@ class Cohort:
     def show(self, purpose: str, inputs: ArrayLike | None = None, cue: float = 0) -> Trials:
         """New trials of the items, or of other `inputs`, which may be a stack for the patients.
 
-        `cue` is the share of each item's word that is heard with it.
+        `cue` is the share of each item's word that is heard first. It is brief, so it only moves
+        the start of the trial that far from rest.
         """
         shown = self.inputs
         if inputs is not None:
@@ -94,8 +95,10 @@ class Cohort:
         if shown.shape[-2] != len(self.targets):
             raise InputError("To cue other inputs, give one for each item.")
         patients = self._clinical("a cue")
-        word = patients.from_words(purpose, self.targets)
-        return patients.drive(purpose, patients.from_pictures(purpose, shown) + cue * word)
+        word = self.semantics.rest + patients.from_words(purpose, self.targets)
+        return patients.drive(
+            purpose, patients.from_pictures(purpose, shown), word, kept=float(cue)
+        )
 
     def hear(self, purpose: str, concepts: ArrayLike, after: Trials | None = None) -> Trials:
         """Trials of the words of concepts, given by place. Each may follow `after` another."""

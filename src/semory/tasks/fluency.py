@@ -13,7 +13,7 @@ from semory.tasks.own_facts import IT, activation, associates, own_facts
 MOST_ATTEMPTS = 25
 """What a minute allows. A smaller category gets an attempt for each member."""
 
-_STRENGTH = 0.7  # Of a proposal, against a word or picture that is there to be looked at.
+_STRENGTH = 0.8  # Of a proposal, against a word or picture that is there to be looked at.
 _FOLLOWING = 2.0  # These three add to a concept's log odds of being proposed.
 _FAMILIARITY = 0.5
 _HELD_BACK = 12.0

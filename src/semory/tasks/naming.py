@@ -22,7 +22,7 @@ def naming(cohort: Cohort) -> Scores:
     scores = {"exemplar": trials.named == cohort.targets}
     if cohort.semantics.hierarchy.categorised:
         scores["category"] = trials.category == categories[cohort.targets]
-    return scores | {"settled": trials.settled}
+    return scores | {"settled": trials.settled} | ({"time": trials.time} if cohort.clinical else {})
 
 
 def name(
@@ -35,6 +35,8 @@ def name(
     encoding: str | None = None,
 ) -> Result:
     """Name pictures. The table has `picture`, `response` and `level`, and with a target `kind`.
+
+    Under the clinical preset it also has the settling `time`, in sweeps.
 
     Args:
         model: A trained model, intact or lesioned.
@@ -54,8 +56,9 @@ def name(
     else:
         labels, inputs = stimuli(model, pictures, columns, encoding)
         target = folder_targets(model, pictures, labels) if target is None else target
-    named = model.trials(seed=seed, inputs=inputs).named[0]
-    table = pl.DataFrame({"picture": labels, **responses(model, named)})
+    trials = model.trials(seed=seed, inputs=inputs)
+    named, timed = trials.named[0], {"time": trials.time[0]} if model.settings.clinical else {}
+    table = pl.DataFrame({"picture": labels, **responses(model, named), **timed})
     if target is not None:
         wanted = [target] * len(labels) if isinstance(target, str) else list(target)
         if len(wanted) != len(labels):

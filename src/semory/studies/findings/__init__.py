@@ -1,0 +1,1 @@
+"""Ten findings from patients, asked of one clinical model."""
