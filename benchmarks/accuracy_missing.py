@@ -1,6 +1,6 @@
 """Learn from each public graph's training facts, and score the facts that it lacks.
 
-python -m benchmarks.accuracy_missing DATA [GRAPH ...] [--split valid] [--queries N]
+python -m benchmarks.accuracy_missing DATA [GRAPH ...] [--valid] [--split valid] [--queries N]
 """
 
 import argparse
@@ -17,7 +17,23 @@ import semory
 from benchmarks import graphs, nell
 from semory.prediction.evaluation import calibration_error
 
-GRAPHS = ["umls", "kinship", "codex-s", "wn18rr", "fb15k-237", "nell-betae"]
+GRAPHS = ["umls", "kinship", "codex-s", "wn18rr", "fb15k-237", "nell-betae", "inductive"]
+
+
+def learned(folder, valid):
+    facts = semory.read_facts(folder / "train.tsv")
+    return semory.learn(facts, valid=folder / "valid.tsv" if valid else None)
+
+
+def new_nodes(splits, valid):
+    """Learn on one graph, and answer from another that has its relations and none of its nodes."""
+    means = []
+    for folder in sorted(splits.iterdir()):
+        new = semory.read_facts(folder / "new-graph.tsv")
+        network = semory.learn(new, reuse=learned(folder, valid))
+        means.append(semory.evaluate(network, folder / "new-test.tsv").table["mrr"][-1])
+        print(f"{folder.name:12}  mrr {means[-1]:.3f}", flush=True)
+    print(f"mean on new nodes: {np.mean(means):.3f}")
 
 
 def single_facts(network, folder, split):
@@ -66,16 +82,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("graphs", nargs="*", default=GRAPHS)
+    parser.add_argument("--valid", action="store_true", help="learn from valid.tsv too")
     parser.add_argument("--split", choices=["test", "valid"], default="test")
     parser.add_argument("--queries", type=int, default=500, help="of each of NELL's other types")
     given = parser.parse_args()
+    if given.valid and given.split == "valid":
+        parser.error("facts that are learned from cannot be scored too")
     warnings.simplefilter("ignore", semory.Notice)
     for folder in (given.data / "graphs" / name for name in given.graphs):
-        network = semory.learn(semory.read_facts(folder / "train.tsv"))
-        if given.split == "test" and (folder / "test-queries.jsonl.gz").exists():
-            whole_queries(network, folder, given.queries)
+        if folder.name == "inductive":
+            new_nodes(folder, given.valid)
+        elif given.split == "test" and (folder / "test-queries.jsonl.gz").exists():
+            whole_queries(learned(folder, given.valid), folder, given.queries)
         else:
-            single_facts(network, folder, given.split)
+            single_facts(learned(folder, given.valid), folder, given.split)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 import itertools
+import subprocess
 
 import numpy as np
 import pytest
 
+from semory.core.kernels import Kernel
 from semory.prediction import adjacency
 from semory.prediction.adjacency import Adjacency
 from semory.prediction.evidence.degrees import DegreeModel, fit_degree_weights
@@ -11,6 +13,7 @@ from semory.prediction.evidence.gathering import FEATURES, Gatherer
 from semory.prediction.evidence.mining import Miner, with_prefixes
 from semory.prediction.evidence.node_vectors import NodeVectors
 from semory.prediction.evidence.path_rules import count_ends, steps_of
+from semory.prediction.evidence.precompiling import precompiling
 from semory.prediction.evidence.top import greatest
 from tests.reference import learning as plain
 
@@ -159,3 +162,17 @@ def test_the_greatest_come_in_order_and_ties_by_place():
     values = np.array([0.5, -1, 2, 0, 0.5, 0.5], np.float32)
     assert greatest(values, 3).tolist() == [2, 0, 4]
     assert greatest(values, 9).tolist() == [2, 0, 4, 5, 3, 1]
+
+
+def test_a_second_process_compiles_only_what_was_never_cached(monkeypatch):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[0]
+    )
+    next(queries(0))
+    with precompiling(2):
+        assert not started
+    monkeypatch.setattr(Kernel, "awaits_caching", lambda _: True)
+    with precompiling(2):
+        pass
+    assert [process.returncode for process in started] == [0]

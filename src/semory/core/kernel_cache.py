@@ -45,6 +45,12 @@ def with_own_loading(dispatcher: Any) -> Any:
     return dispatcher
 
 
+def is_empty(dispatcher: Any) -> bool:
+    """Whether a dispatcher has a cache, with nothing in it."""
+    files = getattr(dispatcher._cache, "_cache_file", None)
+    return files is not None and not Path(files._index_path).exists()
+
+
 def _compiled_in(function: FunctionType) -> Iterator[bytes]:
     """The files of the helpers that a function may call, and the constants that they may read."""
     modules, files = [function.__globals__], {function.__code__.co_filename}

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
 
-from semory.core.kernel_cache import cache_name, with_own_loading
+from semory.core.kernel_cache import cache_name, is_empty, with_own_loading
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,7 +36,13 @@ class Helper(Generic[P, R]):
     def compiled(self) -> Callable[P, R]:
         with _lock:
             self.plain.__qualname__ = cache_name(self.plain)
-            jit = functools.partial(_numba().njit, nogil=True, error_model="numpy", **self._options)
+            jit = functools.partial(
+                _numba().njit,
+                nogil=True,
+                error_model="numpy",
+                no_cfunc_wrapper=True,
+                **self._options,
+            )
             try:
                 return with_own_loading(jit(cache=True)(self.plain))  # type: ignore[no-any-return]
             except RuntimeError:  # Numba found nowhere to write its cache.
@@ -55,6 +61,10 @@ class Kernel(Helper[P, R]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.compiled(*args, **kwargs)
+
+    def awaits_caching(self) -> bool:
+        """Whether this kernel has never been compiled here, and would be kept if it were."""
+        return is_empty(self.compiled)
 
     def sized(self, size: int) -> Callable[P, R]:
         """The quickest way to run a job of about `size` steps.

@@ -18,6 +18,7 @@ from semory.prediction.evidence.gathering import FEATURES
 from semory.prediction.evidence.mining import Miner
 from semory.prediction.evidence.node_vectors import worth_having
 from semory.prediction.evidence.path_rules import PARTS, SUBJECT_COST, PathCounts, count_ends
+from semory.prediction.evidence.precompiling import precompiling
 from semory.prediction.folds import FOLDS, ROWS, Fold, Splitter
 from semory.prediction.ranker.batches import batches_of
 from semory.prediction.ranker.perceptron import Ranker
@@ -89,6 +90,10 @@ class Training:
 
     def mine_rules(self) -> list[PathCounts]:
         """Find each kind's paths, and count how often they lead to its answers."""
+        with precompiling(self.workers):
+            return self._counted_paths()
+
+    def _counted_paths(self) -> list[PathCounts]:
         links, miner = self.links, Miner(self.graph, self.links, self.canonical, self.seed)
         mined = list(itertools.chain(*self.each(miner.mine, range(self.graph.relations), 0, 5)))
         groups = _groups_by_kind_and_part(links, self.kinds, stream(self.seed, "counting"))

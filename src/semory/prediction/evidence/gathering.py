@@ -65,8 +65,10 @@ class Gatherer(threading.local):
         self.known = links.members(own)
         mark[self.known] = KNOWN
         _gathering.restart(table, subject, incoming.likeliest)
-        self.fired = _path_rules.follow(links, paths, subject, kind, mark, self.ends)
-        _path_rules.aggregate(paths, confidence, self.ends, self.fired, kind, mark, table)
+        self.fired = 0
+        if len(paths.step):
+            self.fired = _path_rules.follow(links, paths, subject, kind, mark, self.ends)
+            _path_rules.aggregate(paths, confidence, self.ends, self.fired, kind, mark, table)
         self._consult_cases()
         if own >= 0:
             _similarity.answer_facts(links, own, kind, self._facts, self._costs, table)
