@@ -139,3 +139,25 @@ def test_a_literal_keeps_a_raw_nul_or_carriage_return(tmp_path, filler):
 def test_an_iri_in_brackets_is_not_the_literal_that_spells_it(read):
     network = read(':a :see <http://ex.org/page> . :b :see "http://ex.org/page" .')
     assert exact(network, "see(?x, <http://ex.org/page>)") == ["a"]
+
+
+def ontology(path, entities):
+    path.write_text(
+        f"""<?xml version="1.0"?><!DOCTYPE rdf:RDF [{entities}]>
+        <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="urn:e/"
+                 xmlns:rdfs="http://www.w3.org/2000/01/rdf-schema#">
+          <e:Dog rdf:about="&e;d1"><rdfs:label>Rex</rdfs:label></e:Dog>
+        </rdf:RDF>"""
+    )
+    return path
+
+
+def test_rdf_xml_is_read_with_its_labels_and_prefix_entities(tmp_path):
+    network = semory.read_facts(ontology(tmp_path / "f.owl", '<!ENTITY e "urn:e/">'))
+    assert exact(network, "type(Rex, ?x)") == ["Dog"]
+
+
+@pytest.mark.parametrize("value", ['"&a;&a;"', f'"{"x" * 301}"', 'SYSTEM "other.xml"'])
+def test_an_xml_entity_that_is_no_prefix_is_refused(tmp_path, value):
+    with pytest.raises(semory.LimitError, match="XML entity"):
+        semory.read_facts(ontology(tmp_path / "f.rdf", f'<!ENTITY a "a"><!ENTITY e {value}>'))

@@ -38,7 +38,7 @@ def read_facts(
     """Read a knowledge graph into a network.
 
     Args:
-        source: A path to a table (CSV, TSV, xlsx, Parquet or JSON Lines), N-Triples, Turtle, the
+        source: A path to a table (CSV, TSV, xlsx, Parquet or JSON Lines), RDF, the
             query notation or a saved network, gzipped or not. Or a Polars or pandas frame, a
             NetworkX graph, rows, or text in the query notation.
         columns: The roles of some columns, by header or by place from 1, such as

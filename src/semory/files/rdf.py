@@ -1,4 +1,4 @@
-"""Facts from N-Triples and Turtle. Terms that RDF tells apart keep different names."""
+"""Facts from N-Triples, Turtle and RDF/XML. Terms that RDF tells apart keep different names."""
 
 import itertools
 import re
@@ -14,9 +14,11 @@ from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.glossary import Glossary, short_names
 from semory.tables.content import FilePath
 
-EXTENSIONS = (".nt", ".ttl")
+EXTENSIONS = (".nt", ".ttl", ".rdf", ".owl", ".xml")
 
 _BASE = "file:///"
+_XML = re.compile(rb"\s*<([?!]|[\w.:-]+\s)")
+_LONGEST_ENTITY = 300
 _UNLABELLED = re.compile(r"[0-9a-f]{24,32}")
 
 _RDFS, _SKOS = "http://www.w3.org/2000/01/rdf-schema#", "http://www.w3.org/2004/02/skos/core#"
@@ -49,14 +51,16 @@ _LABELLING = [
 
 
 def read_rdf(path: FilePath, data: bytes, full_iris: bool = False) -> FactSet:
-    """The facts and labels in some Turtle, of which N-Triples is a part."""
+    """The facts and labels in some RDF/XML or Turtle, of which N-Triples is a part."""
     import pyoxigraph as ox
 
-    _check_nesting(path, data)
+    is_xml = _XML.match(data)
+    (_check_entities if is_xml else _check_nesting)(path, data)
+    syntax = ox.RdfFormat.RDF_XML if is_xml else ox.RdfFormat.TURTLE
     numbers: dict[Any, int] = {}
     rows, nested = [], []
     try:
-        for quad in (quads := ox.parse(data, ox.RdfFormat.TURTLE, base_iri=_BASE)):
+        for quad in (quads := ox.parse(data, syntax, base_iri=_BASE)):
             terms = quad.subject, quad.predicate, quad.object
             if isinstance(terms[2], ox.Triple):
                 nested.append(quad.triple)
@@ -96,6 +100,15 @@ def _check_nesting(path: FilePath, data: bytes) -> None:
         depth = max(0, depth + (1 if mark == b"<<(" else -1))
         if depth >= DEEPEST:
             raise LimitError(f"{path} nests triples more than the limit of {DEEPEST} deep.")
+
+
+def _check_entities(path: FilePath, data: bytes) -> None:
+    """Refuse XML entities that could swell without bound. Ontologies use them only as prefixes."""
+    prefix = rb"""\s+[^\s%%]+\s+("[^"&]{0,%d}"|'[^'&]{0,%d}')""" % ((_LONGEST_ENTITY,) * 2)
+    if re.search(rb"<!ENTITY(?!%s)" % prefix, data):
+        raise LimitError(
+            f"{path} has an XML entity that is long, external or made of others. Save it as Turtle."
+        )
 
 
 def _inside(triple: Any) -> Iterator[Any]:
