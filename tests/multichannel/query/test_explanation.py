@@ -71,3 +71,19 @@ def test_the_facts_shown_are_enough_for_the_conditions_met(seed):
             if kept:
                 only = network.without_facts(list(others))
                 assert only.ask(", ".join(map(str, kept)), find=()).table["answer"][0] == "yes"
+
+
+def test_one_row_is_explained_as_it_is_among_all():
+    answers = semory.people_network().ask_many(["in(?x, park), in(?x, bank)", "in(hippie, ?x)"])
+    rows = range(answers.table.height)
+    assert tuple(map(answers.explanation, rows)) == answers.explanations
+    with pytest.raises(semory.InputError, match="row"):
+        answers.explanation(len(rows))
+
+
+def test_a_subgraph_reaches_an_answer_inside_a_nested_fact():
+    network = semory.read_facts("thinks(bob, capital_of(porto, portugal))")
+    why = network.ask("thinks(bob, capital_of(?c, portugal))").explanation(0)
+    graph = semory.Subgraph.of([why], ["porto"], 10)
+    assert graph.columns == [["porto"], [str(why.facts[0])], ["bob", "portugal"]]
+    assert {arrow.label for arrow in graph.arrows} == {""}

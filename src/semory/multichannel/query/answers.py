@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from semory.core.arrays import Array, Mask
+from semory.core.checks import whole
 from semory.core.errors import InputError, LimitError
 from semory.core.result import Result
 from semory.core.threads import each, worker_count
@@ -58,6 +59,11 @@ class Answers(Result):
         """An explanation for each row of the table."""
         return tuple(self._explained(self.table.height))
 
+    def explanation(self, row: int) -> Explanation:
+        """The explanation of one row, counted from 0, without the work for the others."""
+        row = whole(row, "row", 0, self.table.height - 1)
+        return next(self._explained(row + 1, start=row))
+
     def explained(self, joined: bool = False) -> pl.DataFrame:
         """The table with each explanation's parts as columns: lists, or `joined` by semicolons."""
         parts = {
@@ -84,13 +90,14 @@ class Answers(Result):
         figure: Figure = above("report.asking").support_figure(*first)
         return figure
 
-    def _explained(self, count: int) -> Iterator[Explanation]:
+    def _explained(self, stop: int, start: int = 0) -> Iterator[Explanation]:
         learned = self._learned if self.settings.rule == "graded" else None
-        for (query,), rows in self.table.head(count).group_by("query", maintain_order=True):
+        places = self.table.head(stop).with_columns(place=pl.int_range(pl.len()).over("query"))
+        for (query,), rows in places[start:].group_by("query", maintain_order=True):
             asked, batch, first = self._answered(query)
             text = self.queries[query - 1]
             explainer = Explainer(self._store, learned, asked, text, self.settings.cycles)
-            for place, name in enumerate(rows["answer"], first):
+            for place, name in zip(rows["place"] + first, rows["answer"], strict=True):
                 nodes = {c: int(batch.answers.rows[c][place]) for c in asked.find}
                 yield explainer.explain(name, nodes, int(batch.answers.met_sets[place]))
 

@@ -1,15 +1,17 @@
 """The facts behind some answers, as nodes and arrows that are ready to draw."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from semory.multichannel.notation.syntax import Fact
+from semory.multichannel.notation.syntax import Atom, Fact
 from semory.multichannel.query.explanation import Explanation
 from semory.multichannel.store.propositions import is_direct
 
 _REASONS_DRAWN = 2
+"""For each fact that is inferred."""
 
 
 class Arrow(NamedTuple):
@@ -41,23 +43,35 @@ class Subgraph:
             for tail, word, head in _links(fact):
                 words.setdefault((tail, head, fact in against), []).append(word)
         arrows = [
-            Arrow(tail, head, ", ".join(each), no) for (tail, head, no), each in words.items()
+            Arrow(tail, head, ", ".join(filter(None, each)), no)
+            for (tail, head, no), each in words.items()
         ]
         return cls(_columns(answers, arrows[:most]), arrows[:most], len(arrows[most:]))
 
 
 def _grounds(why: Explanation) -> Iterator[Fact]:
     yield from (*why.facts, *why.route)
-    yield from (fact for reason in why.reasons[:_REASONS_DRAWN] for fact in reason.facts)
+    for _, reasons in itertools.groupby(why.reasons, lambda reason: reason.missing):
+        for reason in itertools.islice(reasons, _REASONS_DRAWN):
+            yield from reason.facts
 
 
 def _links(fact: Fact) -> list[tuple[str, str, str]]:
-    """One arrow for a simple fact. Any other is a proposition node, with an arrow for each role."""
+    """One arrow for a simple fact. Any other is a proposition node, with an arrow to each name."""
     atom = fact.atom
-    if not is_direct(atom):
-        return [(str(atom), str(role), str(term)) for role, term in atom.terms()]
+    if not is_direct(atom) or any(isinstance(term, Atom) for term in atom.arguments):
+        return [(str(atom), role, name) for role, name in _names(atom)]
     first, *second = map(str, atom.arguments)
     return [(first, atom.relation, second[0]) if second else (first, "is", atom.relation)]
+
+
+def _names(atom: Atom) -> Iterator[tuple[str, str]]:
+    """Each name at any depth, with its role if that is named. The node itself shows the order."""
+    for role, term in atom.terms():
+        if isinstance(term, Atom):
+            yield from _names(term)
+        else:
+            yield role if isinstance(role, str) else "", str(term)
 
 
 def _columns(answers: Sequence[str], arrows: list[Arrow]) -> list[list[str]]:
