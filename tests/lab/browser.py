@@ -1,4 +1,4 @@
-"""The real command and a real browser, for the tests and the benchmark."""
+"""The real command and real browsers, for the tests and the benchmark."""
 
 import os
 import shutil
@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 CHROMIUM = shutil.which("chromium")
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
+GECKODRIVER = shutil.which("geckodriver")
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -41,3 +43,16 @@ def chromium():
         yield driver.chromium.launch(
             executable_path=CHROMIUM, args=FLAGS, chromium_sandbox=not root
         )
+
+
+@contextmanager
+def firefox():
+    """Headless Firefox, through Selenium, since Playwright drives only a build of its own."""
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = FIREFOX
+    options.add_argument("-headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(GECKODRIVER)) as driver:
+        driver.set_window_size(1280, 800)
+        yield driver

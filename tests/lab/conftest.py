@@ -21,10 +21,10 @@ def view(client):
 def upload(client):
     """Upload bytes to a page, and return the key that the form would then send."""
 
-    def send(page, data, name="file"):
-        response = client.post(f"/{page}/upload", data=data, query_string={"name": name})
+    def send(page, data, name="file", route="upload", **options):
+        response = client.post(f"/{page}/{route}", data=data, query_string=options | {"name": name})
         assert response.status_code == 200, response.text
-        return re.search(r'value="(\w+)"', response.text)[1]
+        return response.json["key"]
 
     return send
 
@@ -35,6 +35,21 @@ def found():
 
     def find(pattern, response):
         assert response.status_code == 200, response.text
-        return [html.unescape(each) for each in re.findall(pattern, response.text)]
+        return list(map(_as_read, re.findall(pattern, response.text)))
 
     return find
+
+
+@pytest.fixture
+def message():
+    """The message of a view that gave no results."""
+
+    def of(response):
+        assert response.status_code == 400
+        return _as_read(re.search(r'(?s)<p id="message">(.*?)</p>', response.text)[1])
+
+    return of
+
+
+def _as_read(markup):
+    return " ".join(html.unescape(re.sub(r"<.*?>", "", markup)).split())

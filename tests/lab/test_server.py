@@ -1,5 +1,6 @@
 import ast
 import gc
+import itertools
 import sys
 from pathlib import Path
 
@@ -7,8 +8,10 @@ import pytest
 
 import semory
 from semory.core.kernels import Kernel
-from semory.lab import ask, damage, server
-from semory.lab.example_facts import examples
+from semory.lab import server
+from semory.lab.ask import answers
+from semory.lab.ask.examples import examples
+from semory.lab.damage.page import DAMAGES
 from semory.lab.uploads import MOST_BYTES, MOST_KEPT, Uploads
 
 
@@ -53,11 +56,38 @@ def test_without_the_extra_one_line_says_what_to_install(run, monkeypatch):
     ],
 )
 def test_only_the_labs_own_pages_are_answered(client, headers, status):
-    assert client.get("/ask", headers=headers).status_code == status
+    assert client.get("/ask/view", headers=headers).status_code == status
     assert client.post("/ask/upload", data=b"dog(rex)", headers=headers).status_code == status
 
 
-@pytest.mark.parametrize("page", ["damage", "ask"])
+@pytest.mark.parametrize("page", server.PAGES)
+def test_another_site_may_link_to_a_frame_and_to_nothing_else(client, upload, page):
+    link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
+    path, key = server.PAGES[page], upload("ask", b"dog(rex)", "private.txt")
+    assert client.get(f"{path}?facts={key}", headers=link).text == client.get(path).text
+    assert client.get(f"/{page}/view", headers=link).status_code == 403
+    assert client.post(f"/{page}/upload", headers=link).status_code == 403
+    assert client.get(f"/ask/completions?facts={key}", headers=link).status_code == 403
+    for use in ("iframe", "script", "empty"):
+        assert client.get(path, headers=link | {"Sec-Fetch-Dest": use}).status_code == 403
+    assert client.get(path, headers=link | {"Host": "other.invalid"}).status_code == 403
+
+
+def test_only_a_browser_that_knows_an_uploads_key_has_it_listed(client, upload):
+    first, second = (upload("ask", data, "private.txt") for data in (b"cat(tom)", b"cat(kit)"))
+    assert upload("ask", b"cat(tom)", "private.txt") == first
+    assert "private" not in client.get("/ask/view").text
+    listed = client.get("/ask/view", headers={"X-Uploads": f"{first} {second} gone"}).text
+    assert ">private.txt<" in listed
+    assert ">private.txt (2)<" in listed
+
+
+@pytest.mark.parametrize("page", server.PAGES)
+def test_an_unknown_setting_gets_a_message(view, message, page):
+    assert "'severty', which is no setting" in message(view(page, severty=5))
+
+
+@pytest.mark.parametrize("page", server.PAGES)
 def test_a_large_upload_is_refused(client, page):
     response = client.post(f"/{page}/upload", data=bytes(MOST_BYTES + 1))
     assert response.status_code == 413
@@ -65,10 +95,10 @@ def test_a_large_upload_is_refused(client, page):
 
 
 def test_only_the_latest_uploads_are_kept():
-    uploads = Uploads("that number")
-    first, second, *_ = (uploads.add(number) for number in range(MOST_KEPT + 1))
+    uploads = Uploads("number")
+    first, second, *_ = (uploads.add(str(number), number) for number in range(MOST_KEPT + 1))
     assert uploads[second] == 1
-    with pytest.raises(semory.InputError, match="upload again"):
+    with pytest.raises(semory.InputError, match="Upload it again"):
         uploads[first]
 
 
@@ -77,7 +107,7 @@ def test_the_browser_may_load_nothing_from_elsewhere(client):
 
 
 def test_a_fault_of_ours_is_a_plain_message_too(view, monkeypatch):
-    monkeypatch.setattr(ask, "channels", None)
+    monkeypatch.setattr(answers, "channels", None)
     response = view("ask", query="in(?x, park)")
     assert (response.status_code, response.mimetype) == (500, "text/plain")
     assert "terminal" in response.text
@@ -91,25 +121,33 @@ def test_no_change_compiles_a_kernel_after_the_warm_up(view):
     with server.listen(0) as listener:
         server.prepare(listener).server_close()
     before = compiled()
-    for kind in damage.DAMAGES:
-        assert (
-            view("damage", site="memory", damage=kind, severity=60, forgotten=30).status_code == 200
-        )
+    for model, kind in itertools.product(("paper", "encoder", "clinical"), DAMAGES):
+        lesion = {"site": "memory", "damage": kind, "severity": 63, "forgotten": 30}
+        assert view("damage", model=model, **lesion).status_code == 200
     for name, facts in examples().items():
         for rule in ("graded", "exact", "spread"):
             _, query, find = facts.questions[0]
             assert view("ask", facts=name, query=query, find=find, rule=rule).status_code == 200
+        for fields in (
+            {"tab": "missing"},
+            {"tab": "around", "about": next(iter(facts.listed)).atom.arguments[0]},
+        ):
+            assert view("ask", facts=name, **fields).status_code == 200
     assert compiled() == before
 
 
-def test_the_lab_uses_only_the_public_api():
+def test_the_lab_uses_the_public_api_and_the_notation_and_little_else():
     imported = set()
-    for path in Path(server.__file__).parent.glob("*.py"):
+    for path in Path(server.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 imported |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
                 imported |= {f"{node.module}.{alias.name}" for alias in node.names}
     inner = {name for name in imported if name.startswith("semory.")}
-    assert inner
-    assert all(name.startswith("semory.lab.") for name in inner)
+    free = ("semory.lab.", "semory.multichannel.notation.")
+    assert {name for name in inner if not name.startswith(free)} == {
+        "semory.files.pictures.read_in_colour",
+        "semory.files.vision_models.RECOMMENDED",
+        "semory.tasks.battery.administer",
+    }

@@ -1,4 +1,5 @@
 """Both models in the browser, built on the public API.
 
-A page is one form. Each change sends its fields to the page's `view`, which answers with HTML.
+A page's address holds its whole state. The page itself is an empty frame, which sends that address
+to its `view`. The view answers with HTML for the controls and the results.
 """

@@ -1,96 +1,76 @@
-// The form holds the whole state. Each change fetches the view that the server draws for it.
+// What each control does.
 
-const form = document.getElementById("lab");
-const view = document.getElementById("view");
-const message = document.getElementById("message");
-const fields = form.elements;
-const STEP_MS = 700;
+import "./completion.js";
+import { pause } from "./stepper.js";
+import { busyWith, change, complain, fetched, form, open, record, remember } from "./view.js";
 
-let fetching;
-let timer;
+const valuesOf = (element) => JSON.parse(element.dataset.set ?? "{}");
+const dismiss = () => complain({ message: "" });
 
-const state = () => new URLSearchParams([...new FormData(form)].filter(([, v]) => v !== "")).toString();
-
-async function fetched(address, options) {
-  const response = await fetch(address, options).catch(() => {
-    throw new Error("The lab has stopped. Run semory lab again.");
-  });
-  const text = await response.text();
-  if (!response.ok) throw new Error(text);
-  return text;
+// A new question starts from its first answer and its last step.
+function set(values) {
+  pause();
+  const same = ["step", "answer", "search"].some((name) => name in values);
+  change({ ...(!same && { step: null, answer: null }), ...values });
 }
 
-// The server escapes all that it draws. A message is only ever set as text.
-function draw(html) {
-  const focused = document.activeElement.id;
-  view.innerHTML = html;
-  for (const part of view.querySelectorAll("[data-aside]")) {
-    const place = form.querySelector(`aside #${part.id}`);
-    if (place.isEqualNode(part)) part.remove(); // It keeps its scroll position.
-    else place.replaceWith(part);
-  }
-  document.getElementById(focused)?.focus();
-  message.textContent = "";
+// The server keeps what it is sent under a key, and answers with the values that show it.
+async function post(element, options, body) {
+  if (body?.size > form.dataset.mostBytes) throw new Error(form.dataset.tooLarge);
+  const address = new URL(element.dataset.post, location);
+  for (const [name, value] of options) address.searchParams.append(name, value);
+  const { key, values } = await (await busyWith(fetched(address, { method: "POST", body }))).json();
+  remember(key);
+  set(values);
+  record();
 }
 
-// One request at a time: a fast drag skips the states that it has already left.
-async function refresh() {
-  view.ariaBusy = true;
-  for (let sent; sent !== state(); ) {
-    sent = state();
-    await fetched(`${form.dataset.view}?${sent}`).then(draw, complain);
-  }
-  fetching = null;
-  view.ariaBusy = false;
-  history.replaceState(null, "", `?${state()}`);
-}
-
-function complain(error) {
-  message.textContent = error.message;
-}
-
-function change(values) {
-  clearTimeout(timer);
-  const stepping = "step" in values;
-  for (const [name, value] of Object.entries({ step: "", ...(!stepping && { answer: "" }), ...values })) {
-    if (fields[name]) fields[name].value = value;
-  }
-  for (const output of form.querySelectorAll("output")) {
-    output.value = fields[output.id.replace("-value", "")].value;
-  }
-  return (fetching ??= refresh());
-}
-
-async function play(step) {
-  await change({ step });
-  const more = fields.step.value === String(step) && !document.getElementById("next").disabled;
-  if (more && !message.textContent) timer = setTimeout(play, STEP_MS, step + 1);
-}
-
-async function upload(file) {
-  if (file.size > form.dataset.mostBytes) throw new Error(form.dataset.tooLarge);
-  view.ariaBusy = true;
-  const own = document.getElementById("own");
-  const address = `${form.dataset.upload}?${new URLSearchParams({ name: file.name })}`;
-  own.innerHTML = await fetched(address, { method: "POST", body: file }).finally(() => {
-    view.ariaBusy = false;
-  });
-  own.querySelector("input").click();
+function optionsBeside(button) {
+  const options = button.closest("[data-options]")?.querySelectorAll("[data-option]") ?? [];
+  return [...options].map((each) => [each.dataset.option, each.value]);
 }
 
 form.addEventListener("submit", (event) => event.preventDefault());
 
 form.addEventListener("input", ({ target }) => {
-  if (target.type !== "file") return change({});
-  if (target.files.length) upload(target.files[0]).catch(complain);
+  if (!target.name) return;
+  set({ [target.name]: target.value, ...valuesOf(target) });
+  if (target.type !== "range") record(); // A whole drag is one entry in the history.
+});
+
+form.addEventListener("change", ({ target }) => {
+  if (target.type === "range") record();
+  if (!target.files?.length) return;
+  post(target, [["name", target.files[0].name]], target.files[0]).catch(complain);
   target.value = ""; // The same file may be chosen again, once it is mended.
 });
 
 form.addEventListener("click", ({ target }) => {
-  const setter = target.closest("[data-set]");
-  if (setter) change(JSON.parse(setter.dataset.set));
-  if (target.id === "play") play(0);
+  const button = target.closest("button");
+  if (button?.id === "dismiss") {
+    dismiss();
+    form.querySelector("main :is(input, button)")?.focus({ preventScroll: true });
+  } else if (button?.dataset.post) {
+    post(button, optionsBeside(button)).catch(complain);
+  } else if (button?.dataset.set) {
+    set(valuesOf(button));
+    record();
+  }
 });
 
-const bookmark = Object.fromEntries(new URLSearchParams(location.search));
-change(location.search ? { query: "", ...bookmark } : {});
+addEventListener("keydown", ({ key }) => key === "Escape" && dismiss());
+
+addEventListener("popstate", () => {
+  pause();
+  open();
+});
+
+// Each page's link leads back to its last view.
+addEventListener("pageshow", () => {
+  for (const link of form.querySelectorAll("nav a")) {
+    if (link.ariaCurrent) link.onclick = (event) => event.preventDefault();
+    else link.search = sessionStorage.getItem(link.pathname) ?? "";
+  }
+});
+
+open();

@@ -1,0 +1,119 @@
+"""A query's answers, the grounds for one of them, and the spread of activation."""
+
+import re
+from typing import Any, NamedTuple
+
+import polars as pl
+
+import semory
+from semory.lab.ask.drawing import drawing_of
+from semory.lab.ask.words import Words
+from semory.lab.views import Mendable
+from semory.multichannel.notation.parser import parse_query
+from semory.multichannel.notation.syntax import substituted, variables_in
+
+PAGE = 50
+"""How many answers are listed at a time."""
+MOST_CHANNELS = 8
+MOST_NODES = 6
+"""In each channel's panel."""
+
+
+class Asked(NamedTuple):
+    """A query, and how to answer it."""
+
+    query: str
+    find: str = ""
+    rule: Any = "graded"
+    cycles: int = 10
+
+
+def listed(network: semory.Network, asked: Asked, chosen: int) -> dict[str, Any]:
+    """The page of answers that holds the chosen one, and the grounds for that one."""
+    variables = [v for v in variables_in(parse_query(asked.query), negated=False) if v[0] != "_"]
+    # What was chosen for an earlier query counts only as far as it fits this one.
+    wanted = re.findall(r"\w+", asked.find)
+    found = [name for name in variables if name in wanted] or variables
+    answers = _answers(network, asked, found, top=chosen - chosen % PAGE + PAGE + 1)
+    table = answers.table
+    if chosen >= max(table.height, 1):
+        raise semory.InputError(f"This query has no answer numbered {chosen}.")
+    first = chosen - chosen % PAGE
+    shown = {
+        "answers": answers,
+        "variables": variables,
+        "found": found,
+        "rows": [(row, _names(row)) for row in table.slice(first, PAGE).to_dicts()],
+        "first": first,
+        "page": PAGE,
+        "more": table.height > first + PAGE,
+        "exact": table["exact"].sum() + answers.unlisted,
+        "inferring": network.learned is not None and asked.rule == "graded",
+        "chosen": chosen,
+    }
+    return shown | (_grounds(network, answers, chosen, found) if table.height else {})
+
+
+def spread(answers: semory.Answers, step: int) -> dict[str, Any]:
+    """Activation on each channel, and each node's highest at one cycle."""
+    activation, last = answers.activation().table, answers.settings.cycles
+    now = activation.filter(cycle=step).group_by("node").agg(pl.max("activation"))
+    return {
+        "step": step,
+        "last": last,
+        "channels": channels(activation, last),
+        "peak": activation["activation"].max(),
+        "levels": dict(now.iter_rows()),
+    }
+
+
+def channels(activation: pl.DataFrame, cycles: int) -> dict[str, dict[str, list[float]]]:
+    """For each channel, variables first, its most active nodes' activation from cycle 0."""
+    # A node can be silent on alternate cycles, so the last two decide which are shown.
+    late = activation.filter(pl.col("cycle") >= cycles - 1)
+    ranked = late.sort("cycle", "activation", "node", descending=[True, True, False])
+    courses: dict[str, dict[str, list[float]]] = {}
+    names = activation["channel"].unique(maintain_order=True)
+    for name in sorted(names, key=lambda name: not name.startswith("?"))[:MOST_CHANNELS]:
+        nodes = ranked.filter(channel=name)["node"].unique(maintain_order=True)[:MOST_NODES]
+        courses[name] = {node: [0.0] * (cycles + 1) for node in nodes}
+        rows = activation.filter(pl.col("node").is_in(nodes.to_list()), channel=name)
+        for node, cycle, level in rows.select("node", "cycle", "activation").iter_rows():
+            courses[name][node][cycle] = level
+    return courses
+
+
+def _answers(network: semory.Network, asked: Asked, found: list[str], top: int) -> semory.Answers:
+    try:
+        return network.ask(asked.query, found or None, asked.rule, asked.cycles, top)
+    except semory.QueryError as error:
+        # An unknown word is likely to be a variable if it is a letter, or if there is no other.
+        word = re.match(r"Unknown name '(\w+)'", str(error))
+        if not word or (found and len(word[1]) > 1 and word[1] not in found):
+            raise
+        mended = re.sub(rf"(?<=[(,=\s]){word[1]}(?=\s*[,)])", f"?{word[1]}", asked.query)
+        said = f"{error} If it stands for what you want to find, write ?{word[1]}."
+        raise Mendable(said, f"Write ?{word[1]}", query=mended) from None
+
+
+def _names(row: dict[str, Any]) -> list[str]:
+    return [name for column, name in row.items() if column.startswith("?")] or [row["answer"]]
+
+
+def _grounds(
+    network: semory.Network, answers: semory.Answers, chosen: int, found: list[str]
+) -> dict[str, Any]:
+    row, why = answers.table.row(chosen, named=True), answers.explanation(chosen)
+    names = _names(row)
+    bound = dict(zip(found, names, strict=False))
+    inferred: dict[semory.Fact, list[Any]] = {}
+    for reason in why.reasons:
+        inferred.setdefault(reason.missing, []).append(reason)
+    return {
+        "row": row,
+        "names": names,
+        "why": why,
+        "fails": [substituted(parse_query(condition), bound) for condition in why.fails],
+        "inferred": inferred,
+        "graph": drawing_of(why, names if found else [], Words(network)),
+    }

@@ -1,0 +1,1 @@
+"""The Damage page: one picture on its way through a lesioned attractor model."""
