@@ -6,20 +6,26 @@ import time
 
 import semory
 from benchmarks.harness import Row
-from semory.lab.damage import DAMAGES, SITES
-from semory.lab.example_facts import examples
+from semory.lab.ask.examples import examples
+from semory.lab.ask.page import RULES
+from semory.lab.damage.page import DAMAGES, SITES
 from tests.lab.browser import chromium, running_lab
 
-# A timeout that is set in an animation frame runs once that frame has been painted.
+# A button of the lab's own kind sets the values. A timeout that is set in an animation frame runs
+# once that frame has been painted.
 CHANGE = """async (values) => {
-  const form = document.getElementById("lab"), view = document.getElementById("view");
+  const view = document.getElementById("view"), button = document.createElement("button");
+  button.dataset.set = JSON.stringify(values);
+  document.getElementById("lab").append(button);
   const began = performance.now();
-  for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
-  form.dispatchEvent(new Event("input"));
-  await new Promise((drawn) => new MutationObserver(drawn).observe(view, { attributes: true }));
+  button.click();
+  button.remove();
+  const attributeFilter = ["aria-busy"];
+  await new Promise((drawn) => new MutationObserver(drawn).observe(view, { attributeFilter }));
   await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
   return (performance.now() - began) / 1000;
 }"""
+CONCEPTS = sorted({name.split("/")[1] for name in semory.bundled_pictures()})
 
 
 def changes(page, job, every):
@@ -33,38 +39,75 @@ def changes(page, job, every):
     yield Row(job, "slowest", max(times), must="300 ms")
 
 
-def lesions():
-    pictures = itertools.cycle(sorted({name.split("/")[1] for name in semory.bundled_pictures()}))
-    for site, damage, severity in itertools.product(SITES, DAMAGES, (13, 37, 52, 68, 91)):
-        yield {"picture": next(pictures), "site": site, "damage": damage, "severity": severity}
+def lesions(model, sites, severities):
+    pictures = itertools.cycle(CONCEPTS)
+    for site, damage, severity in itertools.product(sites, DAMAGES, severities):
+        lesion = {"site": site, "damage": damage, "severity": severity}
+        yield {"model": model, "picture": next(pictures), **lesion}
 
 
 def example_questions():
-    for rule, (name, facts) in itertools.product(("graded", "exact", "spread"), examples().items()):
+    for rule, (name, facts) in itertools.product(RULES, examples().items()):
         for _, query, find in facts.questions:
             yield {"facts": name, "query": query, "find": find, "rule": rule}
 
 
-def questions_about(path):
+def samples(path, count):
+    lines = path.read_text().splitlines()
+    return [line.split("\t") for line in lines[:: len(lines) // count]]
+
+
+def questions_about(path, count):
     """Queries of one and two conditions, from facts spread through a file."""
-    lines, x, y = path.read_text().splitlines(), semory.Variable("x"), semory.Variable("y")
-    for line in lines[:: len(lines) // 15]:
-        subject, relation, _ = line.split("\t")
+    x, y = semory.Variable("x"), semory.Variable("y")
+    for subject, relation, _ in samples(path, count):
         one = semory.atom(relation, subject, y)
-        yield {"query": str(one), "find": "y"}
-        yield {"query": str(one & semory.atom(relation, x, y)), "find": "x"}
+        yield {"tab": "query", "query": str(one), "find": "y"}
+        yield {"tab": "query", "query": str(one & semory.atom(relation, x, y)), "find": "x"}
+
+
+def looks_around(path):
+    yield {"tab": "around"}
+    for (name, _, _), (_, _, other) in itertools.pairwise(samples(path, 5)):
+        yield {"about": name, "other": None}
+        yield {"other": other}
+        yield {"search": name[:5]}
+
+
+def upload(page, path):
+    page.set_input_files("#file", path)
+    page.wait_for_selector("label:has(:checked):has-text('train.tsv')")
+
+
+def damage_rows(page):
+    sites = list(SITES)
+    yield from changes(page, "Lab, Damage", lesions("paper", sites[:3], (13, 52, 91)))
+    yield from changes(page, "Lab, Damage with an encoder", lesions("encoder", sites[:3], [37]))
+    yield from changes(page, "Lab, Damage, clinical", lesions("clinical", sites, [33]))
+
+
+def ask_rows(page, graphs):
+    small, large = graphs / "umls" / "train.tsv", graphs / "fb15k-237" / "train.tsv"
+    yield from changes(page, "Lab, Ask on the examples", example_questions())
+    page.goto(page.url.partition("?")[0] + "?tab=missing")
+    upload(page, small)
+    page.click("#learn")
+    page.wait_for_selector("#missing", timeout=300_000)
+    inferences = [*({"answer": place} for place in range(1, 10)), *questions_about(small, 5)]
+    yield from changes(page, "Lab, Ask on UMLS, learned", inferences)
+    page.goto(page.url.partition("?")[0])
+    upload(page, large)
+    yield from changes(page, "Lab, Ask on FB15k-237", questions_about(large, 10))
+    yield from changes(page, "Lab, looking around FB15k-237", looks_around(large))
 
 
 def rows(data):
-    large, began = data / "graphs" / "fb15k-237" / "train.tsv", time.perf_counter()
+    began = time.perf_counter()
     with running_lab() as (_, address):
         yield Row("`semory lab`, until ready", "", time.perf_counter() - began)
         with chromium() as browser:
             page = browser.new_page(viewport={"width": 1920, "height": 1080})
             page.goto(address)
-            yield from changes(page, "Lab, Damage", lesions())
+            yield from damage_rows(page)
             page.goto(address + "ask")
-            yield from changes(page, "Lab, Ask on the examples", example_questions())
-            page.set_input_files("#file", large)
-            page.wait_for_selector("#own input:checked")
-            yield from changes(page, "Lab, Ask on FB15k-237", questions_about(large))
+            yield from ask_rows(page, data / "graphs")
