@@ -74,6 +74,13 @@ def looks_around(path):
         yield {"search": name[:5]}
 
 
+def patients():
+    for naming, matching in itertools.product((5, 30, 62), (25, 45, 63)):
+        yield {"naming": naming, "matching": matching}
+    for task in ("fluency", "sorting", "verification"):
+        yield {task: 15}
+
+
 def upload(page, path):
     page.set_input_files("#file", path)
     page.wait_for_selector("label:has(:checked):has-text('train.tsv')")
@@ -111,3 +118,5 @@ def rows(data):
             yield from damage_rows(page)
             page.goto(address + "ask")
             yield from ask_rows(page, data / "graphs")
+            page.goto(address + "fit")
+            yield from changes(page, "Lab, Fit", patients())

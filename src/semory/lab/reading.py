@@ -33,7 +33,10 @@ _BELOW = "under “How the file is read”"
 _ON_THE_PAGE = {
     r" \w+ \d+ would be read as .*(?= Give --column)": "",
     r"Give --column .*": f"Say what each column holds, {_BELOW}.",
-    r"(give|use) --column [^.]*": f"say so {_BELOW}",
+    r"say so with --column NAME=TASK": "give it that name in the file",
+    r"(give|use) --column .*": f"say so {_BELOW}.",
+    r"with --items(, or in a column 'items')?": "in a column 'items'",
+    r", write 50/64, or use --items": " or write 50/64",
     r"--column NAME=ROLE changes that": f"You can change that {_BELOW}",
     r"Name its code page with --encoding.*": f"Choose its alphabet {_BELOW}.",
     r" To merge them, give --merge-case.*": "",

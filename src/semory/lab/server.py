@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 import semory
+from semory.lab import fit
 from semory.lab.ask import page as ask
 from semory.lab.damage import page as damage
 from semory.lab.reading import ENCODINGS
@@ -16,7 +17,7 @@ from semory.lab.uploads import MOST_BYTES
 
 HOST = "127.0.0.1"
 PORT = 8750
-PAGES = {"damage": "/", "ask": "/ask"}
+PAGES = {"damage": "/", "ask": "/ask", "fit": "/fit"}
 
 _TOO_LARGE = f"That file is too large. The lab takes up to {MOST_BYTES // 10**6} MB."
 _MESSAGES = {
@@ -57,6 +58,7 @@ def prepare(listener: socket.socket, encoder: str | None = None) -> BaseWSGIServ
     with app.app_context():
         damage.warm_up()
         ask.warm_up()
+        fit.warm_up()
     logging.getLogger("werkzeug").setLevel(logging.CRITICAL)  # It would log every keystroke.
     return make_server(HOST, 0, app, threaded=True, fd=listener.fileno())
 
@@ -77,6 +79,7 @@ def application(encoder: str | None = None) -> Flask:
         app.add_url_rule(path, "frame", _frame, defaults={"page": page})
     app.register_blueprint(damage.routes)
     app.register_blueprint(ask.routes)
+    app.register_blueprint(fit.routes)
     return app
 
 

@@ -19,6 +19,7 @@ VIEWS = [
     "/ask?facts=story",
     "/ask?facts=concepts&tab=around&about=deer",
     "/ask?facts=learned&tab=missing",
+    "/fit",
 ]
 # The size of each text on the screen, in which a drawing's scale counts too.
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]

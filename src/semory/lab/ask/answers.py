@@ -86,6 +86,8 @@ def channels(activation: pl.DataFrame, cycles: int) -> dict[str, dict[str, list[
 def _answers(network: semory.Network, asked: Asked, found: list[str], top: int) -> semory.Answers:
     try:
         return network.ask(asked.query, found or None, asked.rule, asked.cycles, top)
+    except semory.LimitError as error:
+        raise semory.QueryError(str(error).replace("--rule exact", "exact answers only")) from None
     except semory.QueryError as error:
         # An unknown word is likely to be a variable if it is a letter, or if there is no other.
         word = re.match(r"Unknown name '(\w+)'", str(error))

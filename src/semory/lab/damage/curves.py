@@ -87,4 +87,4 @@ def _scores(
     lesion = semory.Lesion(site, severity / 100, damage, progressive=True)
     cohort = semory.Cohort(model, lesion, range(lesions))
     scores = {name: administer(name, cohort) for name in {task.name for task in TASKS}}
-    return 100 * np.array([np.nanmean(scores[task.name][task.measure]) for task in TASKS], float)
+    return np.array([100 * np.nanmean(scores[task.name][task.measure]) for task in TASKS], float)
