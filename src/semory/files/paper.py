@@ -16,7 +16,8 @@ _SPECK = 0.01  # A mark with less than this share of the ink does not widen the 
 def on_white(picture: Image.Image, mode: str) -> Image.Image:
     """A picture in Pillow's mode `L` or `RGB`, with its paper made white if it is on paper."""
     image, grey = picture.convert(mode), picture.convert("L")
-    if min(grey.size) < 16 or np.mean(border(np.asarray(grey)) >= 250) >= 0.95:
+    edge = border(np.asarray(grey))
+    if min(grey.size) < 16 or np.mean(edge == 255) >= 0.7 or np.mean(edge >= 250) >= 0.95:
         return image
     colour = np.median(border(np.asarray(picture)), axis=0)
     if colour.max() < _DARKEST or np.ptp(colour) > _MOST_TINTED * colour.max():
