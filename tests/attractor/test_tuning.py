@@ -96,7 +96,9 @@ def test_unseen_drawings_are_named():
     assert np.mean(shares) > 0.4
 
 
-def test_noise_gets_no_response_and_gives_no_knowledge(model):
+@pytest.mark.parametrize("preset", ["paper", "clinical"])
+def test_noise_gets_no_response_and_gives_no_knowledge(preset):
+    model = semory.train(preset=preset, held_out=False)
     noise = list(np.random.default_rng(0).integers(0, 256, (20, 64, 64), np.uint8))
     for each in (model, model.lesion("memory", 0.3), model.lesion("hidden-semantic", 0.3, "noise")):
         assert set(semory.name(each, noise).table["level"]) == {"none"}
