@@ -99,10 +99,19 @@ def drawn_queries(stored, rng):
     return queries
 
 
-def single_facts(network, true):
-    table = semory.predict(network, top=LIKELIEST).table
-    right = np.array([row in true for row in table["subject", "relation", "object"].iter_rows()])
+def single_facts(table, true):
+    right = np.array([row in true for row in table[:, :3].iter_rows()])
     return calibration_error(table["score"].to_numpy(), right)
+
+
+def disagreement(network, table):
+    """The mean and the greatest gap between some listed scores and those from the object's end."""
+    some = table.gather_every(LIKELIEST // QUERIES).with_row_index("query", 1).cast({"query": int})
+    queries = [f'"{relation}"(?x, "{object_}")' for _, _, relation, object_, _ in some.iter_rows()]
+    asked = network.ask_many(queries, top=0, new=True).table.rename({"answer": "subject"})
+    both = some.join(asked.cast({"query": int}), ["query", "subject"], "left").fill_null(0)
+    gaps = (both["score"] - both["score_right"]).abs()
+    return gaps.mean(), gaps.max()
 
 
 def several_atoms(network, whole, queries):
@@ -120,7 +129,7 @@ def main():
     parser.add_argument("--hidden", type=float, nargs="+", default=[0.1, 0.3])
     given = parser.parse_args()
     warnings.simplefilter("ignore", semory.Notice)
-    print("graph    hidden  missing         facts  queries")
+    print("graph    hidden  missing         facts    queries  mean gap greatest")
     for name in given.graphs:
         true = truth(given.data, name)
         whole = semory.Network.from_facts(true)
@@ -131,8 +140,10 @@ def main():
             for missing in hidden, None:
                 network = semory.learn(semory.Network.from_facts(stored), missing=missing)
                 share = f"{network.learned.missing:.2f} {network.learned.calibration.basis}"
-                errors = single_facts(network, set(true)), several_atoms(network, whole, queries)
-                print(f"{name:9}{hidden:<8}{share:16}{errors[0]:.3f}  {errors[1]:.3f}", flush=True)
+                table = semory.predict(network, top=LIKELIEST).table
+                errors = single_facts(table, set(true)), several_atoms(network, whole, queries)
+                figures = (f"{each:<9.4f}" for each in (*errors, *disagreement(network, table)))
+                print(f"{name:9}{hidden:<8}{share:16}", *figures, sep="", flush=True)
 
 
 if __name__ == "__main__":

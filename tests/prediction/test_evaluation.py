@@ -3,6 +3,7 @@ import pytest
 
 import semory
 from semory import InputError, Network, Notice
+from semory.prediction.listing.discrimination import accuracy
 from tests.reference.learning import TOWNS, towns
 
 TEST = [tuple(line.split(",")) for line in TOWNS.with_stem("towns-test").read_text().split()[1:]]
@@ -88,3 +89,22 @@ def test_names_that_would_need_quotes_in_a_query_are_evaluated():
     network = towns().with_facts([(name, "works_at", "dairy") for name in names])
     ranks = semory.evaluate(network, [(name, "lives_in", "turin") for name in names]).ranks
     assert ranks["rank"].to_list()[: len(names)] == [1] * len(names)
+
+
+def test_false_facts_give_the_auc_of_the_scores_that_predict_gives():
+    false = [(s, "lives_in", "milan") for s in ("ada", "ben", "kim", "sam")] + [TEST[0][::-1]]
+    with pytest.warns(Notice, match="lacks score 0: 1"):
+        table = semory.evaluate(towns(), TEST, false=[*false, ("nobody", "speaks", "french")]).table
+    high, low = (semory.predict(towns(), facts=each).table["score"] for each in (TEST, false))
+    auc = np.mean([(a > b) + (a == b) / 2 for a in high for b in [*low, 0]])
+    assert table["auc"].to_list() == [None, None, pytest.approx(auc)]
+    assert (auc > 0.9, table["accuracy"][2] > 0.85) == (True, True)
+    with pytest.warns(Notice, match="both true and false: 1"):
+        semory.evaluate(towns(), TEST, false=TEST[:1])
+
+
+def test_accuracy_has_a_threshold_for_each_relation_but_gains_nothing_from_noise():
+    rng, truth, relations = np.random.default_rng(0), np.arange(60) < 30, np.arange(60) % 2
+    noise = [accuracy(rng.random(60), truth, relations) for _ in range(50)]
+    assert np.mean(noise) == pytest.approx(0.5, abs=0.04)
+    assert accuracy(0.1 + 0.1 * truth + 0.5 * relations, truth, relations) == 1

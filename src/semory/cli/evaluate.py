@@ -15,6 +15,7 @@ def evaluate(
     /,
     *,
     known: Annotated[tuple[Path, ...], Parameter(consume_multiple=True)] = (),
+    false: Path | None = None,
     ranks: bool = False,
     workers: int | None = None,
     format: Format = "table",
@@ -28,6 +29,8 @@ def evaluate(
         network: A network that 'semory learn' has saved.
         test: The facts to ask for.
         known: Other files of true facts, which do not count as wrong answers.
+        false: Facts that are known to be false. Adds the AUC and accuracy with which the scores
+            tell the test facts from these.
         ranks: List each test fact's rank in place of the summary.
         workers: How many threads to use. The default is one for each core.
         format: How to print the scores.
@@ -36,6 +39,7 @@ def evaluate(
 
     with reading.shared() as read:
         learned, facts, others = PLAIN.read(network), read(test), list(map(read, known))
+    wrong = reading.read(false) if false else None
     with progress("Asking") as advance:
-        scores = evaluation.evaluate(learned, facts, others, workers, advance)
+        scores = evaluation.evaluate(learned, facts, others, workers, advance, false=wrong)
     show(scores.ranks if ranks else scores.table, format)

@@ -10,11 +10,14 @@ import polars as pl
 from semory.core.arrays import F64, I32, I64
 from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
-from semory.core.threads import each, serial_products
+from semory.core.threads import each, serial_products, worker_count
 from semory.core.upward import above
 from semory.multichannel.network import Network
+from semory.multichannel.notation.syntax import Atom
 from semory.multichannel.store.graph import Triples
 from semory.prediction.evidence.gathering import SHORTLIST
+from semory.prediction.listing.discrimination import accuracy, auc
+from semory.prediction.listing.running import Runner
 from semory.prediction.predictor import predictor_of
 from semory.prediction.probabilities.atoms import AtomScorer
 from semory.prediction.probabilities.scorer import Candidates, groups_of
@@ -29,13 +32,15 @@ _SIDES = ("object", "subject")
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluation(Result):
     """A row for each direction and for both: `missing`, `questions`, `mrr`, `hits@1`, `hits@3`,
-    `hits@10` and `calibration_error`.
+    `hits@10` and `calibration_error`. With false facts, the row for both also has `auc` and
+    `accuracy`.
     """
 
     ranks: pl.DataFrame = field(repr=False)
     """A row for each test fact and direction: its names, which is `missing`, and its `rank`, which
     is empty for a miss. `first` is the first answer that is not stored, `first_score` is its score,
-    and `first_right` says whether it is a test fact or a known one.
+    and `first_right` says whether it is a test fact or a known one. `any_score` is the probability
+    that any answer which is not stored is true.
     """
 
 
@@ -45,6 +50,8 @@ def evaluate(
     known: Sequence[Any] = (),
     workers: int | None = None,
     progress: Callable[[int, int], None] | None = None,
+    *,
+    false: Any = None,
 ) -> Evaluation:
     """Ask for each test fact's object, and for its subject, and see where the true one ranks.
 
@@ -58,6 +65,8 @@ def evaluate(
         known: A list of other sets of true facts, such as a validation file.
         workers: How many threads to use (default: all).
         progress: Called now and then with the steps done and the steps in all.
+        false: Facts that are known to be false. The result then says how well the scores tell the
+            test facts from these.
     """
     predictor_of(network)  # Refuse a network that has not learned before any file is read.
     facts = _two_place(test)
@@ -69,15 +78,17 @@ def evaluate(
     subject, relation, object_ = true[:, : facts.height]
     asked = np.c_[[subject, 2 * relation, object_], [object_, 2 * relation + 1, subject]]
     _give_notices(network, facts, asked[:, : facts.height])
-    rank, first, score, right = evaluator.outcomes(asked, workers, progress)
+    parted = {} if false is None else _discrimination(network, facts, _two_place(false), workers)
+    rank, first, score, right, any_score = evaluator.outcomes(asked, workers, progress)
     ranks = pl.concat([facts.with_columns(missing=pl.lit(side)) for side in _SIDES]).with_columns(
         rank=pl.Series(rank, nan_to_null=True),
         first=network.nodes.text.gather(pl.Series(first, nan_to_null=True).cast(pl.Int32)),
         first_score=pl.Series(score, nan_to_null=True),
         first_right=pl.Series(right, nan_to_null=True).cast(pl.Boolean),
+        any_score=pl.Series(any_score, nan_to_null=True),
     )
     rows = [_summary(side, ranks.filter(missing=side)) for side in _SIDES]
-    return Evaluation(table=pl.DataFrame([*rows, _summary("both", ranks)]), ranks=ranks)
+    return Evaluation(table=pl.DataFrame([*rows, _summary("both", ranks) | parted]), ranks=ranks)
 
 
 def calibration_error(scores: F64, right: F64) -> float:
@@ -100,7 +111,7 @@ class _Evaluator:
     def outcomes(
         self, asked: I32, workers: int | None, progress: Callable[[int, int], None] | None
     ) -> F64:
-        """For each column of subject, kind and answer, the last four columns of `ranks`."""
+        """For each column of subject, kind and answer, the last five columns of `ranks`."""
         order = np.lexsort(asked[:2])
         order = order[(asked[:, order] >= 0).all(0)]
         jobs = [
@@ -108,7 +119,7 @@ class _Evaluator:
             for _, places in groups_of(asked[1, order])
             for begin in range(0, len(places), _JOB)
         ]
-        outcomes = np.full((4, asked.shape[1]), np.nan)
+        outcomes = np.full((5, asked.shape[1]), np.nan)
 
         def job(columns: I64) -> None:
             kind, queries = int(asked[1, columns[0]]), dict(groups_of(asked[0, columns]))
@@ -134,13 +145,34 @@ class _Evaluator:
         unranked = len(network.nodes) - network.nodes.hidden - len(wrong) - len(true)
         below, not_above = wrong.searchsorted(own), wrong.searchsorted(own, "right")
         ties = np.where(own < 0, max(unranked, 0), not_above - below)
-        outcome = np.full((4, len(answers)), np.nan)
+        outcome = np.full((5, len(answers)), np.nan)
         outcome[0] = 1 + len(wrong) - not_above + ties / 2
         if len(scores):
             best = np.flatnonzero(scores == scores.max())
             first = best[nodes[best].argmin()]
-            outcome[1:].T[:] = nodes[first], scores[first], right[first]
+            any_score = -np.expm1(np.log1p(-scores.clip(max=1 - 1e-12)).sum())
+            outcome[1:].T[:] = nodes[first], scores[first], right[first], any_score
         return outcome
+
+
+def _discrimination(
+    network: Network, true: pl.DataFrame, false: pl.DataFrame, workers: int | None
+) -> dict[str, float]:
+    if not false.height:
+        raise InputError("There are no two-place facts among the false ones.")
+    if (both := true.join(false, true.columns)).height:
+        example = Atom(both["relation"][0], (both["subject"][0], both["object"][0]))
+        notice(f"Facts that are given as both true and false: {both.height:,}, such as {example}.")
+    facts = _numbered(network, pl.concat([true, false]))
+    named, scores = facts.min(0) >= 0, np.zeros(facts.shape[1])
+    if unknown := int((~named[true.height :]).sum()):
+        notice(f"False facts with a name that the network lacks score 0: {unknown:,}.")
+    scores[named] = Runner(network, worker_count(workers)).scores(facts.compress(named, 1))
+    truth = np.arange(len(scores)) < true.height
+    return {
+        "auc": auc(scores[truth], scores[~truth]),
+        "accuracy": accuracy(scores, truth, facts[1]),
+    }
 
 
 def _two_place(source: Any) -> pl.DataFrame:
@@ -182,7 +214,9 @@ def _summary(missing: str, ranks: pl.DataFrame) -> dict[str, Any]:
     rank = ranks["rank"].fill_null(np.inf).to_numpy()
     given = pl.when(missing="object").then("subject").otherwise("object")
     questions = ranks.filter(pl.struct(given, "relation", "missing").is_first_distinct())
-    first = questions.select("first_score", "first_right").drop_nulls().cast(pl.Float64)
+    # Every question here lacks an answer, which a score does not take for granted.
+    given_one = pl.col("first_score") / pl.col("any_score").clip(1e-300)
+    first = questions.select(given_one, "first_right").drop_nulls().cast(pl.Float64)
     return {
         "missing": missing,
         "questions": len(rank),

@@ -1,6 +1,8 @@
 """Learn link prediction from a knowledge graph's own facts, or reuse what another taught."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,8 +19,9 @@ from semory.prediction.calibrating.calibrator import Calibrator, uncalibrated
 from semory.prediction.calibrating.trials import Trial
 from semory.prediction.evidence.degrees import fit_degree_weights
 from semory.prediction.evidence.path_rules import PathRules
-from semory.prediction.folds import Splitter
+from semory.prediction.folds import FOLDS, Splitter
 from semory.prediction.predictor import LinkPredictor, predictor_of
+from semory.prediction.probabilities.calibration import Calibration
 from semory.prediction.training import Progress, Training
 from semory.prediction.validation import validation_graph
 
@@ -68,19 +71,18 @@ def learn(
 
 
 def _trained(network: Network, training: Training, missing: float | None) -> LinkPredictor:
-    counts, graph = training.mine_rules(), training.graph
+    counts = training.mine_rules()
     rankers = training.train_rankers(counts)
     weights = fit_degree_weights(training.links, training.kinds)
     parts = PathRules.of(counts), weights, rankers, uncalibrated(training.kinds)
     predictor = LinkPredictor(training.vocabulary, *parts)
-    valid = _enough(training.valid)
-    pairs = [(graph.keeping(~each), graph.keeping(each)) for each in training.held_out]
-    trials = [
-        Trial(training.fold(shown, hidden, counts), hidden)
-        for shown, hidden in ([(graph, valid)] if valid else pairs)
-    ]
     calibrator = Calibrator(predictor.scorer(network), training.asked, training.seed, training.each)
-    return replace(predictor, calibration=calibrator.calibration(trials, missing, own=not valid))
+
+    def trial(shown: Graph, hidden: Graph) -> Trial:
+        return Trial(training.fold(shown, hidden, counts), hidden)
+
+    calibration = _calibration(calibrator, training.splitter, trial, training.valid, missing)
+    return replace(predictor, calibration=calibration)
 
 
 def recalibrated(
@@ -98,20 +100,32 @@ def recalibrated(
     direct = scorer.kinds[[form.use == "direct" for form in network.forms]] >> 1
     predictable = np.isin(np.arange(graph.relations), direct)
     asked = predictable.repeat(2)[:kinds] & (vocabulary.canonical == np.arange(kinds))
-    known = _enough(None if valid is None else validation_graph(network, vocabulary, valid))
-    if known:
-        trials = [Trial(scorer, known)]
-    else:
-        masks = Splitter(graph, canonical, predictable, seed).held_out()
-        trials = [Trial(scorer.over(graph.keeping(~each)), graph.keeping(each)) for each in masks]
+    known = None if valid is None else validation_graph(network, vocabulary, valid)
+    splitter = Splitter(graph, canonical, predictable, seed)
     calibrator = Calibrator(scorer, asked, seed, lambda job, work, *_: each(job, work, workers))
+
+    def trial(shown: Graph, hidden: Graph) -> Trial:
+        return Trial(scorer if shown is graph else scorer.over(shown), hidden)
+
     with serial_products():
-        calibration = calibrator.calibration(trials, missing, own=not known)
+        calibration = _calibration(calibrator, splitter, trial, known, missing)
     return replace(network, learned=replace(predictor, calibration=calibration))
 
 
-def _enough(valid: Graph | None) -> Graph | None:
-    return valid if valid and valid.sizes.sum() >= _FEWEST_VALID else None
+def _calibration(
+    calibrator: Calibrator,
+    splitter: Splitter,
+    trial: Callable[[Graph, Graph], Trial],
+    valid: Graph | None,
+    missing: float | None,
+) -> Calibration:
+    """Calibrate on the validation facts if there are enough, and otherwise on hidden ones."""
+    graph = calibrator.scorer.graph
+    if valid and valid.sizes.sum() >= _FEWEST_VALID:
+        return calibrator.calibration([trial(graph, valid)], (), missing, own=False)
+    folds, held_out = splitter.folds(0), len(splitter.held_out())
+    trials = (trial(graph.keeping(folds != n), graph.keeping(folds == n)) for n in range(FOLDS))
+    return calibrator.calibration(list(islice(trials, held_out)), trials, missing, own=True)
 
 
 def _reusing(network: Network, teacher: Network) -> Network:

@@ -6,14 +6,13 @@ log odds are shifted, until the probabilities in the network add up to the facts
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from semory.core.arrays import F64, I32, Mask
 from semory.core.streams import stream
-from semory.multichannel.store.graph import Graph
 from semory.prediction.calibrating.fitting import Levels, linear_model
 from semory.prediction.calibrating.trials import Outcome, Trial, sample, wants_of
 from semory.prediction.evidence.gathering import FEATURES, SHORTLIST
@@ -30,6 +29,7 @@ _TELLS_NOTHING = 0.5
 _LEAST_MISSING = 1e-6
 _TRIAL_QUERIES = 3_000, 8_000
 """On a small graph and on a large one. Between those, it is one for every tenth link."""
+_MOST_SPARE = 3
 _TWO_ENDED_SHARE = 0.15
 """The likely facts that are also judged from their other end, for each query of the survey."""
 _MOST_SHIFT = 1.5
@@ -58,42 +58,64 @@ class Calibrator:
         self.kinds = np.flatnonzero(asked).tolist()
         shares = np.sqrt(scorer.graph.sizes.repeat(2)[: len(asked)]) * asked
         queries = np.clip(len(scorer.graph.kind) / 10, *_TRIAL_QUERIES)
+        self.small = bool(queries < _TRIAL_QUERIES[1])
         self.queries = queries * shares / max(shares.sum(), 1)
         """For each kind, how many queries a trial asks."""
 
-    def calibration(self, trials: Sequence[Trial], missing: float | None, own: bool) -> Calibration:
-        """Fit to some trials. Their hidden facts are the network's `own`, or else missing ones."""
-        outcomes = self._outcomes(trials)
-        weights, offsets, levels = linear_model(outcomes, len(self.asked), len(FEATURES))
-        hidden = sum(self._facts(trial.hidden) for trial in trials) / max(len(trials), 1)
-        hidden = max(hidden, 0.5) / max(self._facts(self.scorer.graph), 1)
+    def calibration(
+        self, trials: Sequence[Trial], spare: Iterable[Trial], missing: float | None, own: bool
+    ) -> Calibration:
+        """Fit to some trials. Their hidden facts are the network's `own`, or else missing ones.
+
+        The more is missing, the fewer true candidates are hidden ones, and the less a trial tells.
+        So a small graph that lacks much has some `spare` trials too.
+        """
+        outcomes, sizes = self._outcomes(trials, 0), (len(self.asked), len(FEATURES))
+        model = linear_model(outcomes, *sizes)
         basis: Basis = "given"
         if missing is None:
-            missing, basis = _estimate(levels, hidden, own)
+            missing, basis = _estimate(model[2], self._hidden_share(trials), own)
+        wanted = min(max(round(missing / USUALLY_MISSING) - 1, 0), _MOST_SPARE) * self.small
+        if more := list(itertools.islice(spare, wanted)):
+            for earlier, trial in enumerate(more, len(trials)):
+                outcomes += self._outcomes([trial], earlier)
+            trials, model = [*trials, *more], linear_model(outcomes, *sizes)
+        (weights, offsets, levels), hidden = model, self._hidden_share(trials)
         per_hidden = max(missing, _LEAST_MISSING) / (1 - missing) / hidden
         dilution = 1 + per_hidden if own else max(per_hidden, 1)
         names = tuple(each.name for each in FEATURES)
         fitted = Calibration(names, weights, offsets, levels.curve(dilution), missing, basis)
         # With the hidden facts back, a true fact is less often among those that are not stored.
         fitted = fitted.shifted(np.log(per_hidden / dilution))
+        return self._adding_up(fitted, outcomes, per_hidden / len(trials))
+
+    def _adding_up(self, fitted: Calibration, outcomes: list[Outcome], scale: float) -> Calibration:
+        """Each hidden fact that the trials found stands for `scale` missing ones."""
         forward = [each.counts[each.marked] for each in outcomes if each.kind % 2 == 0]
         if not (found := sum(map(len, forward))):
             return fitted
-        total = per_hidden * sum(map(np.sum, forward)) / len(trials)
+        total = scale * sum(map(np.sum, forward))
         return fitted.shifted(self._shift(fitted, total) * found / (found + _FEW_FACTS))
 
-    def _facts(self, graph: Graph) -> int:
-        return int(graph.sizes[: len(self.asked) // 2] @ self.asked[::2])
+    def _hidden_share(self, trials: Sequence[Trial]) -> float:
+        """How many facts a trial hides for each stored one."""
+        stored, *hidden = (
+            graph.sizes[: len(self.asked) // 2] @ self.asked[::2]
+            for graph in (self.scorer.graph, *(trial.hidden for trial in trials))
+        )
+        return float(np.mean(hidden).clip(0.5) / max(int(stored), 1))
 
-    def _outcomes(self, trials: Sequence[Trial]) -> list[Outcome]:
+    def _outcomes(self, trials: Sequence[Trial], earlier: int) -> list[Outcome]:
         def job(work: tuple[int, int]) -> list[Outcome]:
             number, kind = work
-            random, rankers = stream(self.seed, "trials", number, kind), self.scorer.rankers
-            queries = self.queries[kind] / len(trials)
-            return list(trials[number].outcomes(kind, queries, rankers, random))
+            random, queries = (
+                stream(self.seed, "trials", earlier + number, kind),
+                self.queries[kind],
+            )
+            return list(trials[number].outcomes(kind, queries / len(trials), rankers, random))
 
-        work = list(itertools.product(range(len(trials)), self.kinds))
-        return list(itertools.chain(*self.each(job, work, 90, 96)))
+        rankers, work = self.scorer.rankers, itertools.product(range(len(trials)), self.kinds)
+        return list(itertools.chain(*self.each(job, list(work), 96 if earlier else 90, 96)))
 
     def _shift(self, fitted: Calibration, total: float) -> float:
         """The shift with which the probabilities of the network's candidates add up to `total`."""

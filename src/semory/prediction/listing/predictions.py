@@ -1,28 +1,25 @@
 """`predict`: what a network is missing, and which of its facts look wrong."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from semory.core.arrays import F64, I32
+from semory.core.arrays import I32
 from semory.core.checks import whole
-from semory.core.cluster import on_cluster
 from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
-from semory.core.threads import each, worker_count
+from semory.core.threads import worker_count
 from semory.core.upward import above
 from semory.multichannel.network import Network
 from semory.multichannel.query.inferred import Reason
 from semory.multichannel.store.long_term import Store
 from semory.prediction.listing import scoring, search
+from semory.prediction.listing.running import Runner
 from semory.prediction.predictor import predictor_of
-
-P = TypeVar("P")
-R = TypeVar("R")
 
 _USUAL_TOP = 20
 _SEARCHING = 0.8
@@ -99,7 +96,7 @@ def predict(
     top = (_USUAL_TOP if facts is None else 0) if top is None else whole(top, "top", 0)
     names = (relations,) if isinstance(relations, str) else tuple(relations)
     chosen, unknown = _relations(network, names), list[pl.DataFrame]()
-    runner = _Runner(network, worker_count(workers), scheduler, progress)
+    runner = Runner(network, worker_count(workers), scheduler, progress)
     if facts is not None:
         numbers, unknown = _given(network, above("files.facts").read_facts(facts), chosen, names)
     elif stored:
@@ -118,37 +115,6 @@ def predict(
     settings = PredictSettings(names, top, stored)
     table = _labelled(network, table)
     return Predictions(table=table, settings=settings, _network=network, _facts=numbers)
-
-
-@dataclass
-class _Runner:
-    """Runs jobs on a network, on threads or on a cluster, and reports their progress."""
-
-    network: Network
-    workers: int
-    scheduler: Any
-    progress: Callable[[int, int], None] | None
-    done: float = 0.0
-
-    def run(self, job: Callable[[Network, P], R], parts: Sequence[P], until: float) -> Iterator[R]:
-        """Yield each part's outcome in order. They take the work up to the share `until`."""
-        if self.scheduler is None:
-            outcomes = each(functools.partial(job, self.network), parts, self.workers, ahead=8)
-        else:
-            work = ((self.network, part) for part in parts)
-            outcomes = (outcome for _, outcome in on_cluster(job, work, self.scheduler))
-        step = (until - self.done) / max(len(parts), 1)
-        for outcome in outcomes:
-            self.done += step
-            if self.progress:
-                self.progress(round(1000 * self.done), 1000)
-            yield outcome
-
-    def scores(self, facts: I32) -> F64:
-        batches, scores = scoring.batches(self.network, facts), np.empty(facts.shape[1])
-        for some, batch in zip(self.run(scoring.probabilities, batches, 1), batches, strict=True):
-            scores[batch.places] = some
-        return scores
 
 
 def _relations(network: Network, names: Sequence[str]) -> list[int]:

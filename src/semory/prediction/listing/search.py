@@ -41,15 +41,14 @@ class Leaders(NamedTuple):
 
 def sweeps(network: Network, relations: Sequence[int], top: int) -> Iterator[Sweep]:
     """The work of a search. In a large network it starts at each relation's narrower end."""
-    scorer, nodes = predictor_of(network).scorer(network), len(network.nodes)
+    scorer = predictor_of(network).scorer(network)
     for relation in relations:
         forward, backward = (AtomScorer(scorer, network, 2 * relation + way) for way in (0, 1))
         if network.forms[relation].arity == 1:
             ends = [(backward, network.graph.members(backward.stored_kind))]
-        elif nodes * len(relations) <= _EVERY_QUERY:
-            ends = [(forward, forward.starts(nodes))]
         else:
-            ends = [(atom, atom.starts(0)) for atom in (forward, backward)]
+            most = _EVERY_QUERY // len(relations)
+            ends = [(atom, atom.starts(most)) for atom in (forward, backward)]
         atom, starts = min(ends, key=lambda end: len(end[1]))
         for begin in range(0, len(starts), _NODES_IN_A_SWEEP):
             yield Sweep(atom.stored_kind, starts[begin : begin + _NODES_IN_A_SWEEP], top)

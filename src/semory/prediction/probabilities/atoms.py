@@ -9,6 +9,7 @@ from semory.core.errors import notice
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
 from semory.prediction.adjacency import ranges
+from semory.prediction.evidence.top import greatest
 from semory.prediction.probabilities.proofs import numbered
 from semory.prediction.probabilities.scorer import Candidates, Scorer
 
@@ -22,8 +23,8 @@ _UNLISTED = 0.1
 """About how often a missing answer is not among the candidates."""
 _NEVER = 1e-6
 """The probability of a link that cannot be inferred. Above 0, it gives near misses an order."""
-_PLAUSIBLE = 0.02
-"""The least propensity with which a node is tried for a kind of link that it does not have."""
+_PLAUSIBLE, _CONCEIVABLE = 0.25, 0.02
+"""The propensity with which a node is tried for a kind of link that it lacks, always and at all."""
 
 
 class AtomScorer:
@@ -46,13 +47,18 @@ class AtomScorer:
         return known[:0] if len(known) == len(stated) else np.setdiff1d(known, stated)
 
     def starts(self, most: int = _WIDEST_BEAM) -> I32:
-        """Where such a link may begin: anywhere, if there are at `most` so many nodes."""
+        """Where such a link may begin: at nodes that have one, or resemble those that do.
+
+        The `most` likeliest need resemble them only a little, and not at all if there are no more.
+        """
         if self.stored_kind < 0:
             return np.zeros(0, np.int32)
         if not self.predictable:
             return self.store.graph.members(self.stored_kind)
         degrees = self.scorer.degrees(self.kind)
         plausible = (degrees.propensity >= _PLAUSIBLE) | (len(degrees.degree) <= most)
+        likeliest = greatest(degrees.propensity, most)
+        plausible[likeliest] |= degrees.propensity[likeliest] >= _CONCEIVABLE
         plausible[: self.scorer.propositions] = False
         return np.flatnonzero(plausible | (degrees.degree > 0)).astype(np.int32)
 

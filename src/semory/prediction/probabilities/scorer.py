@@ -1,9 +1,9 @@
 """What was learned, applied to one network's facts: the probability of each fact.
 
-A fact can be asked for from either end, and the evidence differs. So one that looks at all likely
+A fact can be asked for from either end, and the evidence differs. So one that reaches `TWO_ENDED`
 from the end that is asked is judged from its other end too, and gets the mean of the two levels. If
-the other end finds it unlikely, that verdict stands. Hence a probability of `TWO_ENDED` or more is
-the same from both ends, and a lower one is lower than that from both.
+it falls short there, asking from there would show a low figure, so the mean is held below `AGREED`.
+Hence a probability of `AGREED` or more is the same from both ends.
 """
 
 import copy
@@ -27,7 +27,7 @@ from semory.prediction.probabilities.calibration import LEADERS, Calibration, Te
 from semory.prediction.ranker.perceptron import Ranker, ensemble_scores
 from semory.prediction.vocabulary import Vocabulary
 
-TWO_ENDED = 0.1
+TWO_ENDED, AGREED = 0.05, 0.1
 _CACHED_QUERIES = 4_096
 
 
@@ -142,10 +142,13 @@ class Scorer:
 
     def two_ended(self, subjects: I32, kind: int, answers: I32, levels: F64) -> F64:
         """The levels of some links, given those from their subjects' end."""
-        least = self.calibration.level_of(TWO_ENDED)
+        least, agreed = map(self.calibration.level_of, (TWO_ENDED, AGREED))
         likely, levels = np.flatnonzero(levels >= least), levels.copy()
         other = self.levels(answers[likely], self.reverse(kind), subjects[likely])
-        levels[likely] = np.where(other >= least, (levels[likely] + other) / 2, other)
+        mean = (levels[likely] + other) / 2
+        rise = np.maximum(mean - least, 0)
+        held = np.minimum(mean, least) + (agreed - least) * rise / (agreed - least + rise)
+        levels[likely] = np.where(other >= least, mean, held)
         return levels
 
     def levels(self, subjects: I32, kind: int, answers: I32) -> F64:
