@@ -18,8 +18,10 @@ from semory.core.errors import Notice
 from semory.files.material_source import Source
 from semory.files.patients.records import KINDS
 from semory.studies.patients.fitting import fit
+from semory.studies.patients.healthy import DISPERSION
 from semory.studies.patients.measures import TASKS, Measure
 from semory.studies.patients.simulating import battery, settings_for
+from semory.tasks.naming import responses
 
 CAMBRIDGE = {
     "correct": 64,
@@ -39,7 +41,12 @@ def simulated(preset, networks, seed):
         for repeat, lesion in enumerate([*lesions, *[Lesion("memory", 0)] * 5]):
             scores = battery(model, lesion, range(repeat, repeat + 1), own)
             shares = {name: each[0] for name, each in scores.items() if name != "named"}
-            rows.append({"true site": lesion.site, "true": lesion.severity, **shares})
+            named = model.trials(lesion, range(repeat, repeat + 1), own).named[0]
+            said = {
+                "target": [model.concepts[concept] for concept in model.items.concepts],
+                "response": responses(model, named)["response"].to_list(),
+            }
+            rows.append({"true site": lesion.site, "true": lesion.severity, **shares, **said})
     return pl.DataFrame(rows).with_row_index("row", 1), len(model.items)
 
 
@@ -75,6 +82,7 @@ def judged(people, result):
         "covered": hurt.select(covered).item(),
         "covered if impaired": shown.select(covered).item(),
         "right site": (hurt["site"] == hurt["true site"]).mean(),
+        "right if impaired": (shown["site"] == shown["true site"]).mean(),
         "no lesion": 1 - len(shown) / len(hurt),
         "two sites": (hurt["verdict"] == "two sites").mean(),
         "rejected": 1 - hurt["fits"].mean(),
@@ -84,34 +92,48 @@ def judged(people, result):
 
 
 def healthy_people(options, seed):
-    """The share given a lesion, of people drawn as binomials at the default healthy level."""
+    """The share given a lesion, of people drawn with the default healthy level and spread."""
     random, lines = np.random.default_rng(seed), []
     for column, items in CAMBRIDGE.items():
         task, choices = Measure.of(column.replace("correct", "naming"))
-        scores = random.binomial(items, TASKS[task].healthy, 1_000)
+        level, size = TASKS[task].healthy, 1 / DISPERSION - 1
+        scores = random.binomial(items, random.beta(level * size, (1 - level) * size, 2_000))
         lines += [(n, task, score, items, choices) for n, score in enumerate(scores.tolist())]
     table = pl.DataFrame(lines, ["patient", "task", "score", "items", "choices"], orient="row")
     return (fit(table, **options).table["site"] != "none").mean()
 
 
+def shuffled_errors(counts, options, seed):
+    """The share rejected, of impaired patients whose errors have changed kinds at random."""
+    errors, random = counts.to_numpy()[:, 1:], np.random.default_rng(seed)
+    shuffled = pl.DataFrame(random.permuted(errors, axis=1), counts.columns[1:], orient="row")
+    changed = (shuffled.to_numpy() != errors).any(axis=1)
+    table = fit(shuffled.with_columns(counts["correct"]).filter(changed), **options).table
+    return 1 - table.filter(pl.col("site") != "none")["fits"].mean()
+
+
 def on_simulated(options, networks, seed):
     people, items = simulated(options["preset"], networks, seed)
-    every = {name: items for name in people.columns[3:] if name != "fluency"}
+    every = {name: items for name in people.columns[3:-2] if name != "fluency"}
+    usual = CAMBRIDGE if "matching/10" in people else {"correct": 64, "matching/4": 64}
+    singly = people.select("target", "response", patient="row").explode("target", "response")
     cases = {
-        "Four tasks, of 52 to 64 items": tested(people, items, CAMBRIDGE, seed),
-        "Naming score alone, 64 items": tested(people, items, {"correct": 64}, seed),
-        f"Naming errors alone, {items} items": counted(people, items),
-        f"Naming errors and all tasks, {items} items": tested(people, items, every, seed),
+        "Naming, matching and association": tested(people, items, usual, seed),
+        "Naming score alone": tested(people, items, {"correct": 64}, seed),
+        "Naming errors alone": counted(people, items),
+        "Single naming responses": singly,
+        "Naming errors and all tasks": tested(people, items, every, seed),
     }
     table = pl.DataFrame(
         {"test": name, **judged(people, fit(scores, **options))} for name, scores in cases.items()
     )
     lesioned = healthy_people(options, seed)
-    print(f"{(people['true'] > 0).sum():,} simulated patients on {networks} networks\n{table}")
+    print(f"{(people['true'] > 0).sum():,} patients of {networks} networks, {items} items\n{table}")
     print(f"People at the default healthy level who get a lesion: {lesioned:.1%}")
+    print(f"Shuffled errors rejected: {shuffled_errors(counted(people, items), options, seed):.0%}")
     return {
         "coverage": table["covered"].is_between(0.85, 0.95).all(),
-        "a battery beats naming": table["right site"][0] > table["right site"][1:3].max(),
+        "a battery beats naming": table["right site"][0] > table["right site"][1:4].max(),
         "healthy people": max(table["healthy lesioned"].max(), lesioned) <= 0.05,
     }
 
@@ -189,7 +211,7 @@ def main():
     arguments, held = parser.parse_args(), {}
     options = {"preset": arguments.preset}
     warnings.simplefilter("ignore", Notice)
-    pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_width_chars=170, fmt_str_lengths=70)
+    pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_width_chars=190, fmt_str_lengths=70)
     pl.Config(
         tbl_formatting="NOTHING", tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True
     )

@@ -311,3 +311,17 @@ def test_words_that_the_model_lacks_are_wrong_and_not_classed(read):
     patients, said = notices(read, "target,response\ncat,lion\ndog,dog\nsaw,")
     assert scores_of(patients) == [("1", "naming", None, 1, 3), ("1", "none", None, 1, 3)]
     assert "'lion for cat'" in said
+
+
+def test_the_examiners_marks_decide(read):
+    rows = "p1,cat,kitten,yes,0.9\nP1,dog,cat,no,1.2\np1,saw,saw,1,1.7"
+    patients, said = notices(read, f"patient,target,response,correct,time\n{rows}")
+    assert counts_of(patients) == [[2, 1, 0, 0, 0]]
+    assert "did not use 'time'" in said
+    marks = read("patient,item,accuracy\nA,cat,1\nA,dog,0")
+    assert scores_of(marks) == [("A", "naming", None, 1, 2)]
+    assert marks.named["correct"].to_list() == [True, False]
+
+
+def test_a_patient_is_one_in_any_letter_case(read):
+    assert counts_of(read("patient,kind\np1,correct\nP1,none\np1,correct")) == [[2, 0, 0, 0, 1]]

@@ -11,6 +11,7 @@ from semory.files.patients.records import KINDS
 from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulating
 from semory.studies.patients.fitting import fit, fit_tasks
+from semory.studies.patients.likelihood import concept_odds
 from semory.studies.patients.measures import Measure
 
 TASKS = ("correct", "matching/10", "association-pictures/2", "association-words/2")
@@ -137,20 +138,19 @@ def test_repeated_tests_share_a_site():
     assert "clear decline" in result.findings("A")[1]
 
 
-def test_which_items_failed_counts(networks):
-    model = networks[0]
-    names = np.array(model.concepts)
-    familiar = np.argsort(model.semantics.standing) < 99
-    familiar[np.argsort(model.semantics.standing)[:14]] = False
+def test_which_items_failed_counts():
+    known = simulating.simulations(Source(), simulating.settings_for(), 0)
+    odds = dict(zip((site for site, _ in known.curves), concept_odds(known), strict=True))
+    lead = odds["memory"] - odds["semantic-name"]
     rows = [
-        {"patient": who, "target": name, "response": name if right else ""}
-        for who, kept in (("usual", familiar), ("reversed", ~familiar))
-        for name, right in zip(names, kept, strict=True)
+        {"patient": who, "target": name, "correct": int(right)}
+        for who, kept in (("store", lead > np.median(lead)), ("names", lead < np.median(lead)))
+        for name, right in zip(known.hierarchy.concepts, kept, strict=True)
     ]
     result = fit(rows)
-    assert result.counts.filter(kind="naming")["observed"].to_list() == [14, 14]
-    usual, odd = (result.region.filter(row=row)["probability"].to_numpy() for row in (1, 2))
-    assert np.abs(np.log(usual / odd)).max() > 0.3
+    assert result.counts["observed"].to_list() == [14, 14]
+    store, names = result.region.filter(site="memory")["probability"]
+    assert store > names + 0.2
 
 
 def test_a_row_is_fitted_the_same_whatever_else_is_in_the_file():

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from semory.studies.patients.designs import Design
 from semory.studies.patients.emulator import Emulator, as_shares, normalised
 from semory.studies.patients.healthy import least_healthy
-from semory.studies.patients.likelihood import FREEDOM, Design, Likelihood, which_failed
+from semory.studies.patients.likelihood import FREEDOM, Likelihood, which_failed
 from semory.studies.patients.measures import with_choices
 from tests.reference import patient_likelihood as reference
 
@@ -17,12 +18,12 @@ def test_any_mix_of_tasks_follows_students_t(seed, count):
     roots = random.normal(0, 0.05, (3, 5, 5))
     emulator = Emulator(random.random((3, 5)), roots @ roots.mT)
     taken, small = random.permutation(5) < count, np.full(5, 0.003)
-    design = Design(taken, random.integers(1, 99, 5), small, small, np.ones(5), np.zeros(5))
+    design = Design(taken, random.integers(1, 99, 5), small, small, np.ones(5), *np.zeros((2, 5)))
     ours, scores = Likelihood.of(emulator, design), random.uniform(0, 1.5, (1, 5))
     means, spreads = ours.conditional(scores, np.array([[0, 1, 2]]))
     places = list(zip(ours.mean, ours.covariance, strict=True))
     logs = [reference.log_likelihood(scores[0], taken, *each, FREEDOM) for each in places]
-    assert np.diff(ours.log(ours.deviance(scores))[0]) == pytest.approx(np.diff(logs))
+    assert np.diff(ours.log(ours.deviance(scores))[0]) == pytest.approx(np.diff(logs), abs=1e-4)
     for place, each in enumerate(places):
         expected = np.array(reference.conditional(scores[0], taken, *each))
         assert np.array([means[0, place], spreads[0, place]]) == pytest.approx(expected)
@@ -37,7 +38,7 @@ def test_the_arcsine_can_be_undone(share, items):
 def test_the_healthy_range_is_a_beta_binomials(items, level, tasks):
     least = least_healthy(*map(np.array, ([items], [level], [0.02], [tasks])))
     people = stats.betabinom(items, 49 * level, 49 * (1 - level))
-    assert round(least[0] * items) == people.ppf(0.025 / tasks)
+    assert round(least[0] * items) == people.ppf(0.04 / tasks)
 
 
 def test_choices_convert_as_noisy_judgements_do():

@@ -8,6 +8,7 @@ from semory.core.checks import whole
 from semory.core.errors import InputError
 from semory.files.patients import batteries, naming_counts, responses
 from semory.files.patients.records import (
+    ERRORS,
     KIND,
     MOST_COLUMNS,
     MOST_ITEMS,
@@ -42,11 +43,11 @@ def read_patients(
         if not len(table):
             raise InputError(f"{table.source} has a header and no patients.")
         has = _roles_in(table, _FORMS, given)
-        if {"task", "score"} <= has:
-            patients = batteries.from_lines(assign(table, batteries.LONG, given), items, given)
-        elif {"target", "response"} <= has and "kind" not in has:
+        if _has_responses(table, has):
             found = assign(table, responses.ROLES, given)
             patients = responses.from_responses(found, hierarchy(), given)
+        elif {"task", "score"} <= has:
+            patients = batteries.from_lines(assign(table, batteries.LONG, given), items, given)
         elif _has_tasks(has):
             patients = batteries.from_columns(assign(table, batteries.WIDE, given), items)
         else:
@@ -61,6 +62,13 @@ def _roles_in(table: Table, roles: Sequence[Role], given: Given) -> set[str]:
     said = {table.find(str(name), places=True): role for name, role in (given or {}).items()}
     keys = [heading_key(str(said.get(name, name))) for name in table.columns]
     return {role.name for role in roles if any(map(role.rank, keys))}
+
+
+def _has_responses(table: Table, roles: set[str]) -> bool:
+    """Whether a line is one item. A column `item` names it, while `items` counts them."""
+    counted = "items" in map(heading_key, table.columns) and "response" not in roles
+    answered = roles & {"response", "accuracy"} and not roles & {"kind", *ERRORS}
+    return bool("target" in roles and answered and not counted)
 
 
 def _has_tasks(roles: set[str]) -> bool:

@@ -19,6 +19,8 @@ from semory.files.patients.records import (
     as_scores,
     labels_of,
     numbered,
+    spelt,
+    with_patients,
 )
 from semory.tables.roles import IGNORE, Columns, Given, Role, assign
 from semory.tables.table import Table
@@ -43,7 +45,9 @@ def from_lines(found: Columns, items: int | None, given: Given) -> Patients:
     score, stated = _scores(table, found["score"], _numbers(found, "items", 1), items)
     spread, choices = _numbers(found, "sd", 0, whole=False), _numbers(found, "choices", 0)
     lines = {"measure": measures, "score": score, "items": stated, "choices": choices, "sd": spread}
-    frame = pl.DataFrame({"task": table.text(found["task"]), **lines}, nan_to_null=True)
+    frame = pl.DataFrame(
+        {"task": table.text(found["task"]).str.to_lowercase(), **lines}, nan_to_null=True
+    )
     return _gathered(table, labels_of(found), frame.with_columns(line=pl.int_range(pl.len())))
 
 
@@ -72,17 +76,9 @@ def from_columns(found: Columns, items: int | None) -> Patients:
     return _gathered(table, labels, pl.concat(parts).sort("line", maintain_order=True))
 
 
-def with_patients(found: Columns) -> Columns:
-    """Refuse to pool lines over a column that may name the patients."""
-    for name in found.rest * (not found.get("patient")):
-        if 1 < found.table.cells[name].n_unique() < len(found.table):
-            raise found.doubt("no column names the patients.", f"{name}=patient", f"{name}=ignore")
-    return found
-
-
 def known_tasks(table: Table, column: str, given: Given) -> tuple[Table, pl.Series]:
     """The lines whose task the model can be given, and the model's name for each."""
-    tasks = table.text(column)
+    tasks = spelt(table.text(column), "tasks")
     names = tasks.unique(maintain_order=True).to_list()
     header = replace(table, cells=pl.DataFrame(schema=names), source=f"The tasks in {table.source}")
     roles = assign(header, (*TASK_ROLES, *KIND_ROLES), given).role_of

@@ -11,7 +11,6 @@ import polars as pl
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
-from semory.files.patients.batteries import with_patients
 from semory.files.patients.records import (
     FILLERS,
     GROUP,
@@ -26,6 +25,8 @@ from semory.files.patients.records import (
     Patients,
     as_scores,
     labels_of,
+    with_patients,
+    without_trial_times,
 )
 from semory.tables.cells import not_given
 from semory.tables.headers import heading_key
@@ -36,8 +37,6 @@ WIDE = (KIND, *LABELS, GROUP, *KIND_ROLES, ITEMS)
 _ITEM = Role("item", "target stimulus picture word image trial response", many=True)
 _LONG = (KIND, *LABELS, GROUP, _ITEM, Role("count"))
 _PERCENT = re.compile("%|per ?cent|pct", re.IGNORECASE)
-_SUMMARY = "(?i)^((grand )?totals?|sum|mean|average|median):?$"
-_SPREAD = r"(?i)^(s\.?[de]\.?|sem|std|stdev|min|max|range|n):?$"
 _ROUNDING = 0.03
 _UNCLASSIFIED = "unclassified"
 
@@ -48,14 +47,16 @@ def from_counts(found: Columns, items: int | None, given: Given) -> Patients:
         found = _tallied(assign(found.table, _LONG, given), given)
     if given and not found.get("correct"):
         assign(found.table, WIDE, dict(given))  # If a name or role is misspelt, this says so.
-    found = _without_summaries(_checked(found))
+    found = _without_blanks(_checked(found))
     table, roles = found.table, found.role_of
     whole(len(table), f"The number of patients in {table.source}", most=MOST_ROWS)
     names = found.all(*KINDS, "other")
     values, rest = _counts(table, names, _lengths(found, items))
     counts = values @ np.array([[roles[name] == kind for kind in KINDS] for name in names])
     others = {
-        name: each for name, each in zip(names, values.T, strict=True) if roles[name] == "other"
+        name.strip(): each
+        for name, each in zip(names, values.T, strict=True)
+        if roles[name] == "other"
     }
     others = {name: each for name, each in {**others, _UNCLASSIFIED: rest}.items() if each.any()}
     if len(empty := np.flatnonzero(counts.sum(axis=1) == 0)):
@@ -81,15 +82,9 @@ def _by_row(counts: dict[str, Array]) -> pl.DataFrame:
     return pl.DataFrame({"row": rows, "kind": kinds, "observed": matrix.ravel()})
 
 
-def _without_summaries(found: Columns) -> Columns:
-    """Leave out totals and means, and visits with no naming. `SD` is a summary only below one."""
-    table, first = found.table, found.table.columns[0]
-    words = table.text(first, missing=True).fill_null("")
-    summary = words.str.contains(_SUMMARY)
-    summary |= words.str.contains(_SPREAD) & (summary.cum_sum() > 0)
-    if (patient := found.get("patient")) and patient != first:
-        summary &= table.cells[patient].is_null()
-    table = table.without(summary, f"the summary {listing(words.filter(summary))}")
+def _without_blanks(found: Columns) -> Columns:
+    """Leave out visits with no naming."""
+    table = found.table
     blank = np.all([not_given(table.cells[name]) for name in found.all(*KINDS, "other")], axis=0)
     if blank.all():
         raise InputError(f"{table.source} has no patient with any responses.")
@@ -99,13 +94,9 @@ def _without_summaries(found: Columns) -> Columns:
 def _tallied(found: Columns, given: Given) -> Columns:
     """A table of single responses, or of counts by kind, as one with a column for each kind."""
     table = found.table.without(found.table.cells[found["kind"]].is_null(), "with no response")
-    labels, kinds = (
-        found.all("patient", "test", "group"),
-        table.text(found["kind"]).str.to_lowercase(),
-    )
-    with_patients(replace(found, table=table))
-    keys = [table.text(n, missing=n != found.get("patient")).alias(f"key {n}") for n in labels]
-    rows = pl.DataFrame({"kind": kinds, "line": table.lines, "key ": kinds.is_null()}).hstack(keys)
+    found = without_trial_times(with_patients(replace(found, table=table)))
+    labels, kinds = labels_of(found), table.text(found["kind"]).str.to_lowercase()
+    rows = labels.with_columns(kind=kinds, line=table.lines)
     # Beside an item, a frequency is that of its word.
     if not found.all("item", "count") and rows.drop("line").is_unique().all():
         counts = [c for c in found.rest if heading_key(c) in ("n", "frequency", "freq")]
@@ -119,12 +110,17 @@ def _tallied(found: Columns, given: Given) -> Columns:
     if not set(own.values()) & set(KINDS):
         raise InputError(f"{table.source} has no column 'correct', and no such kind of response.")
     own |= {kind: kind for kind in KINDS if kind not in own.values()}
-    sums = (pl.col("n").filter(pl.col("kind") == kind).sum().alias(f"n {kind}") for kind in own)
-    tally = rows.with_columns(n=amounts).group_by("^key .*$", maintain_order=True)
-    wide = tally.agg(pl.col("line").first(), *sums).drop("key ")
-    cells = wide.drop("line").cast(pl.String).rename(lambda name: name.partition(" ")[2])
-    table = replace(table, cells=cells, lines=wide["line"].to_numpy())
-    return Columns(table, WIDE, {c: found.role_of[c] for c in labels} | own, frozenset(own))
+    # A space keeps a kind apart from a label of the same name.
+    sums = (pl.col("n").filter(pl.col("kind") == kind).sum().alias(f"{kind} ") for kind in own)
+    tally = rows.with_columns(n=amounts).group_by(labels.columns, maintain_order=True)
+    wide = tally.agg(pl.col("line").first(), *sums)
+    group = pl.when("control").then(pl.lit("controls"))
+    cells = wide.with_columns(group=group).drop("line", "control").cast(pl.String)
+    roles = {name: name for name in ("patient", "test", "group") if name in cells}
+    roles |= {f"{kind} ": role for kind, role in own.items()}
+    return Columns(
+        replace(table, cells=cells, lines=wide["line"].to_numpy()), WIDE, roles, frozenset(roles)
+    )
 
 
 def _stem(name: str) -> str:

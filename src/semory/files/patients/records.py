@@ -1,9 +1,10 @@
 """Patients' scores as a fit takes them, and the words that clinics use for tasks and errors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from semory.files.categories import spellings
 from semory.tables.roles import Columns, Role
 
 MOST_ROWS = 100_000
@@ -113,18 +114,42 @@ def as_scores(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def with_patients(found: Columns) -> Columns:
+    """Refuse to pool lines over a column that may name the patients."""
+    for name in found.rest * (not found.get("patient")):
+        if 1 < found.table.cells[name].n_unique() < len(found.table):
+            raise found.doubt("no column names the patients.", f"{name}=patient", f"{name}=ignore")
+    return found
+
+
+def without_trial_times(found: Columns) -> Columns:
+    """Where a line is one response, a `time` that differs from line to line is not a test."""
+    cells = found.table.cells
+    tests = (name for name in found.all("test") if name not in found.given)
+    timing = [name for name in tests if cells[name].n_unique() > max(2, len(cells) / 2)]
+    return replace(found, role_of={c: role for c, role in found.role_of.items() if c not in timing})
+
+
 def labels_of(found: Columns) -> pl.DataFrame:
     """Whom each line is about. Of a `group`, nothing is kept but whether it is the controls."""
     table, name = found.table, found.get("patient")
-    who = table.text(name) if name else pl.repeat("1", len(table), eager=True)
+    who = spelt(table.text(name), "patients") if name else pl.repeat("1", len(table), eager=True)
     control = who.str.contains(_CONTROL)
     if group := found.get("group"):
         control |= table.text(group, missing=True).str.contains(_CONTROL).fill_null(False)
     labels = pl.DataFrame({"patient": who, "control": control})
     if tests := [table.text(name, missing=True) for name in found.all("test")]:
         joined = pl.concat_str(tests, separator=" ", ignore_nulls=True)
-        return labels.with_columns(test=joined.replace("", None))
+        test = spelt(pl.select(joined)[:, 0], "tests")
+        return labels.with_columns(test=test.replace("", None))
     return labels
+
+
+def spelt(names: pl.Series, what: str) -> pl.Series:
+    """Names that repeat from line to line, spelt one way."""
+    return (
+        pl.Series(spellings(names, what), dtype=pl.String) if names.is_duplicated().any() else names
+    )
 
 
 def numbered(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:

@@ -9,7 +9,7 @@ import polars as pl
 from semory.attractor import scoring
 from semory.attractor.hierarchy import Hierarchy
 from semory.core.errors import listing, notice
-from semory.files.patients.batteries import CHOICES, TASK, known_tasks, with_patients
+from semory.files.patients.batteries import CHOICES, TASK, known_tasks
 from semory.files.patients.records import (
     ERRORS,
     GROUP,
@@ -18,21 +18,31 @@ from semory.files.patients.records import (
     as_scores,
     labels_of,
     numbered,
+    with_patients,
+    without_trial_times,
 )
 from semory.tables.roles import Columns, Given, Role
+from semory.tables.table import Table
 
-_TARGET = Role("target", "targetword stimulus|concept picture|item|image|word")
+_TARGET = Role("target", "targetword stimulus|concept picture|image|word item")
 _RESPONSE = Role("response", "answer|said|responseword")
-ROLES = (_TARGET, _RESPONSE, TASK, *LABELS, GROUP, CHOICES)
+_ACCURACY = Role("accuracy", "acc|corr|correct|iscorrect score")
+ROLES = (_TARGET, _RESPONSE, _ACCURACY, TASK, *LABELS, GROUP, CHOICES)
 
 _SILENCE = {"", "na", "n a", "nr", "dk", "none", "nothing", "pass", "omission"}
 _SILENCE |= {"no response", "no answer", "don t know", "dont know", "i don t know"}
+_MARKS = dict.fromkeys(("true", "yes", "y", "correct", "right"), "1")
+_MARKS |= dict.fromkeys(("false", "no", "n", "incorrect", "wrong"), "0")
+_UNRECORDED = "(not recorded)"
 _MOST_UNCLASSED = 0.1
 
 
 def from_responses(found: Columns, hierarchy: Hierarchy, given: Given) -> Patients:
-    """Read `patient,target,response`, with `test`, `task` and `choices` optional."""
-    found = with_patients(found)
+    """Read `patient,target,response`, with `test`, `task` and `choices` optional.
+
+    An `accuracy` of 1 or 0 may stand in for the response, and decides where both are given.
+    """
+    found = without_trial_times(with_patients(found))
     found.mention()
     table, tasks = found.table, pl.repeat("naming", len(found.table), eager=True)
     if name := found.get("task"):
@@ -41,15 +51,19 @@ def from_responses(found: Columns, hierarchy: Hierarchy, given: Given) -> Patien
     choices = np.full(len(table), np.nan)
     if name := found.get("choices"):
         choices = table.numbers(name, low=0, whole=True, missing=np.nan)
-    said = table.text(found["response"], missing=True).fill_null("")
+    said = pl.repeat(_UNRECORDED, len(table), eager=True)
+    if name := found.get("response"):
+        said = table.text(name, missing=True).fill_null("")
     lines = _scored(table.text(found["target"]), said, hierarchy).with_columns(
         row=rows, measure=tasks, choices=pl.Series(choices, nan_to_null=True)
     )
+    if name := found.get("accuracy"):
+        lines = lines.with_columns(kind=_as_marked(table, name))
     right, naming = pl.col("kind").eq_missing("correct"), lines.filter(measure="naming")
     scores = lines.group_by("row", "measure", "choices", maintain_order=True).agg(
         score=right.sum(), items=pl.len()
     )
-    if len(unknown := naming.filter(pl.col("kind").is_null())):
+    if found.get("response") and len(unknown := naming.filter(pl.col("kind").is_null())):
         pairs = unknown.select(pl.format("{} for {}", "response", "target"))[:, 0]
         notice(
             f"{table.source}: {len(unknown):,} of {len(naming):,} naming responses count as wrong, "
@@ -58,7 +72,12 @@ def from_responses(found: Columns, hierarchy: Hierarchy, given: Given) -> Patien
         )
     return Patients(
         labels,
-        pl.concat([as_scores(scores), as_scores(_errors(naming))]),
+        pl.concat(
+            [
+                as_scores(scores),
+                as_scores(_errors(naming if found.get("response") else naming.clear())),
+            ]
+        ),
         named=naming.filter(pl.col("concept") >= 0).select("row", "concept", correct=right),
     )
 
@@ -80,6 +99,14 @@ def _scored(targets: pl.Series, responses: pl.Series, hierarchy: Hierarchy) -> p
         .then(kinds.replace({"same-domain": "unrelated", "unclassified": None}))
     )
     return pl.select(target=targets, response=responses, concept=pl.Series(concept), kind=kind)
+
+
+def _as_marked(table: Table, column: str) -> pl.Expr:
+    """The kinds, with the examiner's mark deciding what is correct."""
+    words = table.text(column).str.to_lowercase().replace(_MARKS)
+    marks = replace(table, cells=words.to_frame(column)).numbers(column, low=0, high=1, whole=True)
+    wrong = pl.col("kind").replace("correct", None)
+    return pl.when(pl.Series(marks > 0)).then(pl.lit("correct")).otherwise(wrong)
 
 
 def _key(text: str) -> str:

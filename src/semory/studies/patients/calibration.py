@@ -7,16 +7,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from semory.core.arrays import Array
 from semory.core.streams import stream
+from semory.studies.patients.designs import Design
 from semory.studies.patients.emulator import Emulator, normalised
 from semory.studies.patients.grid import SMOOTHER, STEPS, Grid
-from semory.studies.patients.likelihood import Design, Likelihood
+from semory.studies.patients.likelihood import Likelihood
 from semory.studies.patients.measures import Measure
 from semory.studies.patients.simulations import Simulations
 
 LEVEL = 0.9
+TAIL = (1 - LEVEL) / 2
+ALPHA = 0.05
 
 _FOLDS = 4
 _MOST_PATIENTS = 4_000
@@ -29,12 +33,16 @@ class Calibration(NamedTuple):
     critical: Array
     """At each place, how far its log likelihood may fall short of the highest."""
     deviances: Array
-    """In order, those of impaired patients at their likeliest places."""
+    """In order, the least that each impaired patient has at any place."""
 
     def p(self, deviance: Array) -> Array:
-        """The share of simulated patients who lie as far from their fit."""
+        """The share of simulated patients who lie as far from their fit.
+
+        With few measures nearly all lie at 0, so it is never less than for one normal residual.
+        """
         further = len(self.deviances) - self.deviances.searchsorted(deviance - 1e-9)
-        return np.asarray((further + 1) / (len(self.deviances) + 1))
+        ranked = (further + 1) / (len(self.deviances) + 1)
+        return np.asarray(np.maximum(ranked, 2 * ndtr(-np.sqrt(deviance))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +72,7 @@ class Calibrator:
             folds.append((fold[tried] == left_out, emulator))
         return cls(grid, measures, simulated.items, places[tried, 0], shares[tried], folds, seed)
 
-    def calibration(self, design: Design, least_unimpaired: Array) -> Calibration:
+    def calibration(self, design: Design) -> Calibration:
         """Give the simulated patients a design's tests, and fit them."""
         shares = self._tested(design)
         scores = normalised(shares, design.items)
@@ -79,9 +87,8 @@ class Calibrator:
             likelihood, rows = Likelihood.of(emulator, design), np.arange(own.sum())
             log = likelihood.log(likelihood.deviance(scores[own]))
             shortfall[own] = log.max(axis=1) - log[rows, self.truth[own]]
-            distances = likelihood.deviance(people[own])
-            deviance[own] = distances[rows, likelihood.log(distances).argmax(axis=1)]
-        impaired = (shares < least_unimpaired)[:, design.taken].any(axis=1)
+            deviance[own] = likelihood.deviance(people[own]).min(axis=1)
+        impaired = (shares < design.impaired)[:, design.taken].any(axis=1)
         return Calibration(
             self._critical(shortfall), np.sort(deviance[impaired if impaired.sum() > 40 else ...])
         )

@@ -1,13 +1,16 @@
 """The mean scores under every lesion, and how they vary together, smoothed from simulations."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from semory.core.arrays import Array
 from semory.studies.patients.grid import AXIS, SMOOTHER, STEPS, Grid
 
+_KNOTS = 20
+_ITERATIONS = 5
 _STIFFNESS = 1.0
 _WORTH = 20  # A simulated patient's score is about as precise as so many independent items.
 _POOLED = 0.15
@@ -49,14 +52,12 @@ class Emulator:
     @classmethod
     def _singles(cls, grid: Grid, places: Array, shares: Array, items: int) -> "Emulator":
         counts = grid.sums(places, np.ones(len(places)))
-        curves = (_smooth(_WORTH * grid.sums(places, s), _WORTH * counts, AXIS) for s in shares.T)
-        mean = np.column_stack([each.ravel() for each in curves])
+        sums = np.array([grid.sums(places, each) for each in shares.T])
+        mean = _smooth(_WORTH * sums, _WORTH * counts).reshape(len(sums), -1).T
         away = (normalised(shares, items) - normalised(mean[places], items)).T
         products = np.array([[grid.sums(places, one * other) for one in away] for other in away])
-        near = (
-            (products @ SMOOTHER / (counts @ SMOOTHER + 1e-9)).reshape(len(away), len(away), -1).T
-        )
-        return cls(mean, _steadied(near))
+        near = products @ SMOOTHER / (counts @ SMOOTHER + 1e-9)
+        return cls(mean, _steadied(near.reshape(len(away), len(away), -1).T))
 
     def _pair(
         self, grid: Grid, places: Array, shares: Array, wanted: Array, items: int
@@ -102,19 +103,27 @@ def _steadied(covariance: Array) -> Array:
     return np.asarray(covariance * (1 - _POOLED + _POOLED * np.eye(covariance.shape[-1])))
 
 
-def _smooth(hits: Array, trials: Array, axis: Array) -> Array:
-    """A logistic smoothing spline for each curve, by Newton's method."""
-    knots = np.flatnonzero(trials.any(axis=0) | np.isin(axis, axis[[0, -1]]))
-    # A tenth of a response each way keeps the log odds finite.
-    hits, trials = hits[:, knots] + 0.1, trials[:, knots] + 0.2
-    gaps = np.diff(axis[knots])
-    bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / gaps[:, None], axis=0)
-    penalty = _STIFFNESS * bends.T @ (bends * 2 / (gaps[:-1] + gaps[1:])[:, None])
-    odds = np.log(hits / (trials - hits))
-    for _ in range(12):
+def _smooth(hits: Array, trials: Array) -> Array:
+    """Shares along a last axis of steps: a penalised logistic spline, by Newton's method."""
+    basis, penalty = _spline()
+    # A little of each outcome keeps the log odds finite.
+    hits, trials = hits + 0.1 * (trials > 0), trials + 0.2 * (trials > 0)
+    outer = (basis[:, :, None] * basis[:, None]).reshape(STEPS, -1)
+    share = np.where(trials > 0, hits / trials.clip(1e-9), 0.5)
+    odds = logit(share)
+    for _ in range(_ITERATIONS):
+        weights = trials * share * (1 - share)
+        hessian = (weights @ outer).reshape(*hits.shape[:-1], *penalty.shape) + penalty
+        wanted = (weights * odds + hits - trials * share) @ basis
+        odds = (np.linalg.solve(hessian, wanted[..., None])[..., 0] @ basis.T).clip(-10, 10)
         share = expit(odds)
-        hessian = (trials * share * (1 - share) + 1e-6)[..., None] * np.eye(len(knots)) + penalty
-        gradient = hits - trials * share - odds @ penalty
-        odds += np.linalg.solve(hessian, gradient[..., None])[..., 0].clip(-2, 2)
-    between = [np.interp(axis, axis[knots], curve) for curve in odds]
-    return np.asarray(expit(between))
+    return np.asarray(share)
+
+
+@functools.cache
+def _spline() -> tuple[Array, Array]:
+    """Each knot's weight at each step, and the penalty on bends between knots."""
+    knots = np.linspace(0, AXIS[-1], _KNOTS)
+    basis = np.array([np.interp(AXIS, knots, unit) for unit in np.eye(_KNOTS)]).T
+    bends = np.diff(np.eye(_KNOTS), 2, axis=0)
+    return basis, _STIFFNESS * bends.T @ bends / knots[1] ** 3 + 1e-6 * np.eye(_KNOTS)

@@ -108,7 +108,7 @@ def fitted(
         raise InputError(f"The study's lesions give too few {listing(patients.kinds)} responses.")
     observed, grid = Observations.of(patients, scored, choices), Grid.of(scored)
     by_concept = _by_concept(patients, scored)[observed.rows]
-    found = estimate(scored, grid, observed, patients.kinds, by_concept, seed)
+    found = estimate(scored, grid, observed, by_concept, seed)
     tables = Tables(patients, observed, scored, grid, found)
     severities = simulated.severity[:, 0]
     return PatientFits(

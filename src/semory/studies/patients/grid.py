@@ -15,9 +15,10 @@ SMOOTHER = (1 + ((AXIS[:, None] - AXIS) / 0.9) ** 2) ** -3
 """How much each step counts towards each other. The long tails reach across a gap."""
 
 _PAIR_LOSSES = np.linspace(0.05, 0.99, 12)
-_PAIR_ODDS = 0.1
-_LEXICON = ("word-semantic", "semantic-name")
-_WORDS_ALONE = 0.2
+_PREVALENCES = {"input-hidden": 0.1, "hidden-semantic": 0.1, "word-semantic": 0.2}
+"""Beside 1 for other sites. Agnosia is rare in a clinic, as is a loss of comprehension alone."""
+_SPREADS = 0.5
+_LEXICON = ["word-semantic", "semantic-name"]
 _ALIKE = 0.25
 
 
@@ -35,33 +36,25 @@ class Grid:
     starts: Array
     """Each account's first place, and then the number of places."""
     prior: Array
-    """The same for every site, and a tenth of that for a pair."""
-    prevalence: Array
-    """The prior for predictions. Whoever fails to understand words seldom names well."""
 
     @classmethod
     def of(cls, simulations: Simulations) -> "Grid":
         """The range of each simulated curve, and the simulated pairs."""
         sites, curves = [site for site, _ in simulations.curves], len(simulations.curves)
+        known = _PREVALENCES if simulations.settings["preset"] == "clinical" else {}
+        rates = np.array([known.get(site, 1) for site in sites])
         severities = np.array([simulations.spread(curve, STEPS) for curve in range(curves)])
         runs = [np.arange(STEPS).repeat(2).reshape(-1, 2) + c * STEPS for c in range(curves)]
-        priors = [np.full(STEPS, 1 / STEPS)] * curves
-        prevalences = list(priors)
+        priors = [np.full(STEPS, rate / STEPS) for rate in rates]
         for pair in np.unique(simulations.curve[~simulations.single], axis=0):
             one, other = (
                 c * STEPS + severities[c].searchsorted(simulations.severity_at(c, _PAIR_LOSSES))
                 for c in pair
             )
             runs.append(np.stack(np.meshgrid(one, other, indexing="ij"), axis=-1).reshape(-1, 2))
-            priors.append(np.full(len(runs[-1]), _PAIR_ODDS / len(runs[-1])))
-            prevalences.append(priors[-1])
-            if tuple(sites[curve] for curve in pair) == _LEXICON:
-                alike = np.exp(-(((_PAIR_LOSSES[:, None] - _PAIR_LOSSES) / _ALIKE) ** 2) / 2)
-                prevalences[-1] = (1 - _WORDS_ALONE) * alike.ravel() / alike.sum()
-                prevalences[pair[0]] = _WORDS_ALONE * priors[0]
+            priors.append(_pair_prior([sites[curve] for curve in pair], rates[pair]))
         starts = np.cumsum([0, *map(len, runs)])
-        prior, prevalence = np.concatenate(priors), np.concatenate(prevalences)
-        return cls(severities, np.concatenate(runs), starts, prior, prevalence)
+        return cls(severities, np.concatenate(runs), starts, np.concatenate(priors))
 
     @property
     def curves(self) -> int:
@@ -76,6 +69,11 @@ class Grid:
     def accounts(self) -> Array:
         """Each account's two curves, which at one site are the same."""
         return np.asarray(self.parts[self.starts[:-1]] // STEPS)
+
+    @functools.cached_property
+    def pairs(self) -> Array:
+        """Which accounts have two sites."""
+        return np.arange(len(self.accounts)) >= self.curves
 
     @functools.cached_property
     def account(self) -> Array:
@@ -103,6 +101,18 @@ class Grid:
         away = np.abs(simulations.severity[..., None] - self.severities[simulations.curve])
         return np.asarray(simulations.curve * STEPS + away.argmin(axis=-1))
 
+    def by_account(self, join: np.ufunc, values: Array) -> Array:
+        """Values with a last axis of places, joined over each account's."""
+        return np.asarray(join.reduceat(values, self.starts[:-1], axis=-1))
+
     def sums(self, places: Array, values: Array) -> Array:
         """The sums of some lesions' values, as curves by steps."""
         return np.bincount(places, values, self.singles).reshape(self.curves, -1)
+
+
+def _pair_prior(sites: list[str], rates: Array) -> Array:
+    """Aphasia commonly harms the routes into and out of the lexicon together, and about equally."""
+    if sites != _LEXICON:
+        return np.full(len(_PAIR_LOSSES) ** 2, _SPREADS * rates.prod() / len(_PAIR_LOSSES) ** 2)
+    alike = np.exp(-(((_PAIR_LOSSES[:, None] - _PAIR_LOSSES) / _ALIKE) ** 2) / 2)
+    return np.asarray(alike.ravel() / alike.sum())

@@ -12,7 +12,7 @@ from semory.core.arrays import Array
 DISPERSION = 0.015
 """By default, the correlation between two responses of a healthy person."""
 
-_FALSE_ALARMS = 0.025
+_FALSE_ALARMS = 0.04
 _MOST_ITEMS = 2_000
 _DEFAULT_WORTH = 4  # The default dispersion counts as so many controls.
 
@@ -54,7 +54,7 @@ def of_controls(controls: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
 
 
 def least_healthy(items: Array, level: Array, dispersion: Array, tasks: Array) -> Array:
-    """The share below which a healthy person falls, on any of so many tasks, 1 time in 40."""
+    """The share below which a healthy person falls, on any of so many tasks, 1 time in 25."""
     cases = np.column_stack([items.clip(1, _MOST_ITEMS).round(), level, dispersion, tasks])
     return np.array([_least(*case) for case in cases.tolist()])
 

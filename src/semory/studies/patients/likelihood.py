@@ -6,44 +6,19 @@ people differ by. A measure that was not taken drops out, and can be predicted f
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from semory.core.arrays import Array
+from semory.studies.patients.designs import Design
 from semory.studies.patients.emulator import Emulator, normalised
 from semory.studies.patients.simulations import Simulations
 
 FREEDOM = 15
 """Heavy tails keep one score that the model cannot reach from deciding the fit."""
 
-_DISPERSION = 0.03  # About that of controls on the Boston and Graded naming tests.
 _LEAST_NOISE = 0.15
-
-
-class Design(NamedTuple):
-    """What patients who can share a likelihood have in common. Each array is by measures."""
-
-    taken: Array
-    items: Array
-    """At most the model's own, since it cannot vouch for more precision than they give."""
-    sampling: Array
-    """The variance of a normalised score, beyond that of the model's own test."""
-    between: Array
-    """The variance between people, which no lesion stands for."""
-    scale: Array
-    shift: Array
-    """With `scale`, what takes the intact model's shares to the controls'."""
-
-    def levelled(self, shares: Array) -> Array:
-        """The model's shares at the controls' level."""
-        return np.asarray((shares * self.scale + self.shift).clip(0, 1))
-
-
-def between_people(is_task: Array) -> Array:
-    """The variance of normalised scores between people."""
-    return np.asarray(is_task * _DISPERSION / 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +45,10 @@ class Likelihood:
         precision, constant = np.linalg.inv(taken), -np.linalg.slogdet(taken)[1] / 2
         return cls(design, shares, normalised(shares, items), covariance, precision, constant)
 
+    @property
+    def variance(self) -> Array:
+        return np.asarray(np.einsum("pii->pi", self.covariance))
+
     def deviance(self, scores: Array) -> Array:
         """`(z - m)' P (z - m)` for patients' normalised scores z, as patients by places."""
         z, mean = scores[:, self.design.taken], self.mean[:, self.design.taken]
@@ -78,19 +57,19 @@ class Likelihood:
             [(z[:, :, None] * z[:, None]).reshape(len(z), -1), z, np.ones(len(z))]
         )
         terms = [self.precision.reshape(len(mean), -1), -2 * pull, (pull * mean).sum(axis=1)]
-        return np.asarray(np.maximum(own @ np.column_stack(terms).T, 0))
+        return np.asarray(np.maximum(own @ np.column_stack(terms).T, 0), np.float32)
 
     def log(self, deviance: Array) -> Array:
         """Log likelihoods from deviances, up to a constant."""
-        power = (FREEDOM + self.design.taken.sum()) / 2
-        return np.asarray(self.constant - power * np.log1p(deviance / FREEDOM))
+        power = (FREEDOM + int(self.design.taken.sum())) / 2
+        return np.asarray(self.constant.astype(np.float32) - power * np.log1p(deviance / FREEDOM))
 
     def conditional(self, scores: Array, places: Array) -> tuple[Array, Array]:
         """The other measures' means and deviations, as patients by some places by measures."""
         taken = self.design.taken
         shared = self.covariance[:, ~taken][:, :, taken]
         gain = shared @ self.precision
-        variance = np.einsum("pii->pi", self.covariance)[:, ~taken] - (gain * shared).sum(axis=2)
+        variance = self.variance[:, ~taken] - (gain * shared).sum(axis=2)
         away = scores[:, None, taken] - self.mean[:, taken][places]
         means = self.mean[:, ~taken][places] + np.einsum("rpuo,rpo->rpu", gain[places], away)
         return means, np.sqrt(variance)[places]

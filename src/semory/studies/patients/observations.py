@@ -1,7 +1,9 @@
 """Patients' scores beside a model's tasks and the healthy level, as arrays of rows by measures."""
 
+import functools
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from semory.core.arrays import Array
@@ -32,6 +34,10 @@ class Observations:
     items: Array
     """Where a measure was not taken, the items for which to predict it."""
     healthy: Healthy
+    simulated: Array
+    """The simulated patients' shares, as lesions by measures."""
+    intact: Array
+    """By measures: the intact model's shares."""
 
     @classmethod
     def of(cls, patients: Patients, simulated: Simulations, choices: int | None) -> "Observations":
@@ -54,7 +60,17 @@ class Observations:
             for name in ("share", "items", "level", "controlled", "least")
         )
         who = labels.drop("control", "row")
-        return cls(who, labels["row"].to_numpy(), measures, shares, items, Healthy(*ranges))
+        model = (take(measures, patients.kinds) for take in (simulated.shares, simulated.intact))
+        return cls(who, labels["row"].to_numpy(), measures, shares, items, Healthy(*ranges), *model)
+
+    @functools.cached_property
+    def error_mix(self) -> Array:
+        """By measures: what share of the naming errors of mild lesions is of each kind."""
+        erring = self.simulated[self.simulated[:, 0] < 1]
+        if not len(erring):
+            return np.zeros(len(self.measures))
+        mild = erring[erring[:, 0] >= np.quantile(erring[:, 0], 0.7)].mean(axis=0)
+        return np.asarray([not each.is_task for each in self.measures] * mild / (1 - mild[0]))
 
 
 def default_levels(simulated: Simulations, measures: list[Measure]) -> list[float | None]:

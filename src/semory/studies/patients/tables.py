@@ -8,8 +8,9 @@ import polars as pl
 
 from semory.core.arrays import Array
 from semory.files.patients.records import Patients
+from semory.studies.patients.calibration import ALPHA
 from semory.studies.patients.grid import Grid
-from semory.studies.patients.inference import Estimates, error_mix
+from semory.studies.patients.inference import Estimates
 from semory.studies.patients.observations import Observations
 from semory.studies.patients.simulations import Simulations
 from semory.studies.patients.wording import (
@@ -21,7 +22,6 @@ from semory.studies.patients.wording import (
     site_words,
 )
 
-_ALPHA = 0.05
 _MOST_LEFT_OUT = 0.2
 _FAR = 2.5
 _TELLING = 0.1
@@ -44,8 +44,8 @@ class Tables:
     def fits(self) -> pl.DataFrame:
         """A row for each time that a patient was tested."""
         found, healthy = self.found, self._healthy
-        best, two = (np.arange(len(healthy)), found.account), found.account >= self.grid.curves
-        rejected, bounds = (found.p < _ALPHA) & ~healthy, {"severity": found.severity}
+        best, two = (np.arange(len(healthy)), found.account), self.grid.pairs[found.account]
+        rejected, bounds = (found.p[best] < ALPHA) & ~healthy, {"severity": found.severity}
         bounds |= {"low": found.low[best], "high": found.high[best]}
         fits = ~rejected & ~self._unmodelled
         verdict = np.select([~fits, healthy, two], [3, 0, 2], 1)
@@ -58,7 +58,7 @@ class Tables:
             },
             fits=fits,
             verdict=pl.Series([HEALTHY, ONE_SITE, TWO_SITES, MISFIT])[verdict],
-            p=_nullable(np.where(healthy, np.nan, found.p)),
+            p=_nullable(np.where(healthy, np.nan, found.p[best])),
             left_out=self._left_out,
             preset=pl.lit(self.simulated.settings["preset"]),
         ).with_columns(site=pl.when(pl.Series(healthy)).then(pl.lit(NO_SITE)).otherwise("site"))
@@ -87,7 +87,7 @@ class Tables:
     @functools.cached_property
     def region(self) -> pl.DataFrame:
         """Each account's probability, and its bounds where the region reaches it."""
-        found, pair = self.found, np.arange(len(self.grid.accounts)) >= self.grid.curves
+        found, pair = self.found, self.grid.pairs
         bounds = {"low": found.low, "high": found.high}
         first = {name: each[..., 0] for name, each in bounds.items()}
         second = {f"second_{n}": np.where(pair, each[..., 1], np.nan) for n, each in bounds.items()}
@@ -102,11 +102,12 @@ class Tables:
         found, labels = self.found, self._labels
         rows = np.flatnonzero(labels["patient"].is_duplicated())
         patient = labels["patient"][rows].rank("dense").to_numpy().astype(int) - 1
-        evidence = np.zeros((patient.max(initial=-1) + 1, self.grid.curves))
+        prior = self.grid.prior[self.grid.starts[: self.grid.curves]]
+        evidence = np.tile(np.log(prior), (patient.max(initial=-1) + 1, 1))
         np.add.at(evidence, patient, found.evidence[rows])
         curve = evidence.argmax(axis=1)[patient]
         probability = 1 / np.exp(evidence - evidence.max(axis=1, keepdims=True)).sum(axis=1)
-        severity, low, high, p = found.along[rows, curve].T
+        severity, low, high = found.along[rows, curve].T
         healthy = self._healthy[rows]
         well = (
             pl.Series(healthy)
@@ -118,7 +119,7 @@ class Tables:
             severity=np.where(healthy, 0.0, severity),
             low=np.where(healthy, 0.0, low),
             high=high,
-            fits=(healthy | (p >= _ALPHA)) & ~self._unmodelled[rows],
+            fits=(healthy | (found.p[rows, curve] >= ALPHA)) & ~self._unmodelled[rows],
             probability=probability[patient],
         )
         course = course.with_columns(site=pl.when(well).then(pl.lit(NO_SITE)).otherwise("site"))
@@ -200,7 +201,7 @@ class Tables:
     def _expected(self) -> Array:
         """The fit's predictions, or for whoever needs no lesion the healthy level and its range."""
         observed, (level, _, least) = self.observed, self.observed.healthy
-        mix = error_mix(observed, self.simulated.shares(observed.measures, self.patients.kinds))
+        mix = observed.error_mix
         errors = np.broadcast_arrays((1 - level[:, :1]) * mix, 0, (1 - least[:, :1]) + 0 * mix)
         tasks = level, least, np.minimum(1, 2 * level - least)
         healthy = np.where(np.isnan(level)[..., None], np.stack(errors, -1), np.stack(tasks, -1))

@@ -10,6 +10,7 @@ HEALTHY, ONE_SITE, TWO_SITES, MISFIT = "no lesion needed", "one site", "two site
 
 Row = dict[str, Any]
 
+_MOST_RIVALS = 4
 _SITES = {
     "input-hidden": "the early picture route",
     "hidden-semantic": "the late picture route",
@@ -124,7 +125,9 @@ def _rivals(fit: Row, region: Sequence[Row]) -> str:
     others = [site for site in dict.fromkeys(row["site"] for row in reached) if site != fit["site"]]
     if not others:
         return "No other site explains them as well."
-    return f"They cannot rule out damage to {', or to '.join(map(site_words, others))}."
+    rest = ", or other less probable accounts" * (len(others) > _MOST_RIVALS)
+    named = ", or to ".join(map(site_words, others[:_MOST_RIVALS]))
+    return f"They cannot rule out damage to {named}{rest}."
 
 
 def _misses(counts: Sequence[Row]) -> Iterator[str]:
