@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from semory.core.errors import QueryError, notice
+from semory.core.forks import refuse_if_forked
 from semory.files import spelling
 from semory.files.fact_tables import fact_set_of
 from semory.files.facts import read_facts
@@ -30,6 +31,7 @@ from semory.multichannel.store.renaming import as_stored, resolved
 
 def to_add(store: Store, source: Any) -> FactSet:
     """The facts that `with_facts` is given, in the store's own names."""
+    refuse_if_forked()
     facts = as_stored(store, _fact_set(source), adding=True)
     if not len(facts.glossary.terms):
         nodes, relations = spelling.names_in(facts)
@@ -41,6 +43,7 @@ def to_add(store: Store, source: Any) -> FactSet:
 
 def to_remove(store: Store, source: Any) -> FactSet:
     """The stated facts that `without_facts` is asked to remove."""
+    refuse_if_forked()
     if isinstance(source, str | Formula | Fact | Rule):
         source = [source]
     if not _is_listing(source):

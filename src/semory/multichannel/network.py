@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from semory.core.checks import proportion
+from semory.core.forks import refuse_if_forked
 from semory.core.upward import above
 from semory.multichannel.browsing.about import About, about
 from semory.multichannel.notation.syntax import Fact, Formula
@@ -82,6 +83,7 @@ class Network(Store):
         """
         texts = [str(query) for query in ([queries] if isinstance(queries, str) else queries)]
         settings = AskSettings(rule, cycles, top, new)
+        refuse_if_forked()
         return answer(self, self.learned, texts, find, settings, workers, keep_going)
 
     def count(
@@ -103,6 +105,7 @@ class Network(Store):
             keep_going: As for `ask_many`.
         """
         texts = list(map(str, [queries] if isinstance(queries, str | Formula) else queries))
+        refuse_if_forked()
         return count(self, texts, find, top, workers, keep_going)
 
     def about(self, name: str | None = None, other: str | None = None, top: int = 10) -> About:
