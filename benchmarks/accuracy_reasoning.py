@@ -1,6 +1,8 @@
 """Compare paths, comparisons, counts and rules with pyoxigraph and SQLite, on WordNet and Brick."""
 
+import multiprocessing
 import random
+import signal
 import sys
 import warnings
 from collections import Counter
@@ -44,6 +46,28 @@ def is_anchored(formula):
     return bool(bound)
 
 
+def pyoxigraph_results(pair, formula, find):
+    """Its answers and counts, or None after a second of work. Only a process can be stopped."""
+
+    def work(sender):
+        signal.setitimer(signal.ITIMER_PROF, 1)
+        answers = sparql.sparql_answers(pair.store, formula, find, pair.term, pair.name)
+        counts = sparql.sparql_counts(pair.store, formula, find[1:], pair.term, pair.name)
+        sender.send((answers, counts))
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=work, args=[sender])
+    child.start()
+    sender.close()
+    try:
+        return receiver.recv()
+    except EOFError:
+        return None
+    finally:
+        child.join()
+        assert child.exitcode in (0, -signal.SIGPROF)
+
+
 def against_pyoxigraph(pair, paths, count):
     rng, tally = random.Random(0), Counter()
     queries = Queries(pair.facts, rng)
@@ -61,10 +85,12 @@ def against_pyoxigraph(pair, paths, count):
         if counts is None or counts["count"].sum() > _MOST_ROWS:
             tally["too large"] += 1
             continue
-        expected = sparql.sparql_answers(pair.store, formula, find, pair.term, pair.name)
+        if not (peer := pyoxigraph_results(pair, formula, find)):
+            tally["too slow in pyoxigraph"] += 1
+            continue
+        expected, theirs = peer
         table = pair.network.ask(formula, find, "exact", top=0).table.filter("exact")
         ours = dict(zip(rows_of(counts, find[1:]), counts["count"], strict=True))
-        theirs = sparql.sparql_counts(pair.store, formula, find[1:], pair.term, pair.name)
         for each in (ours, theirs):
             each.pop(("_:",), None)
         tally["compared"] += 1

@@ -37,7 +37,7 @@ def one_by_one(pair, job, texts):
 
 
 def closures(pair):
-    """Every pair of a synset and one above it. The peers get and give integer ids."""
+    """Every pair of a synset and one above it. We give names, and the peers integer ids."""
     links = [(s, o) for r, s, o in pair.facts if r == "hypernym"]
     number = {name: i for i, name in enumerate({name for link in links for name in link})}
     steps = pl.DataFrame([(number[s], number[o]) for s, o in links], ["s", "o"], orient="row")
@@ -48,6 +48,13 @@ def closures(pair):
     duck.register("given", columns).execute("create table step as select * from given")
     sqlite, pairs = timed(lambda: lite.execute(CLOSURE).fetchall(), 1)
     duck_time, found = timed(lambda: duck.execute(CLOSURE).fetchnumpy(), 3)
+    counting = CLOSURE.replace("*", "count(*)")
+    duck_count, _ = timed(lambda: duck.execute(counting).fetchall(), 3)
+    ours, counts = timed(lambda: pair.network.count("hypernym+(?x, ?y)"))
+    assert counts.table["count"].item() == len(pairs)
+    yield Row(
+        "Count the closure", "WordNet's hypernyms", ours, ("DuckDB", duck_count), must="aim 2x"
+    )
     rules = "above(?x, ?y) if hypernym(?x, ?y)  above(?x, ?y) if above(?x, ?z), hypernym(?z, ?y)"
     ways = {
         "path": (pair.network, "hypernym+(?x, ?y)"),

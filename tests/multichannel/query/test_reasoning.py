@@ -298,3 +298,13 @@ def test_derived_facts_tell_namesakes_apart(tmp_path):
 def test_the_query_may_follow_the_added_files(run):
     words = "--with", EXAMPLES / "zoo_rules.txt", "older(?x, pingu), born(?x, ?y), ?y < 1950"
     assert "tweety" in run("ask", EXAMPLES / "zoo.txt", *words)[1]
+
+
+def test_queries_with_different_answer_variables_share_a_table(zoo):
+    queries = ["born(pingu, ?x)", "?r(?x, 1990)", "?p(tweety, ?y), ?y = cage"]
+    table = zoo.with_labels({"1990": "that year"}).ask_many(queries, rule="exact").table
+    assert table["answer", "?x", "?p", "label"].rows() == [
+        ("1990", None, None, "that year"),
+        ("born, pingu", "pingu", None, None),
+        ("lives_in, cage", None, "lives_in", None),
+    ]

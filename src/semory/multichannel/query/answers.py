@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from semory.core.arrays import Array, Mask
+from semory.core.arrays import I32, Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, LimitError
 from semory.core.result import Result
@@ -23,13 +23,14 @@ from semory.multichannel.query.explanation import Explainer, Explanation
 from semory.multichannel.query.inferred import Learned
 from semory.multichannel.query.lookup import look_up
 from semory.multichannel.query.queries import Find, Queries
-from semory.multichannel.query.terms import shown
+from semory.multichannel.query.terms import shown, terms_of
 from semory.multichannel.store.long_term import Store
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_ANSWERS = 20_000_000
+_UNCLEAR = '[,"]'
 _EXACT_BATCH = 4_096
 _SPREAD_BATCH = 128
 _NODES_IN_A_BATCH = 16_000_000  # If activation reached every node; this bounds the memory.
@@ -228,7 +229,9 @@ def _labelled(store: Store, table: pl.DataFrame) -> pl.DataFrame:
     if not store.glossary.has_labels:
         return table
     variables = {f"{name[1:]}_label": name for name in table.columns if name.startswith("?")}
-    columns = (variables or {"label": "answer"}).items()
+    if not variables or any(table[name].has_nulls() for name in variables.values()):
+        variables = {"label": "answer"} | variables
+    columns = variables.items()
     return table.hstack([store.glossary.labels_of(table[of]).alias(name) for name, of in columns])
 
 
@@ -239,13 +242,11 @@ def _table(store: Store, batches: list[Ranked], inferring: bool) -> pl.DataFrame
         return np.concatenate([np.empty(0, kind), *columns], dtype=kind)
 
     query = joined((b.queries.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)
-    order = query.argsort(kind="stable")
+    order = query.argsort(kind="stable") if len(batches) > 1 else slice(None)
     texts = [_texts(store, batch, inferring) for batch in batches]
     texts = texts or [{"answer": pl.Series(dtype=pl.String)}]
-    names = {
-        label: functools.reduce(pl.Series.append, (each[label] for each in texts))[order]
-        for label in texts[0]
-    }
+    labels = dict.fromkeys(label for each in texts for label in each)
+    names = {label: _column(texts, label)[order] for label in labels} if batches[1:] else texts[0]
     columns: dict[str, Any] = {
         "query": query[order],
         "rank": joined((batch.ranks for batch in batches), np.int32)[order],
@@ -255,6 +256,12 @@ def _table(store: Store, batches: list[Ranked], inferring: bool) -> pl.DataFrame
         "score": joined((batch.answers.scores for batch in batches), float)[order],
     }
     return pl.DataFrame([pl.Series(label, column) for label, column in (columns | names).items()])
+
+
+def _column(texts: list[dict[str, pl.Series]], label: str) -> pl.Series:
+    """One column of several batches. It is null where a query has no such answer variable."""
+    pieces = [each.get(label, each["answer"].clear(len(each["answer"]))) for each in texts]
+    return functools.reduce(pl.Series.append, pieces[1:], pieces[0].clone())
 
 
 def _texts(store: Store, batch: Ranked, inferring: bool) -> dict[str, pl.Series]:
@@ -268,13 +275,15 @@ def _texts(store: Store, batch: Ranked, inferring: bool) -> dict[str, pl.Series]
         return {"answer": shown(store, rows[find[0]])}
     labels = {channel: f"?{name}" for name, channel in batch.queries.pattern.variables.items()}
     nodes = {labels[channel]: shown(store, rows[channel]) for channel in find}
-    spelt = (_spelt(nodes[labels[channel]], rows[channel] < store.nodes.hidden) for channel in find)
-    return {"answer": functools.reduce(lambda left, right: left + ", " + right, spelt), **nodes}
+    spelt = (_spelt(store, rows[channel], nodes[labels[channel]]) for channel in find)
+    return {"answer": pl.select(pl.concat_str(spelt, separator=", ")).to_series(), **nodes}
 
 
-def _spelt(names: pl.Series, propositions: Mask) -> pl.Series:
+def _spelt(store: Store, terms: I32, names: pl.Series) -> pl.Series:
     """Names as they stand in a list, where one that holds a comma needs its quotes."""
-    unclear = names.str.contains('[,"]') & ~pl.Series(propositions)
+    if len(terms) > len(store.nodes) and not terms_of(store).text.str.contains(_UNCLEAR).any():
+        return names
+    unclear = names.str.contains(_UNCLEAR) & pl.Series(terms >= store.nodes.hidden)
     return names.clone().scatter(
         unclear.arg_true(), pl.Series(map(quote, names.filter(unclear)), dtype=pl.String)
     )

@@ -22,7 +22,7 @@ from semory.multichannel.query.bindings import (
     without,
 )
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.pattern import Goal, Link, channels_of
+from semory.multichannel.query.pattern import Goal, Link
 from semory.multichannel.query.queries import Queries
 from semory.multichannel.spreading.propagation import history, spread
 from semory.multichannel.spreading.stimulus import Reached, Stimulus
@@ -52,7 +52,7 @@ class Medium(NamedTuple):
 def stimulus_of(queries: Queries) -> Stimulus:
     """What queries stimulate: their relations, and their constants as sources. `not` is silent."""
     pattern, links = queries.pattern, queries.pattern.links
-    sources = sorted(channels_of(pattern.positive).intersection(pattern.constants))
+    sources = pattern.sources
     return Stimulus(
         pattern.channels,
         np.array([(link.first, link.second) for link in links], np.int32).reshape(-1, 2),

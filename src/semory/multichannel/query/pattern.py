@@ -165,6 +165,11 @@ class Pattern:
         return tuple(positive_parts(self.parts))
 
     @functools.cached_property
+    def sources(self) -> list[int]:
+        """The channels of the constants that are stimulated: all that are not negated."""
+        return sorted(channels_of(self.positive).intersection(self.constants))
+
+    @functools.cached_property
     def relation_channels(self) -> Channels:
         """The channels of the variables that stand for relations."""
         return frozenset(goal.arguments[0] for goal in self.goals if goal.predicate.name == ANY)

@@ -1,7 +1,8 @@
 """Queries of one shape, with their names as the numbers of one network."""
 
+import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -47,16 +48,12 @@ class Queries:
 
     def finding(self, find: Find) -> "Queries":
         """The same queries, with these answer variables."""
-        variables = self.pattern.variables
-        names = _answer_variables(self.pattern, find)
-        bound = bound_by(self.pattern.parts)
-        for name in names:
-            if name not in variables:
-                hint = suggestion(name, variables)
-                raise QueryError(f"The query has no variable ?{name} outside a 'not'.{hint}")
-            if variables[name] not in bound:
-                raise QueryError(f"?{name} must be in every alternative of its 'or'.")
-        return replace(self, find=tuple(variables[name] for name in names))
+        channels = _answer_channels(
+            self.pattern, find if isinstance(find, str | None) else " ".join(find)
+        )
+        return Queries(
+            self.pattern, self.values, self.numbers, channels, self.operands, self.stored
+        )
 
 
 def filled(
@@ -152,9 +149,21 @@ def _operands(
     return scale_of_operands(terms, list(places), strict)
 
 
-def _answer_variables(pattern: Pattern, find: Find) -> list[str]:
+@functools.lru_cache(maxsize=1024)
+def _answer_channels(pattern: Pattern, find: str | None) -> tuple[int, ...]:
+    variables, names = pattern.variables, _answer_variables(pattern, find)
+    for name in names:
+        if name not in variables:
+            hint = suggestion(name, variables)
+            raise QueryError(f"The query has no variable ?{name} outside a 'not'.{hint}")
+        if variables[name] not in bound_by(pattern.parts):
+            raise QueryError(f"?{name} must be in every alternative of its 'or'.")
+    return tuple(variables[name] for name in names)
+
+
+def _answer_variables(pattern: Pattern, find: str | None) -> list[str]:
     if find is not None:
-        words = (find if isinstance(find, str) else " ".join(find)).replace(",", " ").split()
+        words = find.replace(",", " ").split()
         return list(dict.fromkeys(word.removeprefix("?") for word in words))
     names = [name for name in pattern.variables if not name.startswith("_")]
     private = [name for name in pattern.private if not name.startswith("_")]
