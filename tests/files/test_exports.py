@@ -54,6 +54,11 @@ def first(cases, predict, **given):
         (":START_ID,:END_ID,:TYPE", "{s},{o},{r}"),
         (":END_ID(Thing),since:int,who:START_ID(Person),:TYPE", "{o},1999,{s},{r}"),
         ("id\tnode1\tlabel\tnode2\tnode1;label", "e\t{s}\t{r}\t{o}\tx"),
+        ("node1\tlabel\tnode2\tsource", "{s}\t{r}\t{o}\tCN"),
+        ("node1\trelation\tnode2\tsource", "{s}\t{r}\t{o}\tCN"),
+        (":START_ID,role,:END_ID,:TYPE", "{s},Neo,{o},{r}"),
+        ("subject,property,value", "{s},{r},{o}"),
+        ("Source,Target,Type,Kind,Id", "{s},{o},Directed,{r},1"),
         ("node1\tnode2\tlabel", "{s}\t{o}\t{r}"),
         ("?o\t?p\t?s", "{o}\t{r}\t{s}"),
         ("subjectLabel,objectLabel,predicateLabel", "{s},{o},{r}"),
@@ -69,7 +74,31 @@ def test_headings_of_graph_tools(write, header, row):
     assert spelt(read_facts(write(laid_out(header, row)))) == FACTS
 
 
-@pytest.mark.parametrize("header", ["a.name,type(r),b.name", "?who,?does,?whom", "x,relation,y"])
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("header", [":START_ID,:TYPE,:END_ID", "node1,label,node2", "s,p,o"])
+def test_a_known_layout_is_read_without_a_word(write, header):
+    assert spelt(read_facts(write(laid_out(header, "{s},{r},{o}")))) == FACTS
+
+
+def test_apoc_exports_nodes_and_relationships_together(write):
+    text = '"_id","_labels","_start","_end","_type"\n"0",":A",,,\n"1",":A",,,\n,,"0","1","KNOWS"\n'
+    with pytest.warns(Notice, match="left out line 2, 3"):
+        assert spelt(read_facts(write(text))) == ["KNOWS(0, 1)"]
+
+
+def test_sparql_results_read_alike_as_tsv_and_csv(write):
+    tabs = '?s\t?p\t?o\n<e:a>\t<e:is>\t"a \\"b\\""@en\n<e:a>\t<e:age>\t"7"^^<e:int>\n'
+    commas = 's,p,o\ne:a,e:is,"a ""b"""\ne:a,e:age,7\n'
+    assert spelt(read_facts(write(tabs, "t.tsv"))) == spelt(read_facts(write(commas)))
+
+
+def test_a_subject_may_be_a_participant(write):
+    assert links(read_links(write("subject,cue,response\n1,a,b\n2,b,c\n"))) == {"a b": 1, "b c": 1}
+
+
+@pytest.mark.parametrize(
+    "header", ["a.name,type(r),b.name", "?who,?does,?whom", "x,relation,y", "who,how,whomLabel"]
+)
 def test_a_likely_header_is_never_stored(write, header):
     path = write(laid_out(header, "{s},{r},{o}"))
     name = header.split(",")[0]
@@ -163,6 +192,19 @@ def test_other_formats_are_read_or_named(write):
     assert spelt(network) == ["pp(dog, bone)", "pp(dog, cat)"]
     with pytest.raises(InputError, match="ARFF"):
         semory.read_cases(write("@relation pets\n@data\n", "pets.arff"), "kind")
+    nx.write_adjlist(nx.complete_graph(3), path := write("", "graph.txt"))
+    with pytest.raises(InputError, match="adjacency-list"):
+        read_links(path)
+
+
+@pytest.mark.filterwarnings("ignore:.*took the comment")
+@pytest.mark.parametrize(("mark", "comments"), [(" ", "# "), (",", "# "), (",", "#")])
+def test_the_header_that_numpy_writes(write, mark, comments):
+    path, header = write("", "m.txt"), mark.join("abc")
+    np.savetxt(path, np.diag([1, 2], 1), delimiter=mark, header=header, comments=comments)
+    assert links(read_links(path)) == {"a b": 1, "b c": 2}
+    assert links(read_links(write("# target source\na b\n", "t.txt"))) == {"b a": 1}
+    assert links(read_links(write("# my graph\na b\nb c\n", "t.txt"))) == {"a b": 1, "b c": 1}
 
 
 def test_matrices_from_r_numpy_and_pandas(write):
@@ -184,8 +226,16 @@ def test_a_qualtrics_export(write):
     rows = "".join(f"{n},{'patient' if n < 10 else 'control'}\n" for n in (4, 5, 7, 18, 19, 21))
     with pytest.warns(Notice, match="left out line 2, 3"):
         assert first(write(top + rows), "group", Q1=3) == "patient"
-    with pytest.raises(InputError, match="line 2: the cell under 'Q1' holds 'How many"):
-        first(write("Q1,group\nHow many?,Group\n" + rows), "group", Q1=3)
+    with pytest.warns(Notice, match="left out line 2,"):
+        assert first(write("Q1,group\nHow many?,Group\n" + rows), "group", Q1=3) == "patient"
+    with pytest.raises(InputError, match="line 2: the cell under 'n' holds 'How many"):
+        first(write("n,group\nHow many?,Group\n" + rows), "group", n=3)
+
+
+def test_a_record_id_is_no_measurement(write):
+    rows = "".join(f"{n // 2},{n % 3},{'ab'[n % 2]}\n" for n in range(12))
+    columns = semory.read_cases(write(f"record_id,x,k\n{rows}"), "k").cases.columns
+    assert [column.numeric for column in columns] == [False, True]
 
 
 def test_cases_with_no_header(write):
@@ -262,6 +312,20 @@ def test_a_psychopy_export_of_priming_items(write, related, other):
     assert effects["effect"][:2].to_list() == pytest.approx([50, -0.15])
 
 
+def test_the_time_on_a_screen_of_instructions_is_no_item_s(write):
+    text = "prime,target,condition,go_resp.rt,key_resp.rt\n,,,3.2,\n"
+    text += "A,x,Related,,0.5\nb,x,unrelated,,0.6\nb,Y,related.,,0.4\na,y,unrelated,,0.6\n"
+    with pytest.warns(Notice):
+        effects = semory.priming_experiment([("a", "x"), ("b", "y")], write(text), 1).effects
+    assert effects["effect"][:2].to_list() == pytest.approx([50, -0.15])
+
+
+def test_starts_with_no_header_keep_their_first_row(write, capsys):
+    words, starts = write("a,b\nb,a\n"), write("a,8\nb,2\n", "starts.csv")
+    assert main(["prime", str(words), "--starts", str(starts), "--steps=1", "--format=csv"]) == 0
+    assert "a,1,5.0" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("name", ["merged.xlsx", "merged.xls"])
 def test_merged_cells_give_their_value_to_each_row(name):
     material = semory.Source(norms=WORKBOOKS / name).read()
@@ -318,3 +382,12 @@ def test_an_added_file_takes_its_own_columns(write, capsys):
     command = ["ask", str(facts), "link(dan, ?x)", "--with", str(more), "--column", "a=subject"]
     assert main(command) == 0
     assert "ana" in capsys.readouterr().out
+
+
+def test_vectors_and_facts_each_take_their_own_columns(write, capsys):
+    vectors = write("concept,category,x,y\ndog,a,1,0\ndog,a,0.9,0\nowl,b,0,1\nowl,b,0,0.9\n")
+    semory.save(semory.train(vectors=vectors), model := write("", "m.semory"))
+    shown, facts = write("foto,x,y\np1,1,0\n", "new.csv"), write("b,a\nfur,dog\n", "facts.csv")
+    command = ["name", str(model), str(shown), "--facts", str(facts), "--ask", "link(?it, ?x)"]
+    assert main([*command, "--column", "a=subject", "foto=item"]) == 0
+    assert {"p1", "fur"} <= set(capsys.readouterr().out.split())

@@ -13,7 +13,7 @@ from semory.core.errors import InputError, LimitError, Notice
 from semory.files.facts import read_facts
 from semory.files.saved import save
 from semory.multichannel.network import Network
-from semory.tables import content, numbering
+from semory.tables import numbering
 
 ROWS = [("bob", "loves", "tony"), ("tony", "loves", "maria")]
 FACTS = ["loves(bob, tony)", "loves(tony, maria)"]
@@ -54,9 +54,7 @@ def spelt(network):
     ],
     ids=range(12),
 )
-def test_every_kind_of_file(read, name, text, monkeypatch):
-    assert read(text, name) == FACTS
-    monkeypatch.setattr(content, "_LONG", 40)
+def test_every_kind_of_file(read, name, text):
     assert read(text, name) == FACTS
 
 

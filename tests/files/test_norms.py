@@ -62,9 +62,19 @@ def test_a_column_of_remarks_is_passed_over(write):
         check(Source(norms=write("\n".join(map(",".join, lines))), threshold=2).read())
 
 
-def test_a_stray_full_stop_in_a_category_is_named(write):
-    with pytest.warns(Notice, match=r"categories look like others.*'mammal\.'"):
-        Source(norms=write(WIDE.replace("bat,mammal", "bat,mammal."))).read()
+def test_slips_of_case_and_full_stop_make_no_category(write):
+    with pytest.warns(Notice, match=r"categories were taken for others.*'Mammal\.'"):
+        check(Source(norms=write(WIDE.replace("bat,mammal", "bat,Mammal.")), threshold=2).read())
+    headless = write("Dog.,mammal\nbat,mammal\nowl,bird\n", "kinds.csv")
+    check(Source(norms=write(BARE), threshold=2, categories=headless).read())
+
+
+def test_codes_for_no_are_not_features(write):
+    with pytest.raises(InputError, match="every concept would have every feature"):
+        Source(norms=write("concept,category,barks,purrs\ndog,a,1,2\ncat,a,2,1\n")).read()
+    long = write("concept,category,feature,said\ndog,a,barks,1\ndog,a,purrs,-1\ncat,a,purrs,1\n")
+    with pytest.warns(Notice, match="'said' as value"):
+        assert Source(norms=long).read().features.has.tolist() == [[0, 1], [1, 0]]
 
 
 def test_categories_from_other_files(write):

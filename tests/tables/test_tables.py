@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 from semory.core.errors import InputError, LimitError, Notice
 from semory.tables import content, delimited, numbering
-from semory.tables.content import Content, content_of
+from semory.tables.content import Content
+from semory.tables.reading import Reading
 from semory.tables.roles import Role
 from semory.tables.sources import read_table
-from semory.tables.table import Reading
 
 CLEAN = "name,kind,size\nZoë,café,1.5\n007,NA,2\nnull,nan,0.25\n"
 NAMES, KINDS, SIZES = ["Zoë", "007", "null"], ["café", "NA", "nan"], [1.5, 2, 0.25]
@@ -33,7 +33,7 @@ LINES = CLEAN.splitlines()
 def read(request, tmp_path, monkeypatch):
     if request.param == "in blocks":
         monkeypatch.setattr(delimited, "LARGE", 0)
-        monkeypatch.setattr(content, "_LONG", 150)
+        monkeypatch.setattr(delimited, "_BLOCK_BYTES", 15)
 
     def from_text(text, name="d[1].csv", words=ROLES, **options):
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -217,7 +217,7 @@ def test_a_matrix_of_numbers(read):
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc", "Cf"]), max_size=30))
 def test_valid_utf8_is_never_taken_for_anything_else(text):
     for whole in (text, f"# encoding: cp1252\n{text}"):
-        assert Content("f", b"").as_utf8(whole.encode()).decode() == whole
+        assert Content("f", whole.encode()).utf8.decode() == whole
 
 
 def test_a_missing_file_and_a_folder(tmp_path):
@@ -245,17 +245,15 @@ def test_limits(read, tmp_path, monkeypatch):
 def test_what_the_csv_module_writes_comes_back(rows):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([["name", "size"], *rows])
-    data = Content("t.csv", text.getvalue().encode())
-    table = delimited.read_delimited(data, Reading(words=["name"]))
+    table = delimited.read_delimited(text.getvalue().encode(), Reading("t.csv", words=["name"]))
     tidy = [tuple(cell.strip() or None for cell in row) for row in rows]
     assert table.cells.rows() == [row for row in tidy if any(row)]
 
 
-def mangled(seed, repeats=0):
+def mangled(seed):
     draw = random.Random(seed)
     data = draw.choice(list(FORMS.values()))
     data = data if isinstance(data, bytes) else data.encode()
-    data += b"".join(data.splitlines(keepends=True)[-3:]) * repeats
     for _ in range(draw.randint(1, 3)):
         at = draw.randrange(len(data) + 1)
         piece = draw.choice(
@@ -279,13 +277,10 @@ def mangled(seed, repeats=0):
     return data
 
 
-def outcome(data, seed, compact=False, folder=None):
+def outcome(data, seed, compact=False):
     try:
         with warnings.catch_warnings(action="ignore"):
             found = Content(("t.csv", "t.txt", "t.tsv")[seed % 3], data)
-            if folder:
-                (folder / found.path).write_bytes(data)
-                found = content_of(folder / found.path)
             table = read_table(found, ["name", "size"], headless=seed % 2, compact=compact)
     except InputError as error:
         return str(error)
@@ -299,15 +294,6 @@ def test_damaged_text_reads_alike_by_every_route(monkeypatch, kernel):
     monkeypatch.setattr(numbering, "numba_is_loaded", lambda: kernel)
     slowly = [outcome(mangled(seed), seed) for seed in SEEDS]
     monkeypatch.setattr(delimited, "LARGE", 0)
-    monkeypatch.setattr(content, "_LONG", 30)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 30)
     for seed, expected in zip(SEEDS, slowly, strict=True):
         assert outcome(mangled(seed), seed, compact=seed % 5 < 3) == expected, mangled(seed)
-
-
-def test_a_long_file_reads_alike_whole_and_straight_from_disk(tmp_path, monkeypatch):
-    files = [mangled(seed, 50) for seed in SEEDS]
-    whole = [outcome(data, seed, folder=tmp_path) for seed, data in enumerate(files)]
-    monkeypatch.setattr(content, "_LONG", 1500)
-    for seed, data in enumerate(files):
-        if "\ufffd" not in data.decode(errors="replace"):  # Other text is decoded block by block.
-            assert outcome(data, seed, seed % 5 < 3, tmp_path) == whole[seed], data

@@ -1,7 +1,7 @@
 """`semory name`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from semory.cli._model import listed, share
 from semory.cli._table_options import TABLES, TableOptions
@@ -53,6 +53,7 @@ def name(
     from semory.attractor.model import AttractorModel
     from semory.files.facts import read_facts
     from semory.files.saved import load
+    from semory.tables.roles import sharing
     from semory.tasks import naming
     from semory.tasks.description import name_described
     from semory.tasks.knowledge import facts_for
@@ -72,12 +73,15 @@ def name(
     if not ask and not description:
         show(naming.name(damaged, pictures or None, target, seed, **tables.given()).table, format)
         return
-    network = facts_for(damaged, read_facts(facts, **tables.given()) if facts else None)
-    network = network.lesion(dict(lesions).get("facts", 0), seed)
-    if ask:
-        show(_answers(damaged, pictures, target, ask, network, seed), format)
-    else:
-        show(name_described(damaged, list(description), network, seed).table, format)
+    with sharing(tables.given()["columns"]) as columns:
+        reading = {"columns": columns, "encoding": tables.encoding}
+        network = facts_for(damaged, read_facts(facts, **reading) if facts else None)
+        network = network.lesion(dict(lesions).get("facts", 0), seed)
+        if ask:
+            table = _answers(damaged, pictures, target, ask, network, seed, reading)
+        else:
+            table = name_described(damaged, list(description), network, seed).table
+    show(table, format)
 
 
 def _lesion(text: str) -> tuple[str, float]:
@@ -95,6 +99,7 @@ def _answers(
     query: str,
     network: "Network",
     seed: int,
+    reading: dict[str, Any],
 ) -> "pl.DataFrame":
     import polars as pl
 
@@ -104,7 +109,7 @@ def _answers(
 
     tables = []
     for picture in one_by_one(model, pictures):
-        answers = observe(model, picture, seed).ask(query, network).table
-        named = naming.name(model, picture, target, seed).table
+        answers = observe(model, picture, seed, **reading).ask(query, network).table
+        named = naming.name(model, picture, target, seed, **reading).table
         tables.append(named.join(answers if answers.height else answers.clear(1), how="cross"))
     return pl.concat(tables)

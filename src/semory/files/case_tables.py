@@ -16,7 +16,7 @@ from semory.core.errors import InputError, listing, notice, suggestion
 from semory.core.text import number_text
 from semory.files.spelling import commonest_spellings, near_pairs
 from semory.tables.cells import NUMBERS, not_given, parse_numbers
-from semory.tables.headers import folded
+from semory.tables.headers import folded, heading_key
 from semory.tables.numbering import compacted_frame
 from semory.tables.roles import Columns, Role
 from semory.tables.sources import read_table
@@ -25,8 +25,9 @@ from semory.tables.table import Table
 MOST_NUMBERED_ANSWERS = 10
 """A column to predict that has more distinct numbers than this is a measurement."""
 
-ROLES = Role("category", "categorical", many=True), Role("number", many=True)
+ROLES = Role("category", None, many=True), Role("number", None, many=True)
 
+_ID = Role("id", "(record|case|row|subj(ect)?|participant|patient|response)(id|no|nr|number)")
 _MOSTLY = 0.9
 _FEW_NUMBERS = 10
 _MOST_CODES = 30
@@ -48,7 +49,8 @@ def stored_cases(source: Any, settings: CaseSettings) -> StoredCases:
     if not used:
         raise InputError(f"{table.source} has no column to predict {predict!r} from.")
     naming = tuple(c for c in others if roles.get(c) != "number" and _names_cases(table, c))
-    columns = tuple(_column(table, c, "category" if c in naming else roles.get(c)) for c in used)
+    codes = {c: "category" for c in used if c in naming or _ID.rank(heading_key(c))} | roles
+    columns = tuple(_column(table, c, codes.get(c)) for c in used)
     table, target, outcomes = _target(table, predict, roles.get(predict))
     _mention_doubts(table.source, [target, *(c for c in columns if c.name not in naming)])
     cells = _encoded(table, columns)
@@ -133,7 +135,7 @@ def _names_cases(table: Table, name: str) -> bool:
     cells = table.cells[name]
     if len(table.columns) < 3 or cells.n_unique() < max(0.95 * len(cells), 3):
         return False
-    if folded(name) == "id":
+    if _ID.rank(heading_key(name)):
         return True
     return (name == table.columns[0] or len(cells) >= 20) and not table.holds(name, NUMBERS)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -31,12 +30,11 @@ def read_cases(
         if not isinstance(source, CaseMemory):
             raise InputError(f"This file holds a saved {type(source).__name__}, and not cases.")
     if not isinstance(source, CaseMemory):
-        table = _cases(source, str(predict), columns, encoding)
-        found = assign(replace(table, named=False), ROLES, columns)
+        found = assign(_cases(source, str(predict), columns, encoding), ROLES, columns)
         if ignored := found.all("ignore"):
             before = options.get("ignore", ())
             options["ignore"] = (*([before] if isinstance(before, str) else before), *ignored)
-        return CaseMemory.store(replace(found, table=table), str(predict), **options)
+        return CaseMemory.store(found, str(predict), **options)
     if columns:
         raise InputError("These cases were stored already, so their columns' roles are fixed.")
     if (target := source.cases.target.name).lower() not in (predict.lower(), f"column {predict}"):

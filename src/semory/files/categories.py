@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ import polars as pl
 
 from semory.attractor.hierarchy import MOST_LEVELS, Hierarchy, level_names
 from semory.core.errors import InputError, listing, notice
-from semory.files.spelling import mention_slips
 from semory.tables.headers import folded, heading_key
 from semory.tables.roles import WORDS, Columns, Given, Role
 from semory.tables.sources import read_columns
@@ -21,8 +21,8 @@ LEVELS = tuple(map(Role, level_names(MOST_LEVELS)[1:]))
 
 _ABOUT = Role(
     "id",
-    "(concept|item|word|row|class|category)?(id|no|nr|num|number|index|idx|code) label "
-    "trial participant "
+    "(concept|item|word|row|record|class|category)?(id|no|nr|num|number|index|idx|code) "
+    "label trial participant "
     "(row|grand)?(total|sum) (n|no|num|number|total)(of)?feat(ure)? mean sd fold split "
     "(mean)?(familiarity|fam|typicality|imageability|concreteness|aoa|ageofacquisition)(rating)? "
     "(log|word|logword)?(frequency|freq) zipf",
@@ -42,20 +42,28 @@ def measurements(found: Columns, cells: str) -> list[str]:
     return [name for name in fit if not _ABOUT.rank(heading_key(name))]
 
 
+@lru_cache(1 << 14)
+def name_key(name: str) -> str:
+    """A name as it is matched: in any letter case or spacing, with or without a full stop."""
+    return folded(name).removesuffix(".").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
 def spellings(names: Iterable[str], what: str = "names") -> list[str]:
-    """The names, with those that differ only in case or spacing spelt the commonest way."""
-    given = list(names)
+    """The names, with those of one `name_key` spelt the commonest way."""
+    given = names.to_list() if isinstance(names, pl.Series) else list(names)
     uses = Counter(given)
-    keys = {name: folded(name) for name in sorted(uses, key=lambda n: (uses[n], n.isascii(), n))}
-    chosen = {key: name for name, key in keys.items()}
-    mention_slips(pl.Series(sorted(chosen.values()), dtype=pl.String), what)
-    return [chosen[keys[name]] for name in given]
+    ranked = sorted(uses, key=lambda name: (uses[name], name[-1:] != ".", name.isascii(), name))
+    best = {name_key(name): name for name in ranked}
+    chosen = {name: best[name_key(name)] for name in ranked}
+    if slips := [name for name, to in chosen.items() if name != to and folded(name) != folded(to)]:
+        notice(f"Some {what} were taken for others that they look like: {listing(slips)}.")
+    return [chosen[name] for name in given]
 
 
 def memberships(found: Columns) -> Memberships:
-    """Each row's concept, with its category and any higher groups."""
-    groups = map(found.table.text, level_columns(found))
-    return zip(found.table.text(found["concept"]), zip(*groups, strict=True), strict=True)
+    """Each concept, with its category and any higher groups."""
+    rows = pl.DataFrame([found.table.text(c) for c in (found["concept"], *level_columns(found))])
+    return [(row[0], row[1:]) for row in rows.unique().rows()]
 
 
 def read_memberships(source: Any, columns: Given, encoding: str | None) -> Memberships:
@@ -65,7 +73,7 @@ def read_memberships(source: Any, columns: Given, encoding: str | None) -> Membe
     """
     files = isinstance(source, list | tuple) and all(isinstance(p, str | Path) for p in source)
     paths = source if files else [source]
-    tables = [read_columns(path, (CONCEPT, *LEVELS), columns, encoding) for path in paths]
+    tables = [_listed(path, columns, encoding) for path in paths]
     if len(tables) == 1 or all(map(level_columns, tables)):
         tables = [t.needing("concept", *["category"] * (not level_columns(t))) for t in tables]
         for found in tables:
@@ -81,20 +89,28 @@ def read_memberships(source: Any, columns: Given, encoding: str | None) -> Membe
     ]
 
 
+def _listed(source: Any, columns: Given, encoding: str | None) -> Columns:
+    """A file with no known heading may have no header. If it has, that is one spare concept."""
+    found = read_columns(source, (CONCEPT, *LEVELS), columns, encoding)
+    if found.role_of or not isinstance(source, str | Path):
+        return found
+    return read_columns(source, found.roles, columns, encoding, headless=True)
+
+
 def hierarchy_of(concepts: Sequence[str], pairs: Memberships) -> Hierarchy:
     """Place the concepts. One that is given several categories takes the first by name."""
     groups: dict[str, set[tuple[str, ...]]] = {}
     for concept, lineage in set(pairs):
-        groups.setdefault(folded(concept), set()).add(lineage)
-    if lacking := [name for name in concepts if folded(name) not in groups]:
+        groups.setdefault(name_key(concept), set()).add(lineage)
+    if lacking := [name for name in concepts if name_key(name) not in groups]:
         raise InputError(f"No category is given for {listing(lacking)}.")
-    choices = [sorted(groups[folded(name)], key=lambda g: (folded(g[0]), g)) for name in concepts]
+    choices = [sorted(groups[name_key(name)], key=lambda g: (folded(g[0]), g)) for name in concepts]
     if len({len(each[0]) for each in choices}) > 1:
         raise InputError("The tables of categories must all have the same levels.")
     torn = [
         f"{name}: {each[0][0]}"
         for name, each in zip(concepts, choices, strict=True)
-        if len({tuple(map(folded, lineage)) for lineage in each}) > 1
+        if len({tuple(map(name_key, lineage)) for lineage in each}) > 1
     ]
     if torn:
         notice(f"A concept in several categories is put in the first by name: {listing(torn)}.")

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import polars as pl
-
 from semory.core.errors import InputError, listing, notice
 from semory.tables.content import Content
 from semory.tables.headers import Expected, evidence, heading_key
@@ -30,20 +28,29 @@ _RELATION = Role(
     "relation",
     f"(relation|predicate){_OF}",
     "p|r|rel|pred|property|attribute (rel(ation(ship)?)?|edge)?typer? "
-    "relationship interaction label key",
+    "relationship interaction kind label key",
     WORDS,
 )
 _DIRECTION = Role("direction", perhaps="type", cells="(?i)^((un)?directed|mutual)$")
-_NAMED = Role("role", many=True)
+_NAMED = Role("role", None, many=True)
 _WEIGHT = Role("weight", cells=NUMBERS)
 _STRENGTH = replace(
     _WEIGHT,
     headings="wt (edge|link)weight (forward|assoc.*)?strength fsg count frequency|freq",
     perhaps="fas r123strength r1strength value score similarity|sim|cosine probability|prob w|n|v3",
 )
-_SERIAL = Role("id", "(edge|link|row)?(id|index|key) column1")
+_SERIAL = Role("id", "(edge|link|row)?(id|index|key) column1 subject participant")
 _PARTS = "subject", "relation", "object"
-_LIKE_A_HEADING = re.compile(r"(?i)^[?:]\w|[._](name|id|label)$")
+_LIKE_A_HEADING = re.compile(r"^[?:]\w|(?i:[._](name|id|label))$|[a-z](Name|Id|Label)$")
+_LAYOUTS = [
+    dict(zip(keys, _PARTS if len(keys) == 3 else _PARTS[::2], strict=True))
+    for keys in map(str.split, (
+        "subject object", "node1 label node2", "node1 node2", "startid type endid",
+        "start type end", "source target", "s p o", "h r t", "subject property value",
+        "cue response", "cue target", "word1 word2", "item1 item2",
+    ))
+]  # fmt: skip
+"""The headings of KGTK, Neo4j, Gephi, SPARQL and word associations, which go together."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ class FactColumns:
 
     @property
     def words(self) -> Expected:
-        roles = _SUBJECT, _OBJECT, _RELATION, _STRENGTH if self.links else _WEIGHT
+        roles = _SUBJECT, _OBJECT, _RELATION, _STRENGTH if self.links else _WEIGHT, Role("value")
         return expected(roles, self.given, self.own)
 
     def table(self, source: Any) -> Table:
@@ -85,11 +92,12 @@ class FactColumns:
     def headed(self, table: Table) -> Columns:
         """The roles that the options and the headings give."""
         relation = Role("relation") if "object" in self.own.values() else _RELATION
-        roles = _SUBJECT, _OBJECT, _DIRECTION, relation, _NAMED
-        found = assign(table, (*roles, _STRENGTH if self.links else _WEIGHT), self.given, self.own)
-        if self.links or found.get("relation") or not found.rest or not table.named:
-            return found
-        return assign(table, (*roles, _STRENGTH), self.given, self.own)  # These facts are links.
+        for weight in (_STRENGTH,) if self.links else (_WEIGHT, _STRENGTH):
+            roles = _SUBJECT, _OBJECT, _DIRECTION, relation, _NAMED, weight
+            found = assign(table, roles, self.given, self.own, layouts=_LAYOUTS)
+            if found.get("relation"):  # Facts with none are links, which have strengths.
+                break
+        return found
 
     def assigned(self, table: Table) -> Columns:
         """Every role. Columns that nothing names are taken in order, where that is safe."""
@@ -103,6 +111,9 @@ class FactColumns:
             found = found.taking("relation", _between(found, subject, object_), inferred=True)
         elif relation and self.links and len(self.own) == 3 and table.holds(object_, NUMBERS):
             found = found.taking("weight", [object_]).taking("object", [relation])
+        if table.named and all(table.cells[c].has_nulls() for c in found.all(*_PARTS)):
+            nodes = table.blank(found.all(*_PARTS))  # Neo4j exports them in the same table.
+            found = replace(found, table=table.without(nodes, "with no subject or object"))
         if self.links and not found.get("weight"):
             _check_unweighted(found)
         found.mention()
@@ -122,9 +133,9 @@ class FactColumns:
 
 
 def _between(found: Columns, subject: str, object_: str) -> list[str]:
-    """The one column of words between subject and object. Beside `h`, `r` may be numbers."""
-    if subject == "h" and "r" in found.rest:
-        return ["r"]
+    """The one column of words between subject and object. In Neo4j's files it is a property."""
+    if heading_key(subject) == "startid":
+        return []
     first, last = sorted(map(found.table.columns.index, (subject, object_)))
     inner = [name for name in found.table.columns[first:last] if name in found.rest]
     return found.table.holding(inner, WORDS) if len(inner) == 1 else []
@@ -150,9 +161,11 @@ def check_order(found: Columns) -> None:
 def _check_middle(found: Columns, ends: list[str]) -> None:
     """Relations are few, and are seldom subjects too."""
     table = found.table
-    first, middle, last = (set(table.sample(name).to_list()) for name in ends)
+    sample = table.sample(*ends).to_list()
+    rows = len(sample) // 3
+    first, middle, last = (set(sample[at * rows : (at + 1) * rows]) for at in range(3))
     subjects = 2 * len(middle & first) >= len(middle)
-    many = len(middle) > max(4 * len(last), len(table.sample(ends[1])) / 2, 8)
+    many = len(middle) > max(4 * len(last), rows / 2, 8)
     fractions = len(middle) > 1 and table.holds(ends[2], r"^0?[.,]\d")
     weights = fractions or (subjects and table.holding(ends[1:], NUMBERS) == ends[2:])
     if many or weights or (subjects and len(last) < len(middle)):
@@ -167,7 +180,7 @@ def _stands_apart(table: Table, ends: list[str]) -> bool:
     cells = table.cells[ends[1:] + ends[:1]].get_columns()  # A relation is the likeliest to recur.
     alike = ((each, [c for c in cells if c.dtype == each.dtype]) for each in cells)
     alone = all(sum(c.eq_missing(each[0]).sum() for c in same) == 1 for each, same in alike)
-    return alone and pl.concat(map(table.sample, ends)).is_duplicated().any()
+    return alone and table.sample(*ends).is_duplicated().any()
 
 
 def _check_unweighted(found: Columns) -> None:

@@ -1,10 +1,10 @@
 """Facts from a file of any kind: a table, RDF, the query notation or a saved network."""
 
-import codecs
 import io
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any
 
@@ -17,7 +17,7 @@ from semory.files.rule_listings import rules_in_listing
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_statements
 from semory.multichannel.store.fact_set import FactSet
-from semory.tables.content import BINARY, Content, FilePath, content_of, extension, read_bytes
+from semory.tables.content import BINARY, Content, FilePath, content_of, extension
 from semory.tables.roles import Columns, Given, sharing
 
 _MOST_COMMENTS = 1_000
@@ -54,26 +54,15 @@ def read_facts(
     >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
     'rex'
     """
-    if labels is None:
-        return _read(
-            source, FactColumns.of(columns, weight, roles), merge_case, full_iris, encoding
-        )
-    with sharing(columns if isinstance(columns, Mapping) else None) as shared:
-        chosen = FactColumns.of(shared or columns, weight, roles)
-        network = _read(source, chosen, merge_case, full_iris, encoding)
-        return network.with_labels(labels, shared, encoding)
-
-
-def _read(
-    source: Any, chosen: FactColumns, merge_case: bool, full_iris: bool, encoding: str | None
-) -> Network:
-    found = _read_file(source, chosen, full_iris, encoding) if is_path(source) else source
-    if isinstance(found, Network):
-        return found
-    network = network_with_rules(facts_in(found, chosen), merge_case)
-    if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
-        spelling.mention_lookalikes(network.nodes.text, network.predicates.text)
-    return network
+    with sharing(columns) if labels is not None else nullcontext(columns) as shared:
+        chosen = FactColumns.of(shared, weight, roles)
+        found = _read_file(source, chosen, full_iris, encoding) if is_path(source) else source
+        if not isinstance(found, Network):
+            found = network_with_rules(facts_in(found, chosen), merge_case)
+            if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
+                spelling.mention_lookalikes(found.nodes.text, found.predicates.text)
+        shared = shared if isinstance(shared, Mapping) else None
+        return found if labels is None else found.with_labels(labels, shared, encoding)
 
 
 def _read_file(
@@ -114,16 +103,11 @@ def facts_or_content(
         return FactSet(rules=rules)
     if not data.startswith(BINARY) and extension(path) not in _TABLES:
         if extension(path) in rdf.EXTENSIONS:
-            return rdf.read_rdf(path, _rdf_text(content), full_iris)
+            return rdf.read_rdf(path, content.utf8, full_iris)
         if _is_notation(content.head):
             facts, written = parse_statements(content.text(), os.fspath(path))
             return FactSet(statements=tuple(facts), rules=tuple(written))
     return content
-
-
-def _rdf_text(content: Content) -> bytes:
-    data = read_bytes(content.path) if content.long else content.data
-    return content.as_utf8(data).removeprefix(codecs.BOM_UTF8)
 
 
 def _network(path: FilePath, thing: object) -> Network:

@@ -18,8 +18,8 @@ from semory.multichannel.notation.syntax import Atom, Fact, Rule
 from semory.multichannel.query.solver import with_rules
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.tables.cells import cell_text
+from semory.tables.reading import Reading
 from semory.tables.roles import Columns
-from semory.tables.table import Reading
 
 _AS_HEADED = FactColumns()
 

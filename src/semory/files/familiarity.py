@@ -10,8 +10,7 @@ import polars as pl
 
 from semory.core.arrays import Array
 from semory.core.errors import InputError, listing, notice
-from semory.files.categories import CONCEPT
-from semory.tables.headers import folded
+from semory.files.categories import CONCEPT, name_key
 from semory.tables.roles import NUMBERS, Columns, Given, Role
 from semory.tables.sources import read_columns
 
@@ -51,7 +50,7 @@ def of(concepts: Sequence[str], tables: Sequence[Columns]) -> Array | None:
         return None
     rows = pl.concat(map(_ratings, rated)).drop_nans().group_by("concept").agg(pl.mean("rating"))
     known = dict(rows.rows())
-    ratings = np.array([known.get(folded(name), np.nan) for name in concepts]).round(9)
+    ratings = np.array([known.get(name_key(name), np.nan) for name in concepts]).round(9)
     lacking = [name for name, rating in zip(concepts, ratings, strict=True) if np.isnan(rating)]
     if 2 * len(lacking) > len(concepts):
         raise InputError(f"Most concepts have no familiarity, such as {listing(lacking)}.")
@@ -61,6 +60,6 @@ def of(concepts: Sequence[str], tables: Sequence[Columns]) -> Array | None:
 
 
 def _ratings(found: Columns) -> pl.DataFrame:
-    names = [folded(name) for name in found.table.text(found["concept"])]
+    names = [name_key(name) for name in found.table.text(found["concept"])]
     ratings = found.table.numbers([found["familiarity"]], missing=np.nan)[:, 0]
     return pl.DataFrame({"concept": names, "rating": ratings}, {"concept": str, "rating": float})

@@ -34,11 +34,11 @@ def matrix_in(table: Table, listed: bool) -> FactSet | None:
             raise InputError(f"{table.source} looks like a matrix, but its names differ in {odd}.")
     if listed:
         return None
-    size, names = len(columns), [name.removeprefix("# ") for name in columns]
+    size, names = len(columns), [corner.removeprefix("#").lstrip() or corner, *across]
     if not table.named and names[0] != "0":  # pandas counts from 0, as an array does.
         names = [str(node + 1) for node in range(size)]
     if not table.named and len(table) - 1 == size > 3 and len(set(table.row(0))) == size:
-        names, table = list(map(str, table.row(0))), table.filter(np.arange(size + 1) > 0)
+        names, table = list(map(str, table.row(0))), table[1:]
     if len(table) == size and numbered and (size > 3 or _is_small_matrix(table)):
         return _matrix_links(table, pl.Series(names), names, columns)
     if size > 3:

@@ -13,9 +13,8 @@ from semory.attractor.material import Features
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
-from semory.files.categories import CONCEPT, LEVELS, measurements, spellings
+from semory.files.categories import CONCEPT, LEVELS, measurements, name_key, spellings
 from semory.files.familiarity import FAMILIARITY
-from semory.tables.headers import folded
 from semory.tables.roles import NUMBERS, Columns, Given, Role, assign
 from semory.tables.sources import read_columns
 from semory.tables.table import Table
@@ -81,15 +80,20 @@ def read_norms(
     if not (attributes := tuple(sorted(found.all("feature")))):
         raise InputError(f"{table.source} has no columns of features.")
     has = _present(table, list(attributes), threshold)[np.argsort(rows)]
+    if has.all() and threshold is None:
+        raise InputError(
+            f"{table.source}: no value is 0, so every concept would have every feature. "
+            "Write 0 where one is absent, or give the least value that counts as --threshold."
+        )
     return Norms(found, concepts, Features(attributes, has))
 
 
 def features_of(norms: Norms, concepts: tuple[str, ...]) -> Features:
     """The features of the concepts that some pictures or vectors show."""
-    rows = {folded(name): row for row, name in enumerate(norms.concepts)}
-    if lacking := [name for name in concepts if folded(name) not in rows]:
+    rows = {name_key(name): row for row, name in enumerate(norms.concepts)}
+    if lacking := [name for name in concepts if name_key(name) not in rows]:
         raise InputError(f"{norms.columns.table.source} has no features for {listing(lacking)}.")
-    wanted = [rows[folded(name)] for name in concepts]
+    wanted = [rows[name_key(name)] for name in concepts]
     if spare := [norms.concepts[row] for row in sorted(set(rows.values()) - set(wanted))]:
         notice(
             f"{norms.columns.table.source}: nothing shows {listing(spare)}, so they are left out."
@@ -102,9 +106,9 @@ def _types(found: Columns, places: Array) -> tuple[str, ...]:
     if not (column := found.get(_TYPE.name)):
         return ()
     given = found.table.text(column, missing=True).fill_null("")
-    uses = Counter(zip(places.tolist(), spellings(given), strict=True))
-    types = dict(sorted(uses, key=lambda pair: (bool(pair[1]), uses[pair], pair)))
-    return tuple(types[place] for place in range(len(types)))
+    uses = pl.DataFrame({"place": places, "type": spellings(given)}).group_by(pl.all()).len()
+    ranked = uses.sort("place", pl.col("type") != "", "len", "type")
+    return tuple(ranked.unique("place", keep="last", maintain_order=True)["type"])
 
 
 def _numbered(names: list[str], what: str, least: int, most: int) -> tuple[tuple[str, ...], Array]:
@@ -117,9 +121,7 @@ def _long(found: Columns, threshold: float | None) -> Columns:
     """A column of values under an unknown heading is looked for where it would matter."""
     found = found.needing("concept")
     numeric = found.table.holding(found.rest, _VALUES)
-    denies = any(
-        found.table.cells[c].str.contains(r"(?i)^(0|0\.0|no?|false)$").any() for c in numeric
-    )
+    denies = found.table.joined(numeric).str.contains(r"(?i)^(0|0\.0|-1|no?|false)$").any()
     return found.needing("value") if denies or threshold is not None else found
 
 
@@ -135,7 +137,7 @@ def _wide(table: Table, columns: Given) -> Columns:
 
 
 def _values(table: Table, columns: list[str]) -> Array:
-    cells = pl.concat([pl.Series(dtype=pl.String), *map(table.cells.get_column, columns)])
+    cells = table.joined(columns)
     words = cells.str.to_lowercase().is_in(list(_TRUTH))
     if words.any():
         cells = cells.str.to_lowercase().replace(_TRUTH).zip_with(words.fill_null(False), cells)

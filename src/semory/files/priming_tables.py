@@ -35,7 +35,10 @@ _ITEMS = (
 )
 _PRIME = Role("prime", "prime(word|stim|text)", cells=WORDS)
 _TIME = Role(
-    "rt", "(mean)?(rt|responsetime|reactiontime|latency)(ms|s|sec)?", ".*resp.*rt", NUMBERS
+    "rt",
+    "(mean)?(rt|responsetime|reactiontime|latency)(ms|s|sec)?",
+    "target(rt|latency) .*resp.*rt",
+    NUMBERS,
 )
 
 Headings = str | Sequence[str] | None
@@ -46,7 +49,7 @@ def read_retention(retention: Any, columns: Given = None, encoding: str | None =
     """A table of `node` and `retention` as a mapping. A number or a mapping stays as it is."""
     if not (isinstance(retention, str | os.PathLike) or hasattr(retention, "columns")):
         return _unindexed(retention)
-    (found := read_columns(retention, _RETENTION, columns, encoding)).mention()
+    (found := read_columns(retention, _RETENTION, columns, encoding, headless=True)).mention()
     table, nodes = found.table, found.table.text(found["node"])
     for row in (~nodes.is_first_distinct()).arg_true()[:1]:
         raise InputError(f"{table.where(row)}: {nodes[row]!r} has a retention already.")
@@ -63,7 +66,7 @@ def read_start(
             check_amount(f"The activation of {name!r}", amount)
         names, count = [cell_text(name) or "" for name in start], len(start)
         return names, np.array([*start.values()], float), np.zeros(count, np.int64), [None] * count
-    (found := read_columns(start, _START, columns, encoding)).mention()
+    (found := read_columns(start, _START, columns, encoding, headless=True)).mention()
     table, channel = found.table, found.get("channel")
     times = table.numbers(found.all("time"), low=0, high=MOST_STEPS, whole=True, missing=0).sum(1)
     named = table.text(channel, missing=True).to_list() if channel else [None] * len(table)
@@ -94,8 +97,7 @@ def read_items(
     )
     if times and len(times) != len(primes):
         raise InputError(f"Name one column of response times for each of {listing(primes)}.")
-    blank = table.cells[[*primes, found["target"]]].select(pl.all_horizontal(pl.all().is_null()))
-    table, parts = table.without(blank.to_series(), "with no prime or target"), []
+    table, parts = found.table, []
     for place, name in enumerate(primes):
         label: Any = pl.lit(re.sub(r"(?i)^prime[\W_]+|[\W_]+prime$", "", name))
         if len(primes) == 1 and found.get("condition"):
@@ -112,10 +114,14 @@ def _item_columns(found: Columns) -> Columns:
     beside = [name for name in found.rest if "prime" in re.split(r"[\W_]", folded(name))]
     if not found.get("prime") and len(beside := found.table.holding(beside, WORDS)) > 1:
         found = found.taking("prime", beside)
-    if len(found.all("prime")) < 2:
-        single = assign(found.table, (*_ITEMS[:2], _PRIME, _TIME), found.role_of)
-        found = replace(single, inferred=single.inferred or found.inferred)
-    (found := found.needing("prime", "target")).mention()
+    single = len(found.all("prime")) < 2
+    found = found.reassigned((*_ITEMS[:2], _PRIME, *_ITEMS[3:])) if single else found
+    found = found.needing("prime", "target")
+    # PsychoPy gives instructions rows of their own, whose times are not those of any item.
+    blank = found.table.blank(found.all("prime", "target"))
+    found = replace(found, table=found.table.without(blank, "with no prime or target"))
+    found = found.reassigned((*_ITEMS[:2], _PRIME, _TIME)) if single else found
+    found.mention()
     return found
 
 

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,7 +17,6 @@ WORDS = r"[^\W\d_]"
 
 _CODE = re.compile(r"#(N/A|NAME\?|(NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC|ERROR)!)|Err:5\d\d")
 _NOT_GIVEN = ["na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n", "none", "?", "-", "."]
-_VOTERS = 30
 _THOUSAND = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -87,14 +85,6 @@ def codes(cells: pl.Series) -> list[str]:
     """What a spreadsheet or SPSS wrote in place of values, such as `#DIV/0!` and `#N/A`."""
     odd = cells.str.starts_with("#") | cells.str.starts_with("Err:")
     return sorted(filter(_CODE.fullmatch, set(cells.filter(odd)))) if odd.any() else []
-
-
-def mostly(cells: Iterable[str | None], pattern: str, empty: bool) -> bool:
-    """Whether most of the cells that give anything match. With none, the answer is `empty`."""
-    common = Counter(cells).most_common(_VOTERS)
-    given = [(cell, n) for cell, n in common if cell and cell.lower() not in _NOT_GIVEN]
-    votes = sum(n if re.search(pattern, cell) else -n for cell, n in given)
-    return votes >= 0 if given else empty
 
 
 def not_given(cells: pl.Series) -> Mask:

@@ -38,8 +38,8 @@ class Role:
     """What a column may be to a reader. Headings are patterns of `heading_key`s, best first."""
 
     name: str
-    headings: str = ""
-    """The usual headings, after the role's own name, with spaces between them."""
+    headings: str | None = ""
+    """The usual headings besides its name, with spaces between. If None, only a user gives it."""
     perhaps: str = ""
     """Headings that count only if the cells fit. A reading that rests on one is mentioned."""
     cells: str = ""
@@ -54,7 +54,8 @@ class Role:
 
     @cached_property
     def _patterns(self) -> list[re.Pattern[str]]:
-        tiers = [heading_key(self.name), *self.headings.split()], self.perhaps.split()
+        usual = "" if self.headings is None else f"{heading_key(self.name)} {self.headings}"
+        tiers = usual.split(), self.perhaps.split()
         groups = ((f"(?P<_{at}>(?:{h})s?)" for at, h in enumerate(tier, 1)) for tier in tiers)
         return [re.compile("|".join(each)) for each in groups]
 

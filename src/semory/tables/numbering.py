@@ -32,6 +32,9 @@ class Block(NamedTuple):
 
     @classmethod
     def of(cls, cells: pl.DataFrame, columns: Sequence[str]) -> "Block":
+        """The other columns of text are tidied here, and these once they are distinct."""
+        others = (each for each in cells if each.name not in columns and each.dtype == pl.String)
+        cells = cells.with_columns(map(tidy, others))
         text = pl.concat([pl.Series("text", dtype=pl.String), *map(cells.get_column, columns)])
         hashes = text.to_frame().select(one=pl.all().hash(1), two=pl.all().hash(2))
         one, two = (each.to_numpy() for each in hashes)

@@ -65,6 +65,11 @@ class Columns:
         role_of = self.role_of | dict.fromkeys(names, role)
         return replace(self, role_of=role_of, inferred=self.inferred or (inferred and bool(names)))
 
+    def reassigned(self, roles: Sequence[Role]) -> "Columns":
+        """Keep the roles so far, and give the other columns theirs from another list."""
+        found = assign(self.table, roles, self.role_of)
+        return replace(found, given=self.given, inferred=self.inferred or found.inferred)
+
     def needing(self, *roles: str) -> "Columns":
         """Fill some roles from the other columns, in order, if no more of them than that fit."""
         lacking = [role for name in roles for role in self.roles if role.name == name]
@@ -75,7 +80,8 @@ class Columns:
             found = found.taking(role.name, [name], inferred=self.table.named)
         if len(fit) != len(lacking):
             names = [role.name for role in lacking]
-            why = f"it has no header, and {(n := len(self.table.columns))} column{'s' * (n > 1)}."
+            count = len(self.table.columns)
+            why = f"it has no known header, and {count} column{'s' * (count > 1)}."
             if self.table.named:
                 why = f"there is no column {listing(names)}.{suggestion(names[0], self.rest)}"
             raise found.doubt(why, " ".join(f"NAME={name}" for name in names))
@@ -112,11 +118,22 @@ class Columns:
         return [role.name for role in self.roles]
 
 
-def assign(table: Table, roles: Sequence[Role], *given: Given) -> Columns:
-    """Give columns their roles: first the user's, then by usual headings, then by weaker ones."""
+def assign(
+    table: Table, roles: Sequence[Role], *given: Given, layouts: Sequence[Mapping[str, str]] = ()
+) -> Columns:
+    """Give columns their roles: first the user's, then by usual headings, then by weaker ones.
+
+    A layout gives the roles of headings that go together. One that a table has whole goes before
+    any single heading, so that beside `node1` and `node2` a `source` is no subject.
+    """
     chosen = {name: role for each in given for name, role in _chosen(table, roles, each).items()}
     found = Columns(table, roles, chosen, frozenset(chosen))
     keys = {name: heading_key(name) for name in table.columns if table.named}
+    for layout in layouts:
+        laid = {name: layout[key] for name, key in keys.items() if key in layout}
+        untouched = not found.all(*layout.values()) and laid.keys().isdisjoint(chosen)
+        if untouched and sorted(laid.values()) == sorted(layout.values()):
+            found = replace(found, role_of=found.role_of | laid)
     for weak in (False, True):
         for role in roles:
             if role.many or not found.get(role.name):

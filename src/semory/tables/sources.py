@@ -6,7 +6,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,8 +18,9 @@ from semory.tables.cells import cell_text
 from semory.tables.content import BINARY, Content, check_size, content_of, extension
 from semory.tables.delimited import read_delimited
 from semory.tables.headers import HEAD, Expected, Role, evidence
+from semory.tables.reading import Reading
 from semory.tables.roles import Columns, Given, assign
-from semory.tables.table import Reading, Table, as_table
+from semory.tables.table import Table
 
 MOST_CELLS = 200_000_000
 MOST_SHEET_CELLS = 30_000_000
@@ -29,7 +30,11 @@ _UNREAD = {
     ".arff": "Weka's ARFF", ".sav": "SPSS's own", ".dta": "Stata's", ".rds": "R's own",
     ".rdata": "R's own", ".mat": "MATLAB's", ".mtx": "Matrix Market", ".gml": "GML",
     ".graphml": "GraphML", ".gexf": "GEXF", ".net": "Pajek's", ".adjlist": "adjacency-list",
+    ".lgl": "LGL", r"^#.*\n# GMT ": "adjacency-list", r'^\{\s*"directed":': "node-link",
+    r'^\{\s*"head"\s*:\s*\{': "SPARQL's JSON",
 }  # fmt: skip
+"""Formats that are refused by name, known by their extension or by how they begin."""
+_TERM = re.compile(rb'(?<![^\t\n])(?:<([^\s>]+)>|"([^\t\n]*)"(?:@\S+|\^\^\S+)?)(?![^\t\n])')
 _EDGE = re.compile(r"([^{\n]+?)([ ,;\t])([^{\n]+?)\2(\{(?:'.*)?\}) *$", re.MULTILINE)
 _UNCACHED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
@@ -67,12 +72,34 @@ def read_table(
     refuse_if_forked()
     source = content_of(source, encoding) if isinstance(source, str | os.PathLike) else source
     if not isinstance(source, Content):
-        return as_table(source, Reading("the table", "row", words, **options))
+        return _in_memory(source, Reading("the table", "row", words, **options))
     table = _table_in(source, Reading(os.fspath(source.path), "row", words, **options))
-    if not options.get("keep_empty"):
-        return table
-    filled = table.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    return table.filter(filled.cum_sum(reverse=True) > 0)
+    if options.get("keep_empty"):
+        return table[: (~table.blank(table.columns)).nonzero()[0].max(initial=-1) + 1]
+    return table
+
+
+def _in_memory(data: Any, reading: Reading) -> Table:
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return reading.columns([(column.name, column) for column in data.lazy().collect()])
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return reading.columns([*_index_columns(data), *data.items()])
+    if isinstance(data, Mapping):
+        return reading.columns(list(data.items()))
+    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
+        return reading.records(list(data))
+    raise InputError(f"A table is a path, a data frame or rows, not {type(data).__name__}.")
+
+
+def _index_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """The index of a pandas frame, where it is more than a count of the rows."""
+    return [
+        (level.name or "", level)
+        for level in map(frame.index.get_level_values, range(frame.index.nlevels))
+        if (level.name not in frame.columns if level.name else level.dtype.kind != "i")
+    ]
 
 
 def _table_in(content: Content, reading: Reading) -> Table:
@@ -81,16 +108,24 @@ def _table_in(content: Content, reading: Reading) -> Table:
         return _parquet(data, reading)
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _workbook(data, reading)
-    reading = replace(reading, unit="line")
-    if kind in _UNREAD:
-        raise InputError(f"{reading.source} is in {_UNREAD[kind]} format. Save it as CSV.")
+    reading, head = replace(reading, unit="line"), content.head[:5_000].decode(errors="replace")
+    for sign, name in _UNREAD.items():
+        if sign == kind or (sign[0] == "^" and re.match(sign, head)):
+            raise InputError(f"{reading.source} is in {name} format. Save it as CSV.")
     if kind == ".sif":
         return _interactions(content.text(), reading)
-    if _EDGE.match(re.sub(r"(?m)^#.*\n", "", content.head[:5_000].decode(errors="replace"))):
+    if _EDGE.match(re.sub(r"(?m)^#.*\n", "", head)):
         return _edges(content.text(), reading)
-    if kind in (".jsonl", ".ndjson", ".json") or re.match(rb'\s*\{\s*"', content.head):
-        return _json(b"".join(content.blocks()), reading)
-    return read_delimited(content, reading)
+    if kind in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', head):
+        return _json(content.lines(), reading)
+    if re.match(r"\?\w+(\t\?\w+)+\n", head):
+        return read_delimited(_TERM.sub(_plain_term, content.lines()), reading)
+    return read_delimited(content.lines(), reading)
+
+
+def _plain_term(term: re.Match[bytes]) -> bytes:
+    """A term of SPARQL's TSV as its CSV has it: an IRI with no brackets, a literal with no tag."""
+    return term[1] or b'"%b"' % (term[2] or b"").replace(b'\\"', b'""').replace(rb"\\", b"\\")
 
 
 def _interactions(text: str, reading: Reading) -> Table:
@@ -100,7 +135,7 @@ def _interactions(text: str, reading: Reading) -> Table:
         notice(f"{reading.source}: left out {listing(lone)}, with no interaction.")
     facts = [(n, [*r[:2], end]) for n, r in enumerate(rows, 1) if r[1:] for end in r[2:] or [""]]
     header = ["subject", "relation", "object"]
-    return reading.rows([header, *(row for _, row in facts)], [0, *(n for n, _ in facts)])
+    return reading.records([header, *(row for _, row in facts)], [0, *(n for n, _ in facts)])
 
 
 def _edges(text: str, reading: Reading) -> Table:

@@ -1,36 +1,20 @@
-"""A table of text, whatever it came from: its header, its columns and the numbers in them."""
+"""A table of text, whatever it came from: its columns, and the names and numbers in them."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from semory.core.arrays import F64, I32, Array, Mask
+from semory.core.arrays import F64, I32, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
-from semory.core.text import tidy_name
-from semory.tables.cells import (
-    NUMBERS,
-    WORDS,
-    as_text,
-    cell_text,
-    codes,
-    mostly,
-    not_given,
-    parse_numbers,
-    tidied,
-)
-from semory.tables.headers import HEAD, Expected, Layout, Row, find_layout, folded, is_made_up
-from semory.tables.numbering import compacted_frame
+from semory.tables.cells import as_text, cell_text, codes, not_given, parse_numbers
+from semory.tables.headers import folded
 
-_SAMPLE = 250
-_MOST_SUMMARIES = 8
-_SUMMARY = re.compile("(?i)((grand )?totals?|sum|mean|average|median):?")
-_STATISTIC = re.compile(_SUMMARY.pattern + r"|(s\.?[de]\.?|sem|std|stdev|min|max|range|n):?")
+_SAMPLE_ROWS = 250
+_SAMPLE_CELLS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +37,11 @@ class Table:
     def __len__(self) -> int:
         return self.cells.height
 
-    @property
+    def __getitem__(self, rows: slice) -> "Table":
+        places = np.arange(*rows.indices(len(self)))
+        return replace(self, cells=self.cells[places], lines=self.lines[places])
+
+    @cached_property
     def columns(self) -> list[str]:
         return self.cells.columns
 
@@ -79,23 +67,32 @@ class Table:
         hint = suggestion(word, self.columns) if self.named else " It seems to have no header."
         raise InputError(f"{self.source} has no column {word!r}.{hint}")
 
-    def sample(self, column: str) -> pl.Series:
-        """The text of a few hundred cells, from all down a column."""
-        cells, step = self.cells[column], len(self) // _SAMPLE
-        return _spelt(cells[np.arange(0, len(self), step)] if step > 1 else cells, self.names)
+    def joined(self, columns: Sequence[str]) -> pl.Series:
+        """The text of some columns, end to end."""
+        texts = (self._spelt(self.cells[name]) for name in columns)
+        return pl.concat([pl.Series(dtype=pl.String), *texts])
+
+    def sample(self, *columns: str) -> pl.Series:
+        """As `joined`, for a few hundred rows from all down the table, or fewer of many columns."""
+        rows = np.clip(_SAMPLE_CELLS // max(len(columns), 1), 20, _SAMPLE_ROWS)
+        return self[:: max(len(self) // rows, 1)].joined(columns)
 
     def holding(self, columns: Sequence[str], pattern: str, empty: bool = False) -> list[str]:
         """The columns in which most of the cells that give anything match, or that are `empty`."""
-        return [
-            c for c in columns if not pattern or mostly(self.sample(c).to_list(), pattern, empty)
-        ]
+        if not (pattern and columns):
+            return list(columns)
+        cells = self.sample(*columns)
+        given = ~not_given(cells)
+        fit = given & cells.str.contains(pattern).fill_null(False).to_numpy()
+        votes, ayes = (each.reshape(len(columns), -1).sum(axis=1) for each in (given, fit))
+        return list(compress(columns, np.where(votes, 2 * ayes >= votes, empty)))
 
     def holds(self, column: str, pattern: str) -> bool:
         """Whether a column is meant to match. Cells that do not will be errors, with lines."""
         return bool(self.holding([column], pattern))
 
     def row(self, place: int) -> list[str | None]:
-        return [next(iter(_spelt(c.slice(place, 1), self.names)), None) for c in self.cells]
+        return self[place : place + 1].joined(self.columns).to_list() or [None] * self.cells.width
 
     def where(self, row: int | np.integer) -> str:
         """A row's place, to begin a message with: `links.csv, line 7`."""
@@ -104,7 +101,7 @@ class Table:
     def text(self, column: str, *, missing: bool = False) -> pl.Series:
         """A column's text. An empty cell is an error, or with `missing` it is null."""
         name = self.column(column)
-        cells = _spelt(self.cells[name] if missing else self.filled(name), self.names)
+        cells = self._spelt(self.cells[name] if missing else self.filled(name))
         for code in codes(cells):
             if not (missing and not_given(pl.Series([code]))[0]):
                 row = (cells == code).arg_true()[0]
@@ -136,10 +133,8 @@ class Table:
         if isinstance(columns, str):
             return self.numbers([columns], low=low, high=high, whole=whole, missing=missing)[:, 0]
         names = [self.column(word) for word in columns]
-        held = [self.cells[name] for name in names]
-        if not held or any(each.dtype != pl.Float64 for each in held):
-            held = [pl.Series(dtype=pl.String), *(_spelt(each, self.names) for each in held)]
-        cells = pl.concat(held)
+        typed = len(names) == 1 and self.cells[names[0]].dtype == pl.Float64
+        cells = self.cells[names[0]] if typed else self.joined(names)
         values, unclear = parse_numbers(cells, self.decimal_comma)
         wrong = ~np.isfinite(values) | (values < low) | (values > high)
         if whole:
@@ -154,6 +149,11 @@ class Table:
             raise InputError(f"{self.where(row)}: the cell under {names[column]!r} {fault}.")
         return np.array(values.reshape(len(names), len(self)).T, order="C")
 
+    def blank(self, columns: Sequence[str]) -> Mask:
+        """Which rows have nothing in any of some columns."""
+        empty = [self.cells[name].is_null().to_numpy() for name in columns]
+        return np.asarray(np.all(empty, axis=0))
+
     def without(self, rows: pl.Series | Mask, reason: str) -> "Table":
         """The other rows, with a notice of these."""
         if (rows := np.asarray(rows)).any():
@@ -166,200 +166,10 @@ class Table:
         mask = np.asarray(keep)
         return replace(self, cells=self.cells.filter(mask), lines=self.lines[mask])
 
-
-@dataclass(frozen=True)
-class Reading:
-    """What is known of a table before its rows are: where it is from, and what may head it."""
-
-    source: str = "the table"
-    unit: str = "row"
-    words: Expected = ()
-    headless: bool = False
-    """Whether rows that hold fewer than two of the words are all data, with no header."""
-    keep_empty: bool = False
-    """Whether a row of empty cells counts, as it must where rows are known by their numbers."""
-    compact: bool = False
-    """Whether the table may hold each text once, in `Table.names`."""
-
-    def rows(self, rows: Sequence[Row], lines: Sequence[int] | None = None) -> Table:
-        """The table in some rows of text."""
-        lines = range(1, len(rows) + 1) if lines is None else lines
-        skip = next((place for place, row in enumerate(rows) if any(row)), 0)
-        layout = self.layout(rows[skip : skip + HEAD], lines[skip:])
-        rows, lines = rows[skip + layout.start :], lines[skip + layout.start :]
-        return self.table(tidied(self.grid(rows, lines, layout)), layout.header, np.array(lines))
-
-    def records(self, records: Sequence[Any], lines: Sequence[int] | None = None) -> Table:
-        """The table in some lists, or in some mappings from column to value."""
-        lines = range(1, len(records) + 1) if lines is None else lines
-        keyed = bool(records) and isinstance(records[0], Mapping)
-        keys = dict.fromkeys(k for each in records if isinstance(each, Mapping) for k in each)
-        rows = []
-        for record, line in zip(records, lines, strict=True):
-            try:
-                rows.append([cell_text(value) for value in _values(record, keyed, keys)])
-            except TypeError as error:
-                raise InputError(f"{self.source}, {self.unit} {line}: {error}.") from None
-        if not keyed:
-            return self.rows(rows, lines)
-        grid = self.grid(rows, lines, Layout(0, None, len(keys), 0))
-        return self.table(tidied(grid), [str(key) for key in keys], np.array(lines))
-
-    def columns(self, columns: Sequence[tuple[Any, Any]]) -> Table:
-        """The table in some pairs of a name and a column of values."""
-        try:
-            texts = [as_text(values, self.compact) for _, values in columns]
-        except TypeError as error:
-            raise InputError(f"{self.source}: {error}.") from None
-        if len({len(text) for text in texts}) > 1:
-            raise InputError(f"The columns of {self.source} differ in length.")
-        cells = pl.DataFrame({str(place): text for place, text in enumerate(texts)})
-        cells, names = compacted_frame(cells) if self.compact else (tidied(cells), None)
-        header = [str(name) for name, _ in columns]
-        return self.table(cells, header, np.arange(cells.height) + 1, names)
-
-    def grid(self, rows: Sequence[Row], lines: Sequence[int], layout: Layout) -> pl.DataFrame:
-        """Rows as columns. A ragged row is an error."""
-        if set(map(len, rows)) - {layout.width}:
-            rows = [self._fitted(row, line, layout) for row, line in zip(rows, lines, strict=True)]
-        schema = {str(place): pl.String for place in range(layout.width)}
-        return pl.DataFrame(rows, schema, orient="row")
-
-    def layout(self, head: Sequence[Row], lines: Sequence[int]) -> Layout:
-        """Find the header. A title that no header vouches for gets a notice."""
-        layout = find_layout(head, self.source, self.words, self.headless)
-        if places := listing(lines[place] for place in layout.passed):
-            notice(f"{self.source}: took {self.unit} {places} for a title above the table.")
-        return layout
-
-    def table(
-        self, cells: pl.DataFrame, header: Row | None, lines: Array, texts: pl.Series | None = None
-    ) -> Table:
-        """Name tidy columns, and drop empty rows, empty unnamed columns and row numbers."""
-        if cells.width and not self.keep_empty and all(column.has_nulls() for column in cells):
-            keep = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-            cells, lines = cells.filter(keep), lines[keep.to_numpy()]
-        titles = [tidy_name(title or "") for title in header or ()]
-        columns = [
-            (title, column)
-            for title, column in zip(titles or [""] * cells.width, cells, strict=True)
-            if title or column.null_count() < len(column)
-        ]
-        if titles and columns and _numbers_rows(*columns[0], titles, texts):
-            del columns[0]
-        if not columns:
-            raise InputError(f"{self.source} is empty.")
-        names = [title or f"column {place}" for place, (title, _) in enumerate(columns, 1)]
-        if patterns := [name for name in names if name[0] + name[-1] == "^$"]:  # As Polars has it.
-            raise InputError(f"{self.source}: a header cannot be a pattern: {listing(patterns)}.")
-        if twice := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(
-                f"{self.source} has more than one column named {listing(twice)}. "
-                "If it has no header, add one."
-            )
-        cells = pl.DataFrame({name: cell for name, (_, cell) in zip(names, columns, strict=True)})
-        named = bool(titles) and not is_made_up(names)
-        table = Table(cells, np.asarray(lines, "i4"), self.source, self.unit, named, names=texts)
-        table = _without_headers(table) if titles else table
-        return _without_summaries(table) if titles and not self.keep_empty else table
-
-    def _fitted(self, row: Row, line: int, layout: Layout) -> Row:
-        used = [place for place, cell in enumerate(row) if cell and cell.strip()]
-        if used and (len(row) < layout.least or used[-1] >= layout.width):
-            count, due = (len(row), layout.least)
-            if count >= due:
-                count, due = used[-1] + 1, layout.width
-            first = "header" if layout.header else "first row"
-            raise InputError(
-                f"{self.source}, {self.unit} {line}: this row has {count} "
-                f"cell{'s' * (count != 1)}, but the {first} has {due}."
-            )
-        return [*row[: layout.width], *[None] * (layout.width - len(row))]
-
-
-def as_table(data: Any, reading: Reading) -> Table:
-    """A Polars or pandas frame, a mapping of columns, or rows (lists or mappings) as a `Table`."""
-    if isinstance(data, Table):
-        return data
-    if isinstance(data, pl.LazyFrame):
-        data = data.collect()
-    if isinstance(data, pl.DataFrame):
-        return reading.columns([(column.name, column) for column in data])
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return reading.columns(_pandas_columns(data))
-    if isinstance(data, Mapping):
-        return reading.columns(list(data.items()))
-    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
-        return reading.records(list(data))
-    raise InputError(f"A table is a path, a data frame or rows, not {type(data).__name__}.")
-
-
-def _spelt(column: pl.Series, texts: pl.Series | None) -> pl.Series:
-    if texts is None or column.dtype != pl.Int32:
-        return as_text(column)
-    return texts.gather(column).alias(column.name)
-
-
-def _without_headers(table: Table) -> Table:
-    """Leave out Qualtrics' rows of header, and the header again in files that were joined."""
-    first, texts = table.cells.to_series(), table.names
-    rows = np.zeros(len(table), bool)
-    if len(table.columns) > 1 and (texts is None or first.name in texts):
-        places = (_spelt(first, texts) == first.name).arg_true()
-        for column in table.cells[places, 1:3]:
-            places = places.set(_spelt(column, texts).ne_missing(column.name), None)
-        rows[places.drop_nulls()] = True
-    for place, cell in enumerate(_spelt(first.head(2), texts)):
-        rows[: place + 1] |= bool(re.match(r"""\{["']ImportId|Start Date$""", cell or ""))
-    return table.without(rows, "as more of the header")
-
-
-def _without_summaries(table: Table) -> Table:
-    """Leave out last rows of totals, means and the like. `SD` is one only below another."""
-    last = [_spelt(c.tail(_MOST_SUMMARIES), table.names).to_list() for c in table.cells[:, :4]]
-    labels = [
-        ",".join(c for c in row if re.search(WORDS, c or "")) for row in zip(*last, strict=True)
-    ]
-    for at, word in enumerate(labels, len(table) - len(labels)):
-        below = labels[at - len(table) :]
-        if at and _SUMMARY.fullmatch(word) and all(map(_STATISTIC.fullmatch, below)):
-            above = table.filter(np.arange(len(table)) < at)
-            node = table.find(word) and len(table) + 1 == len(table.columns)  # Of a matrix.
-            value = any(word in above.sample(name) for name in table.columns[:4])
-            if not (node or value) and mostly(table.row(at)[1:], NUMBERS, False):
-                return table.without(table.lines > above.lines[-1], f"the summary {listing(below)}")
-    return table
-
-
-def _pandas_columns(frame: Any) -> list[tuple[Any, Any]]:
-    """A frame's columns, led by its index where that is more than a count of the rows."""
-    index = frame.index
-    levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    labels = [
-        (level.name or "", level)
-        for level in levels
-        if (level.name not in frame.columns if level.name else level.dtype.kind != "i")
-    ]
-    return [*labels, *frame.items()]
-
-
-def _values(record: Any, keyed: bool, keys: Iterable[Any]) -> Iterable[Any]:
-    if keyed and isinstance(record, Mapping):
-        return map(record.get, keys)
-    if keyed or isinstance(record, str | bytes | Mapping) or not isinstance(record, Iterable):
-        raise TypeError(f"{record!r:.60} is not a {'mapping' if keyed else 'list'} of cells")
-    return record
-
-
-def _numbers_rows(
-    title: str, column: pl.Series, titles: Sequence[str], texts: pl.Series | None
-) -> bool:
-    """Whether a first column only numbers the rows. In a square matrix it names them."""
-    if not re.fullmatch(r"|Unnamed: 0|\.\.\.1", title):
-        return False
-    text = _spelt(column, texts)
-    counts = text.str.contains(r"^(0|[1-9]\d*)$").fill_null(False).all()
-    return counts and not text.is_in(list(titles)).all() and text.n_unique() == len(text)
+    def _spelt(self, column: pl.Series) -> pl.Series:
+        if self.names is None or column.dtype != pl.Int32:
+            return column if column.dtype == pl.String else as_text(column)
+        return self.names.gather(column).alias(column.name)
 
 
 def _number_fault(cell: str | None, unclear: bool, low: float, high: float, whole: bool) -> str:

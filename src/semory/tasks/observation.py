@@ -13,6 +13,7 @@ from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.result import Result
 from semory.files.pictures import read_picture
+from semory.tables.roles import Given
 from semory.tasks.knowledge import ask, facts_for, knowledge, sources
 from semory.tasks.naming import responses
 from semory.tasks.stimuli import item_named, stimuli
@@ -56,9 +57,16 @@ class Observation(Result):
         return Result(table=knowledge(self.sources(), facts_for(self.model, facts)), seed=self.seed)
 
 
-def observe(model: AttractorModel, picture: Any, seed: int = 0) -> Observation:
+def observe(
+    model: AttractorModel,
+    picture: Any,
+    seed: int = 0,
+    *,
+    columns: Given = None,
+    encoding: str | None = None,
+) -> Observation:
     """Show one picture, as for `name`, and watch the memory settle."""
-    feature_map, inputs = map_of(model.perception), stimuli(model, picture)[1]
+    feature_map, inputs = map_of(model.perception), stimuli(model, picture, columns, encoding)[1]
     if len(inputs) != 1:
         raise InputError(f"Show one thing at a time, not {len(inputs):,}.")
     grid = read_picture(picture) if feature_map and item_named(model, picture) is None else None
