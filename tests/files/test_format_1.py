@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import semory
+from semory.prediction.probabilities.scorer import Scorer
 
 FOLDER = Path(__file__).with_name("format-1")
 PATTERNS = np.array([[1] * 8, [1, -1] * 4])
@@ -20,14 +21,16 @@ RESULTS = runpy.run_path(FOLDER / "write.py")["RESULTS"]
 
 @pytest.mark.parametrize("name", PINNED)
 @pytest.mark.parametrize("saved_again", [False, True])
-def test_results_are_those_of_the_release(name, saved_again, tmp_path):
+def test_results_are_those_of_the_release(name, saved_again, tmp_path, monkeypatch):
     thing = semory.load(FOLDER / f"{name}.semory")
     if saved_again:
         semory.save(thing, tmp_path / name)
         thing = semory.load(tmp_path / name)
+    if name == "towns":  # Asked from one end, as in the release, it must rank as it did then.
+        monkeypatch.setattr(Scorer, "two_ended", lambda *arguments: arguments[-1])
     results, pinned = RESULTS[name](thing), PINNED[name]
-    if name == "towns":  # It is calibrated anew, so the answers stay and their scores change.
-        assert len(results.keys() & pinned.keys()) >= 0.95 * len(pinned)
+    if name == "towns":  # It is calibrated anew, so the scores change.
+        assert list(results) == list(pinned)
     else:
         assert results == pytest.approx(pinned, rel=1e-3, abs=1e-6)
 

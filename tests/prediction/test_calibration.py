@@ -79,8 +79,10 @@ def test_proofs_that_share_events_have_the_probability_that_counting_worlds_give
 
 
 def test_a_rule_that_holds_of_few_makes_no_likely_fact_from_either_end():
-    for query in "drives(p1, make1)", "drives(p1, ?x)", "drives(?x, make1)":
-        assert score(fleet(), query) < 0.06
+    asked = score(fleet(), "drives(p1, make1)")
+    assert asked < 0.06
+    for query in "drives(p1, ?x)", "drives(?x, make1)":
+        assert score(fleet(), query) == pytest.approx(asked)
 
 
 @pytest.mark.parametrize("missing", [0.2, 0.5])

@@ -42,7 +42,7 @@ class Inference(NamedTuple):
     binding: dict[int, int]
     """The node on each channel. It is empty if there is no way."""
     reasons: tuple[Reason, ...]
-    """For each fact that it needs and the network lacks, the reasons, strongest first."""
+    """For each fact that it needs and the network lacks, its rules and then its cases."""
 
 
 @runtime_checkable

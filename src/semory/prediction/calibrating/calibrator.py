@@ -27,8 +27,9 @@ _MOST_ESTIMATED = 0.3
 _TELLS_NOTHING = 0.5
 """If so much would have to be missing, it is likelier that no fact can be inferred for sure."""
 _LEAST_MISSING = 1e-6
-_TRIAL_QUERIES = 3_000, 8_000
+_TRIAL_QUERIES = 3_000, 6_000
 """On a small graph and on a large one. Between those, it is one for every tenth link."""
+_SURVEY_QUERIES = 2_400
 _MOST_SPARE = 3
 _TWO_ENDED_SHARE = 0.15
 """The likely facts that are also judged from their other end, for each query of the survey."""
@@ -130,7 +131,8 @@ class Calibrator:
         return (low + high) / 2
 
     def _survey(self, scorer: Scorer, kind: int) -> _Survey:
-        random, queries = stream(self.seed, "survey", kind), 1.5 * self.queries[kind]
+        random = stream(self.seed, "survey", kind)
+        queries = _SURVEY_QUERIES * self.queries[kind] / self.queries[::2].sum()
         subjects, counts = sample(wants_of(scorer.gatherer, kind), queries, random)
         lists = [scorer.one_ended(subject, kind, SHORTLIST) for subject in subjects.tolist()]
         sizes = [len(nodes) for nodes, _ in lists]

@@ -23,10 +23,11 @@ _MOST_PATHS = 3
 _DISCOUNT_PER_STEP = 0.8
 _MOST_CASES = 500
 _MOST_SHARED = 3
+_CASE = "the case of "
 
 
 def reasons_for(scorer: Scorer, store: Store, missing: MissingLink) -> list[Reason]:
-    """The strongest paths, shared facts and similar cases, strongest first."""
+    """The strongest paths, shared facts and similar cases, with the strongest rule first."""
     justifier = _Justifier(scorer, store, missing)
     subject, stored_kind, answer = missing
     if implied := list(justifier.implied()):
@@ -35,7 +36,9 @@ def reasons_for(scorer: Scorer, store: Store, missing: MissingLink) -> list[Reas
     for node, kind, far in (subject, stored_kind, answer), (answer, stored_kind ^ 1, subject):
         if (kind & 1) < store.forms[kind >> 1].arity:  # A one-place predicate is no case itself.
             reasons += justifier.cases(node, kind, far)
-    return sorted(reasons, key=lambda reason: -reason.strength) or [justifier.popularity()]
+    # One case proves little, however alike it is.
+    reasons.sort(key=lambda reason: (reason.text.startswith(_CASE), -reason.strength))
+    return reasons or [justifier.popularity()]
 
 
 class _Justifier:
@@ -89,10 +92,10 @@ class _Justifier:
             cosine = np.bincount(which, rarity * shared) / np.sqrt(lengths)
             best = int(cosine.argmax())
             case, common = int(sample[best]), groups[shared & (which == best)]
-            text = f"the case of {self._spelt(case)}, which is like {self._spelt(node)}"
+            text = f"{_CASE}{self._spelt(case)}, which is like {self._spelt(node)}"
             facts = self._fact(case, kind, far), *self._rarest(case, common)
             alike = self._alike(node, case)
-            count = f"sharing {alike.support} of its {alike.total} facts"
+            count = f"sharing {alike.support} of its {alike.total} fact" + "s" * (alike.total != 1)
             yield Reason(self.missing, text, alike.share, facts, count)
 
     def popularity(self) -> Reason:

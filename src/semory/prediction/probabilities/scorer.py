@@ -28,6 +28,8 @@ from semory.prediction.ranker.perceptron import Ranker, ensemble_scores
 from semory.prediction.vocabulary import Vocabulary
 
 TWO_ENDED, AGREED = 0.05, 0.1
+_SMALL_GRAPH, _LOWER_IF_SMALL = 4_000, 25
+"""A graph with so few links can afford both bounds so many times lower."""
 _CACHED_QUERIES = 4_096
 
 
@@ -142,7 +144,8 @@ class Scorer:
 
     def two_ended(self, subjects: I32, kind: int, answers: I32, levels: F64) -> F64:
         """The levels of some links, given those from their subjects' end."""
-        least, agreed = map(self.calibration.level_of, (TWO_ENDED, AGREED))
+        lower = _LOWER_IF_SMALL if len(self.links.other) <= _SMALL_GRAPH else 1
+        least, agreed = map(self.calibration.level_of, (TWO_ENDED / lower, AGREED / lower))
         likely, levels = np.flatnonzero(levels >= least), levels.copy()
         other = self.levels(answers[likely], self.reverse(kind), subjects[likely])
         mean = (levels[likely] + other) / 2
