@@ -19,9 +19,9 @@ from semory.prediction.ranker.trainer import Examples
 
 FOLDS = 10
 """One fact in so many is hidden at a time."""
-ROWS = 16
+ROWS = 32
 """How many candidates stand for a training query."""
-_MOST_ANSWERS = 4
+_MOST_ANSWERS = 8
 _CANDIDATES = 1000
 _QUERIES_IN_A_JOB = 100
 _USUALLY_WHOLE = 0.2
@@ -151,6 +151,6 @@ def _hashed(keys: U64) -> U64:
 def _strata(candidates: int, rows: int) -> tuple[I64, I64]:
     """Cut a shortlist into runs that widen towards its end. One candidate stands for each run."""
     rows = min(rows, candidates)
-    widening = ((candidates - rows) * np.linspace(0, 1, rows + 1) ** 5).astype(int)
+    widening = ((candidates - rows) * np.linspace(0, 1, rows + 1) ** 4).astype(int)
     bounds = np.arange(rows + 1) + widening
     return bounds[:-1], np.diff(bounds)

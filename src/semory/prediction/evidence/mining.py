@@ -21,8 +21,8 @@ _QUERY_BUDGET = 50_000
 _MOST_PATHS = 3000
 _LARGEST_TABLE = 1 << 17
 _MOST_FACTS = 10_000
-_MEETINGS_PER_FACT = 500
-"""In a dense graph any two walks meet, and a few facts show all the paths there are."""
+_MEETINGS_PER_FACT = 4_000
+"""In a dense graph any two walks meet, and some of the facts show all the paths there are."""
 _BATCH = 30
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
@@ -25,7 +26,10 @@ from semory.prediction.evidence.path_rules import trie_of
 @contextmanager
 def precompiling(workers: int) -> Iterator[None]:
     """Compile beside the work of the block, if a core is free, and wait for that at its end."""
-    if workers == 1 or not sys.executable or not _similarity.random_walk.awaits_caching():
+    # In a frozen or embedding program, `sys.executable` is that program and not Python.
+    python = Path(sys.executable or "").name.lower().startswith("python")
+    python &= not hasattr(sys, "frozen")
+    if workers == 1 or not python or not _similarity.random_walk.awaits_caching():
         yield
         return
     command, quiet = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL

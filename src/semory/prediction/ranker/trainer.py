@@ -21,7 +21,7 @@ from semory.prediction.ranker.perceptron import Ranker
 FIRST, SECOND = 64, 32
 """The sizes of the hidden layers."""
 _LEARNING_RATE = 0.008
-_LAYER_RATE = 0.03
+_LAYER_RATE = 0.018
 """The length of a step of the two hidden layers, along each of its singular directions."""
 _WARM_UP = 0.07
 _RELATIVE_RATE = {"skip": 0.1, "kind_skip": 0.2, "kind_out": 0.3}
@@ -52,7 +52,7 @@ class Examples(NamedTuple):
 class Trainer:
     """Takes a step for each row of `batches`, at a rate that warms up and then falls to 0.
 
-    The hidden layers follow Muon, which needs about half of Adam's steps. The rest follow Adam.
+    The hidden layers follow Muon, which gets further than Adam in few steps. The rest follow Adam.
     """
 
     def __init__(
