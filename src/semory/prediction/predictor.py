@@ -11,7 +11,7 @@ from semory.core.checks import well_formed
 from semory.core.errors import InputError, listing
 from semory.multichannel.network import Network
 from semory.multichannel.query.inferred import NOT_LEARNED, Inference
-from semory.multichannel.query.lookup import Queries
+from semory.multichannel.query.queries import Queries
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
 from semory.prediction.evidence.degrees import MOST_KINDS

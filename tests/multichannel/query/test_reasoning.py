@@ -7,6 +7,7 @@ import pytest
 
 import semory
 from semory import LimitError, Network, Notice, QueryError
+from semory.core.kernels import Kernel
 from semory.multichannel.query import budget
 from semory.multichannel.query.rules import tabling
 
@@ -84,7 +85,8 @@ def test_a_rule_may_bring_names_of_its_own():
     assert "loud" in network.activate("loud(?x)").table["channel"]
 
 
-def test_rules_with_no_facts_answer_nothing():
+def test_rules_may_come_before_any_fact(monkeypatch):
+    monkeypatch.setattr(Kernel, "patience", 1e9)  # Interpreted, a kernel checks its bounds.
     with pytest.warns(Notice, match="never holds"):
         assert listed(Network.from_facts("p(?x, a) if q+(?x, a), ?_(?x, b)"), "p*(?x, a)") == ["a"]
 

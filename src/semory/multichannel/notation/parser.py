@@ -13,7 +13,6 @@ facts  = {atom ["=" weight] ["." | ","] | (atom | open) "if" query ["."]}
 """
 
 import math
-import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,10 +20,7 @@ from typing import NoReturn
 
 from semory.core.errors import LimitError, QueryError
 from semory.multichannel.notation.syntax import (
-    BARE,
-    ESCAPES,
     KEYWORDS,
-    NOT_TEXT,
     OPERATORS,
     STEPS,
     And,
@@ -41,29 +37,18 @@ from semory.multichannel.notation.syntax import (
     Variable,
     terms_in,
 )
+from semory.multichannel.notation.tokens import (
+    TOKEN,
+    TOKEN_AFTER_VARIABLE,
+    operand,
+    split_at_names,
+    split_steps,
+    unquote,
+)
 
 LONGEST_QUERY = 100_000
 DEEPEST = 30
 _LONGEST_UNCHECKED = 1_000
-
-# Before a comma, a closing bracket or `=`, a keyword is a name like any other.
-_KEYWORD = rf'(?i:{"|".join(KEYWORDS)})(?![^\s("“])(?!\s*+[,)=])'
-_STOP = r"\.(?=\s*+(?:$|[^\s(),=]))(?!\S)"
-_QUOTED = rf'"(?:[^"\\\n{NOT_TEXT}]++|\\[^\n{NOT_TEXT}])*+"|“[^“”\n{NOT_TEXT}]*+”'
-_SPACED_OPERATOR = r"[<>!]=?\s++[^\s(),=#]"
-_NAME = (
-    rf"(?:{_QUOTED})(?:[+*](?=\s*+\())?"
-    rf'|(?<![^\s(),="”<>])(?!{_KEYWORD}|{_STOP}|{_SPACED_OPERATOR}|(?<=[<>])[<>]){BARE}'
-)
-_SPACE = r"(?:\s++|#[^\n]*+)*+"
-_OPERATOR = "|".join(OPERATORS)
-_OTHER = rf"(?P<name>{_NAME})|(?P<variable>\?\w+)|(?P<sign>{_KEYWORD}|{_OPERATOR}|\S)|(?P<end>\Z)"
-_TOKEN = re.compile(f"{_SPACE}(?:{_OTHER})").match
-_TOKEN_AFTER_VARIABLE = re.compile(f"{_SPACE}(?:(?P<operator>{_OPERATOR})|{_OTHER})").match
-_SPLIT = re.compile(rf"(?=[^\s(),=?])({_NAME})").split  # The lookahead only saves time.
-_LOOKS_LIKE_A_NAME = re.compile(rf"\w\s++(?=[<>!])(?!{_SPACED_OPERATOR})").search
-"""Finds the operator in `?y >1990`, which only the variable before it tells from a name."""
-_BEFORE_OPERATOR = re.compile(rf"({_QUOTED})|(\?\w++)\s++(?=[<>!])")
 
 
 def parse_query(text: str) -> Formula:
@@ -105,32 +90,7 @@ def outline(text: str) -> tuple[tuple[str, ...], list[str]]:
     """
     if len(text) > _LONGEST_UNCHECKED:
         parse_query(text)  # Splitting would start again at each quote of one that is never closed.
-    if ("<" in text or ">" in text or "!" in text) and _LOOKS_LIKE_A_NAME(text):
-        text = _BEFORE_OPERATOR.sub(lambda found: found[1] or found[2], text)
-    pieces = _SPLIT(text)
-    return tuple(pieces[::2]), pieces[1::2]
-
-
-def unquote(written: str) -> str:
-    """The name that a token spells."""
-    if written[0] not in '"“':
-        return written
-    quoted, steps = split_steps(written)
-    if written[0] == "“":
-        return quoted[1:-1] + steps
-    return re.sub(r"\\(.)", lambda found: ESCAPES.get(found[1], found[0]), quoted[1:-1]) + steps
-
-
-def split_steps(written: str) -> tuple[str, str]:
-    """A relation's token without the `+` or `*` that makes it a path, and that sign if any."""
-    if len(written) > 1 and written.endswith(STEPS):
-        return written[:-1], written[-1]
-    return written, ""
-
-
-def operand(written: str) -> str:
-    """The name that a token of a comparison spells. A full stop after it ends the sentence."""
-    return unquote(written.removesuffix(".") or written)
+    return split_at_names(text)
 
 
 class _Parser:
@@ -143,7 +103,7 @@ class _Parser:
 
     def advance(self) -> str:
         """Move to the next token, and return the one that was passed."""
-        read = _TOKEN_AFTER_VARIABLE if self.kind == "variable" else _TOKEN
+        read = TOKEN_AFTER_VARIABLE if self.kind == "variable" else TOKEN
         passed, token = self.word, read(self.text, self.end)
         assert token
         self.kind = str(token.lastgroup)

@@ -2,7 +2,7 @@
 
 from semory.core.arrays import I32, I64
 from semory.core.kernels import kernel
-from semory.multichannel.store.search import link_span
+from semory.multichannel.store.search import first_at_least
 
 
 @kernel()
@@ -33,8 +33,10 @@ def reach(
             count += 1
             turn += 1
         while True:
-            low, high = link_span(start, kind, node, kinds[i])
-            for place in range(low, high):
+            end = start[node + 1]
+            for place in range(first_at_least(kind, start[node], end, kinds[i]), end):
+                if kind[place] != kinds[i]:
+                    break
                 far = other[place]
                 if seen[far] != mark + i:
                     if count == len(found):

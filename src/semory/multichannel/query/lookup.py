@@ -6,21 +6,17 @@ from functools import partial
 import numpy as np
 
 from semory.core.errors import QueryError
-from semory.multichannel.notation.parser import (
-    operand,
-    outline,
-    parse_query,
-    split_steps,
-    unquote,
-)
+from semory.multichannel.notation.parser import outline, parse_query
 from semory.multichannel.notation.syntax import STEPS, quote
-from semory.multichannel.query.pattern import ANY, STORED, Pattern, Predicate, pattern_of
-from semory.multichannel.query.queries import Find, Queries, filled
+from semory.multichannel.notation.tokens import operand, split_steps, unquote
+from semory.multichannel.query.pattern import ANY, STORED, Pattern, Predicate
+from semory.multichannel.query.queries import Queries, filled
+from semory.multichannel.query.shapes import pattern_of
 from semory.multichannel.query.solver import mention_unknown_relations, plans_of, reasoner_of
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.names import Fits
 
-__all__ = ["Find", "Queries", "look_up"]
+__all__ = ["Queries", "look_up"]
 
 Goals = tuple[tuple[int, Predicate], ...]
 

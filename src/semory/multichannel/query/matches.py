@@ -1,5 +1,6 @@
 """The ways to complete the rows of a goal, and what working them out has in common."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,11 @@ class Matches(NamedTuple):
     """The arguments that were not given."""
     steps: I32 | None = None
     """For a path over stored links, the length of the shortest."""
+
+
+def searchable(graph: Graph) -> Graph:
+    """The graph, or one with a lone node if it has none, as `in_graph` needs a node 0."""
+    return graph if graph.nodes else replace(graph, start=np.zeros(2, np.int64))
 
 
 def in_graph(graph: Graph, terms: I32, kinds: I32) -> tuple[I32, I32]:

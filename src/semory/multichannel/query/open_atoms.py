@@ -7,7 +7,7 @@ import numpy as np
 
 from semory.core.arrays import I32, I64
 from semory.multichannel.query.budget import Budget
-from semory.multichannel.query.matches import Columns, Matches, in_graph, runs
+from semory.multichannel.query.matches import Columns, Matches, in_graph, runs, searchable
 from semory.multichannel.query.terms import Terms
 
 RELATION, SUBJECT, OBJECT = range(3)
@@ -17,7 +17,8 @@ class OpenAtoms:
     """Matches the atoms of one or of two arguments."""
 
     def __init__(self, terms: Terms, arity: int, budget: Budget) -> None:
-        self.terms, self.graph, self.arity, self.budget = terms, terms.store.graph, arity, budget
+        self.terms, self.arity, self.budget = terms, arity, budget
+        self.graph = searchable(terms.store.graph)
         fits = [form.use == "direct" and form.arity == arity for form in terms.store.forms]
         self.fits = np.array(fits, bool)
         numbers = np.flatnonzero(self.fits)

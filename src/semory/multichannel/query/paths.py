@@ -10,7 +10,7 @@ from semory.multichannel.query import _paths
 from semory.multichannel.query.bindings import QUERY, distinct
 from semory.multichannel.query.budget import Budget
 from semory.multichannel.query.matches import Columns, Matches, in_graph, runs
-from semory.multichannel.store.long_term import Store
+from semory.multichannel.store.graph import Graph
 
 _FIRST_ROOM, _ROOM_FOR_A_NODE, _GROWTH = 1_024, 12, 4
 
@@ -67,8 +67,8 @@ class _Reached(NamedTuple):
 class Paths:
     """Follows the paths of one batch."""
 
-    def __init__(self, store: Store, budget: Budget) -> None:
-        self.graph, self.hidden, self.budget = store.graph, store.nodes.hidden, budget
+    def __init__(self, graph: Graph, hidden: int, budget: Budget) -> None:
+        self.graph, self.hidden, self.budget = graph, hidden, budget
         self.mark = 1
 
     @cached_property

@@ -10,7 +10,7 @@ from semory.multichannel.query.bindings import QUERY, Bindings
 from semory.multichannel.query.budget import Budget
 from semory.multichannel.query.comparisons import Compared
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.matches import Columns, Matches
+from semory.multichannel.query.matches import Columns, Matches, searchable
 from semory.multichannel.query.open_atoms import OpenAtoms
 from semory.multichannel.query.paths import Paths
 from semory.multichannel.query.pattern import STORED, Predicate, Test
@@ -25,7 +25,7 @@ class Reasoner:
     """The `Reasoning` of the joins. Stored facts need no terms and no plans, so both are lazy."""
 
     def __init__(self, store: Store, plans: Callable[[], Plans]) -> None:
-        self.store, self.graph, self.budget = store, store.graph, Budget(store.graph)
+        self.store, self.graph, self.budget = store, searchable(store.graph), Budget(store.graph)
         self._plans = plans
         self._open_atoms: dict[int, OpenAtoms] = {}
         self.doubts: dict[Test, str] = {}
@@ -41,7 +41,7 @@ class Reasoner:
 
     @cached_property
     def paths(self) -> Paths:
-        return Paths(self.store, self.budget)
+        return Paths(self.graph, self.store.nodes.hidden, self.budget)
 
     @cached_property
     def tables(self) -> Tables:

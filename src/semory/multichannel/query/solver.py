@@ -18,11 +18,11 @@ from semory.multichannel.notation.syntax import (
     variables_in,
 )
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.pattern import pattern_of_rule
 from semory.multichannel.query.queries import Queries, filled_rule
 from semory.multichannel.query.reasoner import Reasoner
 from semory.multichannel.query.rules.plans import Plans
 from semory.multichannel.query.rules.program import Clause, Program
+from semory.multichannel.query.shapes import pattern_of_rule
 from semory.multichannel.query.terms import Terms, terms_of
 from semory.multichannel.store.editing import AnyStore
 from semory.multichannel.store.long_term import Store

@@ -19,10 +19,10 @@ from semory.multichannel.query.pattern import (
     Parts,
     Predicate,
     channels_of,
-    pattern_of_rule,
 )
 from semory.multichannel.query.queries import Queries, filled_rule
 from semory.multichannel.query.rules.program import BASE, Clause, Program
+from semory.multichannel.query.shapes import pattern_of_rule
 
 MOST_ALTERNATIVES = 256
 
