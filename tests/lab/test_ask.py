@@ -41,6 +41,11 @@ def test_every_variable_is_listed_unless_some_of_them_are_chosen(view, found, fi
     assert first in found(ANSWERS, page)
 
 
+def test_a_variable_of_one_alternative_is_not_listed(view, found):
+    page = view("ask", query="in(?x, cave) or (in(?x, ?y) and in(fireman, ?y))", rule="exact")
+    assert found(ANSWERS, page) == ["captain", "church", "fireman", "hippie", "lawyer"]
+
+
 def test_activation_follows_the_paper_cycle_by_cycle(view, found):
     courses = answers.channels(snakes().table, 10)
     assert list(courses) == ["?v", "?z", "elliptical", "triangular", "dark"]

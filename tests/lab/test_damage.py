@@ -97,6 +97,13 @@ def test_the_curve_starts_correct_and_its_bands_fill_the_plot():
     assert sum(line.now for line in lines.values()) == pytest.approx(100)
 
 
+def test_a_curve_comes_back_from_the_cache_and_belongs_to_its_model(monkeypatch):
+    made = curves.curve(paper_model(), "memory", "noise")
+    other = curves.curve.__wrapped__(paper_model().lesion("memory", 0.5), "memory", "noise")
+    monkeypatch.setattr(curves, "_percentages", None)
+    assert curves.curve.__wrapped__(paper_model(), "memory", "noise") == made != other
+
+
 def test_the_tasks_are_those_of_a_cohort_and_a_word_lesion_spares_pictures():
     model = offers(None)["clinical"].model
     chart = curves.chart(model, "word-semantic", "cut", 85)

@@ -120,7 +120,9 @@ def test_no_change_compiles_a_kernel_after_the_warm_up(view):
 
     with server.listen(0) as listener:
         server.prepare(listener).server_close()
+    gc.unfreeze()
     before = compiled()
+    assert before
     for model, kind in itertools.product(("paper", "encoder", "clinical"), DAMAGES):
         lesion = {"site": "memory", "damage": kind, "severity": 63, "forgotten": 30}
         assert view("damage", model=model, **lesion).status_code == 200
@@ -147,6 +149,9 @@ def test_the_lab_uses_the_public_api_and_the_notation_and_little_else():
     inner = {name for name in imported if name.startswith("semory.")}
     free = ("semory.lab.", "semory.multichannel.notation.")
     assert {name for name in inner if not name.startswith(free)} == {
+        "semory.core.digest.digest",
+        "semory.files.cache.cached_table",
+        "semory.files.cache.simulation_code",
         "semory.files.pictures.read_in_colour",
         "semory.files.vision_models.RECOMMENDED",
         "semory.tasks.battery.administer",

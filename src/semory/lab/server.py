@@ -1,6 +1,7 @@
 """The web server, which answers this computer's browser and no other site."""
 
 import contextlib
+import gc
 import logging
 import socket
 
@@ -59,6 +60,7 @@ def prepare(listener: socket.socket, encoder: str | None = None) -> BaseWSGIServ
         damage.warm_up()
         ask.warm_up()
         fit.warm_up()
+    gc.freeze()  # A full collection of what is loaded would hold up a change for 100 ms.
     logging.getLogger("werkzeug").setLevel(logging.CRITICAL)  # It would log every keystroke.
     return make_server(HOST, 0, app, threaded=True, fd=listener.fileno())
 

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
+from semory.lab import fit
 from semory.lab.server import HOST, application
 from tests.lab.browser import CHROMIUM, chromium
 
@@ -13,6 +14,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="session")
 def address():
     """A lab in this process, which shares its models with the other tests."""
+    fit.warm_up()  # Its simulations may take longer than a browser waits.
     server = make_server(HOST, 0, application(), threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield f"http://{HOST}:{server.port}"

@@ -9,8 +9,9 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def test_the_variables_chosen_for_one_query_do_not_bar_the_next(page, visit):
-    visit("/ask")
+    visit("/ask?answer=4&step=2")
     page.get_by_label("Snakes").click()
+    expect(page.locator("#why h2")).to_have_text("Why venomous?")
     page.click("#find-v")
     expect(page.locator("#find-v")).to_have_attribute("aria-pressed", "true")
     page.get_by_label("Query").fill("color(?x, dark)")

@@ -10,7 +10,7 @@ from semory.lab.ask.drawing import drawing_of
 from semory.lab.ask.words import Words
 from semory.lab.views import Mendable
 from semory.multichannel.notation.parser import parse_query
-from semory.multichannel.notation.syntax import substituted, variables_in
+from semory.multichannel.notation.syntax import And, Formula, Or, substituted, variables_in
 
 PAGE = 50
 """How many answers are listed at a time."""
@@ -27,21 +27,31 @@ class Asked(NamedTuple):
     rule: Any = "graded"
     cycles: int = 10
 
+    @property
+    def variables(self) -> list[str]:
+        """Those that can be listed. A malformed query has none."""
+        try:
+            formula = parse_query(self.query)
+        except semory.InputError:
+            return []
+        return [v for v in variables_in(formula) if v in _bound(formula) and not v.startswith("_")]
+
+    @property
+    def found(self) -> list[str]:
+        """Those to list. What was chosen for another query counts as far as it fits this one."""
+        variables, wanted = self.variables, re.findall(r"\w+", self.find)
+        return [name for name in variables if name in wanted] or variables
+
 
 def listed(network: semory.Network, asked: Asked, chosen: int) -> dict[str, Any]:
     """The page of answers that holds the chosen one, and the grounds for that one."""
-    variables = [v for v in variables_in(parse_query(asked.query), negated=False) if v[0] != "_"]
-    # What was chosen for an earlier query counts only as far as it fits this one.
-    wanted = re.findall(r"\w+", asked.find)
-    found = [name for name in variables if name in wanted] or variables
-    answers = _answers(network, asked, found, top=chosen - chosen % PAGE + PAGE + 1)
+    first, found = chosen - chosen % PAGE, asked.found
+    answers = _answers(network, asked, found, top=first + PAGE + 1)
     table = answers.table
     if chosen >= max(table.height, 1):
         raise semory.InputError(f"This query has no answer numbered {chosen}.")
-    first = chosen - chosen % PAGE
     shown = {
         "answers": answers,
-        "variables": variables,
         "found": found,
         "rows": [(row, _names(row)) for row in table.slice(first, PAGE).to_dicts()],
         "first": first,
@@ -81,6 +91,14 @@ def channels(activation: pl.DataFrame, cycles: int) -> dict[str, dict[str, list[
         for node, cycle, level in rows.select("node", "cycle", "activation").iter_rows():
             courses[name][node][cycle] = level
     return courses
+
+
+def _bound(formula: Formula) -> set[str]:
+    """The variables that have a value in every answer."""
+    if isinstance(formula, And | Or):
+        combine = set.union if isinstance(formula, And) else set.intersection
+        return combine(*map(_bound, formula.parts))
+    return set(variables_in(formula, negated=False))
 
 
 def _answers(network: semory.Network, asked: Asked, found: list[str], top: int) -> semory.Answers:

@@ -59,14 +59,14 @@ def drawing_of(why: semory.Explanation, answers: list[str], words: Words) -> Dra
         {name: _wrapped(sentences.get(name) or words.name(name)) for name in column}
         for column in graph.columns
     ]
-    boxes = _boxes(columns, max(70, 44 + max(map(_width, labels), default=0)))
+    boxes = _boxes(columns, max(70, 56 + max(map(_width, labels), default=0)))
     dashed = {tuple(map(str, fact.atom.arguments)) for fact in concluded}
     arrows: list[Arrow] = []
     for (tail, head, _, against), lines in zip(graph.arrows, labels, strict=True):
         curve = _curve(boxes[tail], boxes[head])
         path = "M{} C{} {} {}".format(*(f"{point.real:g},{point.imag:g}" for point in curve))
         kind = "concluded" if (tail, head) in dashed else "part" if tail in sentences else "stored"
-        place = _clear_place(curve, arrows)
+        place = _clear_place(curve, lines, arrows)
         arrows.append(Arrow(path, lines, place, "against" if against else kind))
     return Drawing(boxes, arrows, graph.left_out, *_bounds(boxes, arrows))
 
@@ -97,12 +97,16 @@ def _width(lines: list[str]) -> float:
     return _LETTER * max(len(line.strip()) for line in lines)
 
 
+def _half(lines: list[str]) -> complex:
+    return complex(_width(lines), LINE * len(lines)) / 2
+
+
 def _boxes(columns: list[dict[str, list[str]]], between: float) -> dict[str, Box]:
     boxes, left = {}, 0.0
     for column in columns:
         width = 24 + max(map(_width, column.values()))
         heights = [14 + LINE * len(lines) for lines in column.values()]
-        gap = _GAP if len(column) > 3 else 3 * _GAP
+        gap = _GAP if len(column) > 3 else 5 * _GAP
         top = -(sum(heights) + gap * (len(column) - 1)) / 2
         for (name, lines), height in zip(column.items(), heights, strict=True):
             half = complex(width, height) / 2
@@ -125,19 +129,24 @@ def _curve(tail: Box, head: Box) -> list[complex]:
     return [start, start + 30 * way, end - 30 * way, end]
 
 
-def _clear_place(curve: list[complex], others: list[Arrow]) -> complex:
+def _clear_place(curve: list[complex], lines: list[str], others: list[Arrow]) -> complex:
     """The middle of a curve or, where another label is in the way, a point to one side of it."""
     places = [
         sum(math.comb(3, i) * t**i * (1 - t) ** (3 - i) * point for i, point in enumerate(curve))
-        for t in (0.5, 0.33, 0.67)
+        for t in (0.5, 0.36, 0.64)
     ]
-    return max(places, key=lambda at: min([20, *(abs(at - each.label_place) for each in others)]))
+
+    def covered(place: complex, other: Arrow) -> float:
+        reach, gap = _half(lines) + _half(other.lines), place - other.label_place
+        return max(0, reach.real - abs(gap.real)) * max(0, reach.imag - abs(gap.imag))
+
+    return min(places, key=lambda place: sum(covered(place, other) for other in others))
 
 
 def _bounds(boxes: dict[str, Box], arrows: list[Arrow]) -> tuple[complex, complex]:
     """The upper left corner of everything, and its size, with room around a small drawing."""
     spans = [(box.place, box.half) for box in boxes.values()]
-    spans += [(a.label_place, complex(_width(a.lines), LINE * len(a.lines)) / 2) for a in arrows]
+    spans += [(arrow.label_place, _half(arrow.lines)) for arrow in arrows]
     corners = [place + way * (half + 4 + 4j) for place, half in spans for way in (-1, 1)] or [0j]
     across, down = sorted(each.real for each in corners), sorted(each.imag for each in corners)
     size = complex(max(across[-1] - across[0], _LEAST_WIDTH), down[-1] - down[0])

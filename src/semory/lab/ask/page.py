@@ -14,7 +14,7 @@ from semory.lab.ask.words import Words
 from semory.lab.fields import Fields
 from semory.lab.reading import Reading, read
 from semory.lab.uploads import File, Uploads
-from semory.lab.views import Drawn, drawn
+from semory.lab.views import Drawn, drawn, notices
 
 MOST_CYCLES = 50
 MOST_LEARNED = 50_000
@@ -56,7 +56,7 @@ def view() -> Drawn:
         "own": _uploads.titles(key),
         "reading": reading,
         "facts": facts,
-        "query": _question(facts)[0],
+        "asked": answers.Asked(*_question(facts)),
         "to_upload": _to_upload(),
         "tabs": TABS,
         "rules": RULES,
@@ -100,7 +100,9 @@ def learn() -> dict[str, Any]:
     facts = _chosen()
     if len(facts.network) > MOST_LEARNED:
         raise semory.InputError(f"The lab learns from up to {MOST_LEARNED:,} facts.")
-    return _kept_version(facts, "learned", semory.learn(facts.network), [])
+    with notices() as given:
+        network = semory.learn(facts.network)
+    return _kept_version(facts, "learned", network, given)
 
 
 def warm_up() -> None:
@@ -181,11 +183,11 @@ def _read_facts(title: str, *arguments: Any, **options: Any) -> Facts:
 
 
 def _kept_version(
-    facts: Facts, how: str, network: semory.Network, notices: list[str], *origin: bytes
+    facts: Facts, how: str, network: semory.Network, told: list[str], *origin: bytes
 ) -> dict[str, Any]:
     """List another version of some facts beside them."""
     title = f"{facts.title}, {how}"
     version = _prepared(Facts(title, network, facts.given))
-    reading = Reading(File(title, b""), version, notices=notices)
+    reading = Reading(File(title, b""), version, notices=told)
     key = _uploads.add(title, reading, FIELDS["facts"].encode(), *origin)
     return {"key": key, "values": {"facts": key}}

@@ -4,9 +4,11 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 import semory
+from semory.core.digest import digest
+from semory.files.cache import cached_table, simulation_code
 from semory.tasks.battery import administer
 
 KINDS = {
@@ -55,36 +57,49 @@ class Chart(NamedTuple):
 
 def chart(model: semory.AttractorModel, site: str, damage: str, severity: int) -> Chart:
     """A line for each task of a clinical model. For another, each kind's upper edge in a stack."""
-    clinical = model.settings.clinical
-    lesions = (_TASK_TRIALS if clinical else _TRIALS) // len(model.items)
-    measure, severities = (_scores, range(0, 101, 10)) if clinical else (_shares, range(0, 101, 5))
-    curves = np.array([measure(model, site, damage, each, lesions) for each in severities]).T
-    heights = curves if clinical else curves.cumsum(axis=0)
+    now = _percentages(model, site, damage, severity)
+    by_severity = dict(sorted((curve(model, site, damage) | {severity: now}).items()))
+    heights = np.array(list(by_severity.values())).T
     points = [
-        " ".join(f"{x},{100 - y:.1f}" for x, y in zip(severities, each, strict=True))
-        for each in heights
+        " ".join(f"{x},{100 - y:.1f}" for x, y in zip(by_severity, each, strict=True))
+        for each in (heights if model.settings.clinical else heights.cumsum(axis=0))
     ]
-    lines = map(Line, points, measure(model, site, damage, severity, lesions))
-    return Chart(dict(zip(TASKS if clinical else KINDS, lines, strict=False)), lesions)
+    names = TASKS if model.settings.clinical else KINDS
+    return Chart(dict(zip(names, map(Line, points, now), strict=False)), _lesions(model))
 
 
 @functools.cache
-def _shares(
-    model: semory.AttractorModel, site: str, damage: str, severity: int, lesions: int
-) -> NDArray[np.float64]:
-    """The percentage of responses of each kind."""
+def curve(model: semory.AttractorModel, site: str, damage: str) -> dict[int, list[float]]:
+    """The percentages at each step of severity. They are slow to make, and so are kept on disk."""
+
+    def made() -> pl.DataFrame:
+        steps = range(0, 101, 10 if model.settings.clinical else 5)
+        values = [_percentages(model, site, damage, severity) for severity in steps]
+        return pl.DataFrame({"severity": steps, "percentages": values})
+
+    key = digest([simulation_code(__file__), _identity(model), site, damage])
+    return dict(cached_table("curves", key, made).iter_rows())
+
+
+@functools.cache
+def _percentages(
+    model: semory.AttractorModel, site: str, damage: str, severity: int
+) -> list[float]:
+    """Correct on each task of a clinical model, or else of responses of each kind."""
     lesion = semory.Lesion(site, severity / 100, damage, progressive=True)
-    kinds = model.response_kinds(lesion, lesions).ravel()
+    if model.settings.clinical:
+        cohort = semory.Cohort(model, lesion, range(_lesions(model)))
+        scores = {name: administer(name, cohort) for name in {task.name for task in TASKS}}
+        return [100 * float(np.nanmean(scores[task.name][task.measure])) for task in TASKS]
+    kinds = model.response_kinds(lesion, _lesions(model)).ravel()
     counts = np.bincount(kinds, minlength=len(model.criteria.possible_kinds))
-    return np.asarray(100 * counts / len(kinds))
+    return [100 * count / len(kinds) for count in counts.tolist()]
+
+
+def _lesions(model: semory.AttractorModel) -> int:
+    return (_TASK_TRIALS if model.settings.clinical else _TRIALS) // len(model.items)
 
 
 @functools.cache
-def _scores(
-    model: semory.AttractorModel, site: str, damage: str, severity: int, lesions: int
-) -> NDArray[np.float64]:
-    """The percentage correct on each task."""
-    lesion = semory.Lesion(site, severity / 100, damage, progressive=True)
-    cohort = semory.Cohort(model, lesion, range(lesions))
-    scores = {name: administer(name, cohort) for name in {task.name for task in TASKS}}
-    return np.array([100 * np.nanmean(scores[task.name][task.measure]) for task in TASKS], float)
+def _identity(model: semory.AttractorModel) -> str:
+    return digest([model.settings, model.items, *map(model.weights, model.sites)])

@@ -67,7 +67,9 @@ def view() -> Drawn:
 @routes.post("/upload")
 def upload() -> dict[str, Any]:
     file = File.sent()
-    key = _uploads.add(file.name, uploaded(file.data), file.data)
+    picture = uploaded(file.data)
+    semory.name(_offers()["encoder"].model, picture.stimulus)  # A slow encoder then has it cached.
+    key = _uploads.add(file.name, picture, file.data)
     # The paper's model seldom names a picture that it has not learnt.
     model = {"model": "encoder"} if request.args.get("model") == "paper" else {}
     return {"key": key, "values": {"picture": key, **model}}
@@ -79,7 +81,9 @@ def warm_up() -> None:
     for offer in _offers().values():
         for site in offer.model.sites:
             for damage in DAMAGES:
-                curves.chart(offer.model, site, damage, 0)
+                curves.curve(offer.model, site, damage)
+        for damage in DAMAGES:  # The curves may have come from the cache, with no kernel run.
+            curves.chart(offer.model, "memory", damage, 1)
         for picture in (drawing, gallery()["deer"]):
             semory.observe(offer.model, picture.stimulus).knowledge()
 

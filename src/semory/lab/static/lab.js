@@ -2,7 +2,7 @@
 
 import "./completion.js";
 import { pause } from "./stepper.js";
-import { busyWith, change, complain, fetched, form, open, record, remember } from "./view.js";
+import { busyWith, change, complain, complainAfterView, fetched, form, open, record, remember } from "./view.js";
 
 const valuesOf = (element) => JSON.parse(element.dataset.set ?? "{}");
 const dismiss = () => complain({ message: "" });
@@ -10,7 +10,7 @@ const dismiss = () => complain({ message: "" });
 // A new question starts from its first answer and its last step.
 function set(values) {
   pause();
-  const same = ["step", "answer", "search"].some((name) => name in values);
+  const same = Object.keys(values).every((name) => ["step", "answer", "search"].includes(name));
   change({ ...(!same && { step: null, answer: null }), ...values });
 }
 
@@ -41,7 +41,7 @@ form.addEventListener("input", ({ target }) => {
 form.addEventListener("change", ({ target }) => {
   if (target.type === "range") record();
   if (!target.files?.length) return;
-  post(target, [["name", target.files[0].name]], target.files[0]).catch(complain);
+  post(target, [["name", target.files[0].name]], target.files[0]).catch(complainAfterView);
   target.value = ""; // The same file may be chosen again, once it is mended.
 });
 
@@ -51,7 +51,7 @@ form.addEventListener("click", ({ target }) => {
     dismiss();
     form.querySelector("main :is(input, button)")?.focus({ preventScroll: true });
   } else if (button?.dataset.post) {
-    post(button, optionsBeside(button)).catch(complain);
+    post(button, optionsBeside(button)).catch(complainAfterView);
   } else if (button?.dataset.set) {
     set(valuesOf(button));
     record();

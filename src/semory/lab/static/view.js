@@ -35,6 +35,12 @@ export function complain(error) {
   document.getElementById("remedy").replaceChildren();
 }
 
+// A view that is on its way would wipe the message.
+export async function complainAfterView(error) {
+  await fetching;
+  complain(error);
+}
+
 export async function busyWith(job) {
   view.ariaBusy = true;
   try {
