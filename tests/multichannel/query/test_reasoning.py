@@ -310,3 +310,8 @@ def test_queries_with_different_answer_variables_share_a_table(zoo):
         ("born, pingu", "pingu", None, None),
         ("lives_in, cage", None, "lives_in", None),
     ]
+
+
+def test_a_misspelt_name_in_a_rule_is_mentioned(zoo):
+    with pytest.warns(Notice, match=r"the name 'brid', so it never holds in: winged"):
+        assert exact(zoo.with_facts("winged(?x) if is_a+(?x, brid)"), "winged(?x)") == []

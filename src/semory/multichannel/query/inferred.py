@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from semory.core.arrays import F64, I32
 from semory.multichannel.notation.syntax import Fact
-from semory.multichannel.query.lookup import Queries
+from semory.multichannel.query.queries import Queries
 from semory.multichannel.store.long_term import Store
 
 NOT_LEARNED = "This network has not learned. Run: semory learn FACTS --out NETWORK"

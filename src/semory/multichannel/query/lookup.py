@@ -12,11 +12,9 @@ from semory.multichannel.notation.tokens import operand, split_steps, unquote
 from semory.multichannel.query.pattern import ANY, STORED, Pattern, Predicate
 from semory.multichannel.query.queries import Queries, filled
 from semory.multichannel.query.shapes import pattern_of
-from semory.multichannel.query.solver import mention_unknown_relations, plans_of, reasoner_of
+from semory.multichannel.query.solver import mention_unknown_words, plans_of, reasoner_of
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.names import Fits
-
-__all__ = ["Queries", "look_up"]
 
 Goals = tuple[tuple[int, Predicate], ...]
 
@@ -80,7 +78,7 @@ def _sense(store: Store, written: str, arity: int) -> tuple[str, Predicate | Non
         program = plans_of(store).program
         name = program.relation_named(unquote(stem), arity)
         if predicate := program.predicate(name, arity, steps):
-            mention_unknown_relations(store)
+            mention_unknown_words(store)
             return quote(name), predicate
     return stem, Predicate(STORED, 2, steps) if steps else None
 

@@ -15,6 +15,7 @@ from semory.multichannel.notation.syntax import (
     conjuncts,
     simple_parts,
     substituted,
+    terms_in,
     variables_in,
 )
 from semory.multichannel.query.joins import Joins
@@ -70,24 +71,32 @@ def without_rules(store: AnyStore, rules: Sequence[Rule]) -> AnyStore:
     return replace(store, rules=tuple(rule for rule in store.rules if rule not in doomed))
 
 
-def mention_unknown_relations(store: Store) -> None:
-    """Give a notice, once, if a rule needs a relation that no fact has and no rule gives."""
-    if store in _mentioned:
-        return
-    _mentioned.add(store)
-    program = plans_of(store).program
-    unknown = {
-        (part.relation, len(part.arguments)): rule
-        for rule in reversed(program.terms.rules)
+def mention_unknown_words(store: Store) -> None:
+    """Give a notice, once, of each relation or name that rules need and nothing gives."""
+    if store not in _mentioned:
+        _mentioned.add(store)
+        for (what, hint), rule in dict(_unknown_words(plans_of(store).program)).items():
+            notice(f"No fact or rule has {what}, so it never holds in: {rule}.{hint}")
+
+
+def _unknown_words(program: Program) -> Iterator[tuple[tuple[str, str], Rule]]:
+    """Each such word with a suggestion, and a rule that has it."""
+    rules, nodes = program.terms.rules, program.store.nodes
+    given = {term for rule in rules for term in rule.head.arguments}
+    atoms = (
+        (part, rule)
+        for rule in rules
         for part, _ in simple_parts(rule.body)
-        if isinstance(part, Atom | PathAtom) and not program.is_known(part)
-    }
-    for (name, arity), rule in unknown.items():
-        hint = suggestion(name, set(program.relations.text) - {name})
-        notice(
-            f"No fact or rule has {name!r} with {arity} argument{'s' * (arity != 1)}, "
-            f"so it never holds in: {rule}.{hint}"
-        )
+        if isinstance(part, Atom | PathAtom)
+    )
+    for atom, rule in atoms:
+        if not program.is_known(atom):
+            name, arity = atom.relation, len(atom.arguments)
+            hint = suggestion(name, set(program.relations.text) - {name})
+            yield (f"{name!r} with {arity} argument{'s' * (arity != 1)}", hint), rule
+        for name in (t for t in terms_in(atom) if isinstance(t, str) and t not in given):
+            if not (nodes.matches(name) or program.relations.matches(name)):
+                yield (f"the name {name!r}", ""), rule
 
 
 def _grounded(terms: Terms) -> Plans:
