@@ -31,8 +31,14 @@ def test_a_column_a_file_and_several_files_agree(write):
         write("exemplar,rater 1,rater 2,mean\nowl,3,3,3\n", "bird.csv"),
     ]
     for given in (None, table, str(table), parts):
-        assert Source(norms=norms, familiarity=given).read().familiarity.tolist() == [2, 5, 3]
-    assert Source(norms=write(NORMS), familiarity="known").read().familiarity.tolist() == [2, 5, 3]
+        assert Source(norms=norms, familiarity=given).read("clinical").familiarity.tolist() == [
+            2,
+            5,
+            3,
+        ]
+    assert Source(norms=write(NORMS), familiarity="known").read(
+        "clinical"
+    ).familiarity.tolist() == [2, 5, 3]
 
 
 def test_missing_ratings_are_mentioned_or_refused(write):
@@ -45,13 +51,24 @@ def test_missing_ratings_are_mentioned_or_refused(write):
         )
     assert model.semantics.standing.tolist() == [1, -1, 0]
     with pytest.raises(InputError, match="Most concepts have no familiarity"):
-        Source(norms=norms, familiarity=write("concept,rating\nbat,1\nyak,2", "r.csv")).read()
+        Source(norms=norms, familiarity=write("concept,rating\nbat,1\nyak,2", "r.csv")).read(
+            "clinical"
+        )
     with pytest.raises(InputError, match="fame"):
         Source(norms=norms, familiarity="fame").read()
 
 
+def test_the_papers_preset_only_labels_by_familiarity(write):
+    with pytest.warns(Notice, match="only labels"):
+        rated = semory.train(norms=write(NORMS), familiarity="Known")
+    worded = NORMS.replace("Known", "Familiarity").translate({ord(n): "high" for n in "235"})
+    plain = semory.train(norms=write(worded))
+    assert plain.semantics.familiarity is None
+    assert np.array_equal(rated.weights("memory"), plain.weights("memory"))
+
+
 def test_types_are_found_by_their_words(write):
-    semantics = semory.train(norms=write(NORMS), familiarity="Known").semantics
+    semantics = semory.train(norms=write(NORMS), familiarity="Known", preset="clinical").semantics
 
     def features(kind):
         return set(np.array(semantics.attributes)[semantics.units_of(kind)])

@@ -17,7 +17,7 @@ UNHEARD = 0.004
 _BUDGET = 400_000_000  # Multiply-adds after which to hand back to Python, so that Ctrl-C is heard.
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, _nrt=False)
 def relax(
     counts: Array,
     offsets: Array,
@@ -30,6 +30,7 @@ def relax(
     states: Array,
     path: Array,
     work: Array,
+    senders: Array,
     times: Array,
     settled: Array,
     first: int,
@@ -43,7 +44,7 @@ def relax(
     """
     trials, units = states.shape
     share, done = trials // len(counts), 0
-    potentials, fields, heard = work[0], work[1], work[2]
+    potentials, fields, heard, changes = work[0], work[1], work[2], work[3]
     slope, rate, kept = np.float32(gain), np.float32(RATE), np.float32(carry_over)
     for trial in range(first, trials):
         weights, state, given = counts[trial // share], states[trial], inputs[trial]
@@ -52,7 +53,7 @@ def relax(
             potentials[i] = path[0, i] / slope
             fields[i], heard[i] = -offsets[trial // share, i], -1
         if kept:
-            done += _send(weights, state, heard, fields)
+            done += _send(weights, state, heard, changes, senders, fields)
         strength, sweep, still = feedback[trial] * kept, 0, False
         while sweep + 1 < len(path) and not still:
             before, after, moved = path[sweep], path[sweep + 1], np.float32(0)
@@ -63,7 +64,7 @@ def relax(
                 moved += (after[i] - before[i]) * (after[i] - before[i])
             strength, sweep = feedback[trial], sweep + 1
             still = bool(moved < (STILL * grain) ** 2)
-            done += _send(weights, after, heard, fields)
+            done += _send(weights, after, heard, changes, senders, fields)
         for i in range(units):
             state[i] = path[sweep, i]
         times[trial], settled[trial] = _arrival(path, sweep, rest), still
@@ -73,16 +74,29 @@ def relax(
 
 
 @helper(fastmath=True)
-def _send(weights: Array, state: Array, heard: Array, fields: Array) -> int:
+def _send(
+    weights: Array, state: Array, heard: Array, changes: Array, senders: Array, fields: Array
+) -> int:
     """`h_i += w_ij (s_j - heard_j)` for each unit j that has changed. Returns the work done."""
-    units, senders = len(state), 1
+    units, count = len(state), np.uint64(0)
     for j in range(units):
         change = state[j] - heard[j]
-        if abs(change) > UNHEARD:
-            heard[j], senders = state[j], senders + 1
-            for i in range(units):
-                fields[i] += change * weights[j, i]
-    return senders * units
+        changes[j] = change if abs(change) > np.float32(UNHEARD) else np.float32(0)
+        heard[j] += changes[j]
+    for j in range(units):  # Without a branch, which could not be predicted.
+        senders[count] = j
+        count += np.uint64(changes[j] != 0)
+    for n in range(0, np.int64(count) - 3, 4):  # Four at once, so that the fields are fetched less.
+        a, b, c, d = senders[n], senders[n + 1], senders[n + 2], senders[n + 3]
+        by_a, by_b, by_c, by_d = changes[a], changes[b], changes[c], changes[d]
+        for i in range(units):
+            first = by_a * weights[a, i] + by_b * weights[b, i]
+            fields[i] += first + by_c * weights[c, i] + by_d * weights[d, i]
+    for j in senders[np.int64(count) & -4 : np.int64(count)]:
+        change = changes[j]
+        for i in range(units):
+            fields[i] += change * weights[j, i]
+    return (int(count) + 1) * units
 
 
 @helper(fastmath=True)

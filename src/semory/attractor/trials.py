@@ -123,17 +123,7 @@ class ClinicalPatients(Patients):
     lexicon: Lexicon
 
     def see(self, purpose: str, inputs: Array, sweeps: int = SWEEPS) -> Trials:
-        trials = self.drive(purpose, self.from_pictures(purpose, inputs), sweeps=sweeps)
-        seen = np.asarray(inputs.any(axis=-1))
-        if not self.tuned or seen.all():
-            return trials
-        # With no input the graded memory would drift to some concept, so no trial takes place.
-        return trials._replace(
-            states=trials.states * seen[..., None],
-            closeness=trials.closeness * seen[..., None],
-            named=np.where(seen, trials.named, -1),
-            category=np.where(seen, trials.category, -1),
-        )
+        return self.drive(purpose, self.from_pictures(purpose, inputs), sweeps=sweeps)
 
     def start(self, purpose: str, cues: Array, sweeps: int = SWEEPS) -> Trials:
         return self.drive(purpose, self._departure(cues), sweeps=sweeps)
@@ -210,7 +200,8 @@ class ClinicalPatients(Patients):
             feedback.astype(np.float32).ravel(),
             *(dynamics.gain, kept, semantics.grain),
             states.reshape(-1, units),
-            *(np.empty((rows, units), np.float32) for rows in (sweeps + 1, 3)),
+            *(np.empty((rows, units), np.float32) for rows in (sweeps + 1, 4)),
+            np.empty(units, np.uint32),
             *(times.ravel(), settled.ravel()),
         )
         done = 0

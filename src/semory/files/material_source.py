@@ -20,7 +20,7 @@ from semory.files.encoders import find_encoder
 from semory.files.norms import Norms, features_of, read_norms
 from semory.files.picture_folders import NO_CATEGORY, read_folder
 from semory.files.vectors import is_array, read_vectors, vector_names
-from semory.tables.roles import Columns, Given, sharing
+from semory.tables.roles import NUMBERS, Columns, Given, sharing
 
 _BUNDLED_NORMS = Path(__file__).parents[1] / "data" / "norms.csv"
 
@@ -78,12 +78,23 @@ class Source:
                 norms = read_norms(_BUNDLED_NORMS)
                 tree = source._hierarchy(material.hierarchy.concepts, [norms.columns])
                 material = replace(material, hierarchy=tree)
-            tables = [norms.columns] if norms else []
-            if self.familiarity is not None and not heading:
-                tables = familiarity.read_ratings(self.familiarity, columns, self.encoding)
+            tables = source._ratings(norms, heading)
+        if self.familiarity is not None and preset != "clinical":
+            notice(
+                "Only the clinical preset learns by familiarity. Here it only labels the trials."
+            )
         concepts = material.hierarchy.concepts
         features = features_of(norms, concepts) if norms else None
         return replace(material, features=features, familiarity=familiarity.of(concepts, tables))
+
+    def _ratings(self, norms: Norms | None, heading: str | None) -> list[Columns]:
+        """The tables that give familiarity. A column that was not asked for must be numbers."""
+        if self.familiarity is not None and not heading:
+            return familiarity.read_ratings(self.familiarity, self.columns, self.encoding)
+        column = norms.columns.get("familiarity") if norms else None
+        if norms and column and (heading or norms.columns.table.holds(column, NUMBERS)):
+            return [norms.columns]
+        return []
 
     def _items(self, norms: Norms | None) -> Material:
         if self.concepts is not None:

@@ -39,8 +39,9 @@ def test_a_sample_counts_what_is_drawn_twice(result):
 
 
 def test_rank_correlation_is_spearmans():
-    one, other = np.random.default_rng(0).integers(5, size=(2, 30))
-    assert _rank_correlation(one, other) == pytest.approx(stats.spearmanr(one, other).statistic)
+    values, *rows = np.random.default_rng(0).integers(5, size=(4, 30))
+    plain = [stats.spearmanr(values, row > 2).statistic for row in rows]
+    assert _rank_correlation(values, np.array(rows) > 2) == pytest.approx(plain)
 
 
 def test_a_finding_fails_without_its_mechanism():

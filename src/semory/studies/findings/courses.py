@@ -30,6 +30,7 @@ _AIMED = (0.2, 0.35, 0.5, 0.65, 0.8)
 _HALVINGS = 6
 _MOST_SHUFFLES = 20
 _LIVING = re.compile(r"(living|animate|natural|animal)([ _-]?(thing|kind))?s?", re.IGNORECASE)
+_ONLY_DOMAIN = re.compile(r"(non[ _-]?)?living([ _-]?things?)?|(in)?animate", re.IGNORECASE)
 _MADE = re.compile(
     r"(non[ _-]?living|inanimate|art[ei]fact|man[ _-]?made|object)([ _-]?(thing|object))?s?",
     re.IGNORECASE,
@@ -66,10 +67,8 @@ class Clinic:
             *steep,
             *(steep[-1] + (1 - steep[-1]) * np.array([0.1, 0.3])),
         ]
-        tasks = ["naming", "matching", "sorting", "listing"]
-        return self._course(
-            MEMORY, np.unique(np.round(severities, 3)), tasks + ["fluency"] * self.grouped
-        )
+        tasks = ["naming", *(("matching", "sorting", "listing", "fluency") if self.grouped else ())]
+        return self._course(MEMORY, np.unique(np.round(severities, 3)), tasks)
 
     @functools.cached_property
     def priming(self) -> Course:
@@ -138,8 +137,9 @@ class Clinic:
 
     @property
     def grouped(self) -> bool:
-        """Whether there are two categories or more."""
-        return len(set(self.model.semantics.hierarchy.levels[0])) > 1
+        """Whether there are two categories or more. Living and nonliving are no categories."""
+        groups = set(self.model.semantics.hierarchy.levels[0])
+        return len(groups) > 1 and not all(map(_ONLY_DOMAIN.fullmatch, groups))
 
     @functools.cached_property
     def domains(self) -> dict[str, Array] | None:

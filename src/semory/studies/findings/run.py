@@ -18,7 +18,7 @@ from semory.core.checks import whole
 from semory.core.errors import InputError
 from semory.core.result import Result
 from semory.core.streams import stream
-from semory.core.threads import serial_products
+from semory.core.threads import each, serial_products
 from semory.core.upward import above
 from semory.files import folders
 from semory.files.export import csv_text
@@ -58,14 +58,14 @@ class Outcome:
     @property
     def holds(self) -> bool | None:
         """Whether every measure is within its pass mark. `None` if it was passed over."""
-        return None if self.lacking else all(each.holds for each in self.measures)
+        return None if self.lacking else all(one.holds for one in self.measures)
 
     def rows(self) -> list[tuple[object, ...]]:
         if self.lacking:
             return [(self.number, f"passed over: needs {' and '.join(self.lacking)}", *[None] * 5)]
         return [
-            (self.number, each.name, each.published, float(each.ours), *interval, each.holds)
-            for each, interval in zip(self.measures, self.intervals, strict=True)
+            (self.number, one.name, one.published, float(one.ours), *interval, one.holds)
+            for one, interval in zip(self.measures, self.intervals, strict=True)
         ]
 
 
@@ -155,11 +155,12 @@ def _patients(model: AttractorModel, given: int | None) -> int:
 
 
 def _measured(clinic: Clinic, bundled: bool, progress: Progress | None) -> Findings:
-    outcomes = []
-    for number, finding in enumerate(FINDINGS, 1):
-        outcomes.append(_outcome(number, finding, clinic))
+    _ = clinic.memory  # Nearly every finding waits for this course, so it gets every thread.
+    numbered, outcomes = enumerate(FINDINGS, 1), []
+    for outcome in each(lambda job: _outcome(*job, clinic), numbered, clinic.workers, ahead=5):
+        outcomes.append(outcome)
         if progress:
-            progress(number, len(FINDINGS))
+            progress(outcome.number, len(FINDINGS))
     rows = [row for outcome in outcomes for row in outcome.rows()]
     return Findings(
         table=pl.DataFrame(rows, _SCHEMA, orient="row").fill_nan(None),
@@ -179,8 +180,8 @@ def _outcome(number: int, finding: Finding, clinic: Clinic) -> Outcome:
         measures, chart = finding.measure(sample)
         again = [finding.measure(sample.redrawn(rng))[0] for _ in range(_RESAMPLES)]
     intervals = [
-        _interval([other.ours for drawn in again for other in drawn if other.name == each.name])
-        for each in measures
+        _interval([other.ours for drawn in again for other in drawn if other.name == one.name])
+        for one in measures
     ]
     return Outcome(number, finding, [], measures, intervals, chart)
 

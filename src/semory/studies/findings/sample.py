@@ -42,9 +42,13 @@ class Sample:
         counts = (flat == flat) @ weights
         return np.asarray(np.nan_to_num(flat) @ weights / np.where(counts > 0, counts, np.nan))
 
+    def trials(self, course: Course, measure: str) -> Array:
+        """A measure's scores: severities by patients by items."""
+        return np.asarray(course.scores[measure][:, self.patients][:, :, self.items])
+
     def by_item(self, course: Course, measure: str) -> Array:
         """A measure's mean for each item: severities by items."""
-        return np.asarray(course.scores[measure][:, self.patients].mean(axis=1)[:, self.items])
+        return np.asarray(self.trials(course, measure).mean(axis=1))
 
     def of_items(self, values: Array) -> Array:
         """For each item, its concept's value."""

@@ -56,7 +56,7 @@ class Finding:
 
 
 NEEDS: dict[str, Callable[[Clinic], bool]] = {
-    "two categories or more": lambda clinic: clinic.grouped,
+    "two categories or more, below the level of domains": lambda clinic: clinic.grouped,
     "ten concepts or more": lambda clinic: len(clinic.model.concepts) >= published.CHOICES,
     "familiarity": lambda clinic: bool(clinic.model.semantics.standing.any()),
     "features of the types visual and functional": lambda clinic: clinic.typed,
@@ -75,7 +75,7 @@ def _naming_before_understanding(sample: Sample) -> Measured:
     error = np.abs(at_level(naming, matching, published.NAMING) - published.MATCHING).mean()
     anomic = float(published.MATCHING[published.NAMING < 0.1].mean())
     return [
-        Measure("mean error in predicting patients' matching", error, 0, 0.12, 0.11, "points"),
+        Measure("mean error in predicting patients' matching", error, 0, 0.12, unit="points"),
         Measure(
             "matching where naming is 10%",
             float(at_level(naming, matching, 0.1)),
@@ -132,14 +132,20 @@ def _familiarity(sample: Sample) -> Measured:
     standing = sample.of_items(clinic.model.semantics.standing)
     courses = {"given": clinic.rated, "shuffled": clinic.shuffled}
     named = {name: sample.by_item(course, "correct")[0] for name, course in courses.items()}
-    given, shuffled = (_rank_correlation(standing, each) for each in named.values())
+    given, shuffled = (
+        _rank_correlation(standing, sample.trials(course, "correct")[0]).mean()
+        for course in courses.values()
+    )
     thirds = np.array_split(np.argsort(standing, kind="stable"), min(3, len(standing)))
     series = {
         name: np.array([each[third].mean() for third in thirds]) for name, each in named.items()
     }
     return [
         Measure(
-            "rank correlation with naming, given less shuffled", given - shuffled, 0.3, unit=""
+            "a patient's rank correlation with naming, given less shuffled",
+            given - shuffled,
+            0.3,
+            unit="",
         ),
     ], Chart("Familiarity", "Naming", ("low", "middle", "high")[: len(thirds)], series)
 
@@ -289,13 +295,12 @@ def _hyperpriming(sample: Sample) -> Measured:
     ], Chart(_DAMAGE, "Priming, in sweeps", course.severities, {"model": effect}, proportions=False)
 
 
-def _rank_correlation(one: Array, other: Array) -> float:
-    """Spearman's, which is 0 where either has no spread."""
-    ranks = [
-        np.sort(each).searchsorted(each, "left") + np.sort(each).searchsorted(each, "right")
-        for each in (one, other)
-    ]
-    return float(np.corrcoef(ranks)[0, 1]) if all(map(np.ptp, ranks)) else 0.0
+def _rank_correlation(values: Array, correct: Array) -> Array:
+    """Spearman's, of some values with each row of true and false. Without spread it is 0."""
+    ordered = np.sort(values)
+    ranks = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+    spread = ranks.std() * correct.std(axis=1)
+    return np.asarray(correct @ (ranks - ranks.mean()) / len(ranks) / np.where(spread, spread, 1))
 
 
 FINDINGS = (
@@ -303,7 +308,7 @@ FINDINGS = (
         "Naming fails long before understanding",
         "Patients who name a tenth of the pictures still match over half of them to their words, "
         "among ten. Each patient's naming sets the memory damage, and matching is then predicted. "
-        "The published error is that of a straight line through the patients.",
+        "A straight line through the other patients is 11 points off.",
         "14 tests of patients with semantic dementia or semantic aphasia (PMC4655340, PMC2344152)",
         _naming_before_understanding,
         (_CATEGORIES, _TEN),

@@ -101,6 +101,8 @@ class Study:
             object.__setattr__(self, name, value)
         if not isinstance(self.progressive, bool):
             raise InputError(f"progressive must be true or false, not {self.progressive!r}.")
+        if self.features and any("input-hidden" in site for site in self.sites):
+            raise InputError("input-hidden has no semantic units, so features cannot aim at it.")
         cells = len(self.sites) * len(self.damages) * len(self.severities)
         whole(cells, "The number of sites by damages by severities", most=MOST_CELLS)
 
