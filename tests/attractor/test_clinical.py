@@ -62,6 +62,12 @@ def test_every_damage_costs_names_by_degrees(model, site, damage):
     assert mild > 0.9 > 0.5 > severe
 
 
+@pytest.mark.parametrize("rule", ["krauth-mezard", lambda rows: np.linalg.pinv(rows) @ rows])
+def test_other_storage_rules_serve_graded_units(rule):
+    other = semory.train(preset="clinical", concepts=(4, 7), rule=rule)
+    assert naming(other, Lesion("memory", 0)) > 0.8 > naming(other, Lesion("memory", 0.6))
+
+
 def test_a_patient_does_not_depend_on_the_others(model):
     for lesion in (Lesion("memory", 0.3), Lesion("hidden-semantic", 0.5, "trial-noise")):
         together, alone = (model.trials(lesion, repeats) for repeats in (range(4), range(2, 3)))

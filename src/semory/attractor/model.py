@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from semory.attractor import storage
-from semory.attractor.damage import TRIAL_NOISE
 from semory.attractor.hopfield import SWEEPS, Hopfield
 from semory.attractor.lesions import Lesion, Site
 from semory.attractor.lexicon import Lexicon
@@ -226,11 +225,9 @@ class AttractorModel:
             raise InputError("The model's items do not match its concepts.")
 
     def _checked(self, lesion: Lesion) -> Lesion:
-        if lesion.damage == TRIAL_NOISE and not self.settings.clinical:
-            raise InputError(f"Only the clinical preset has the damage {TRIAL_NOISE}.")
         if lesion.features:
             self.semantics.units_of(lesion.features)
-        return lesion.among(self.sites)
+        return self.settings.placed(lesion)
 
     @functools.cached_property
     def _sites(self) -> dict[str, Site]:

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from semory.attractor.damage import TRIAL_NOISE
 from semory.attractor.hopfield import MOST_UNITS
+from semory.attractor.lesions import Lesion
 from semory.attractor.lexicon import Lexicon
 from semory.attractor.pathway import MOST_HIDDEN, Pathway
 from semory.attractor.storage import RULES
 from semory.core.checks import one_of, proportion, whole
 from semory.core.errors import InputError, listing
-from semory.core.user_functions import Function, name_or_function
+from semory.core.user_functions import Function, name_of, name_or_function
 
 PRESETS = ("paper", "clinical")
 
@@ -97,6 +99,13 @@ class Settings:
     def sites(self) -> tuple[str, ...]:
         """The sites that a model of these settings will have."""
         return *Pathway.sites, "memory", *(Lexicon.sites if self.clinical else ())
+
+    def placed(self, lesion: Lesion) -> Lesion:
+        """A lesion that such a model can have, with its sites in the model's order."""
+        beyond = {*lesion.sites, name_of(lesion.damage)} & {*Lexicon.sites, TRIAL_NOISE}
+        if beyond and not self.clinical:
+            raise InputError(f"Only the clinical preset has {listing(sorted(beyond))}.")
+        return lesion.among(self.sites)
 
     def __post_init__(self) -> None:
         one_of(self.learn, "choice of what to learn", ("all", "one"))

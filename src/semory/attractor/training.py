@@ -36,6 +36,7 @@ _MOST_TARGETS = 130_000_000
 _FEW_PICTURES = 1_000
 _HELD_OUT = 0.2
 _BASIN_ORDERS = 50
+_GRADED_FIELD = 1.15  # About what the rule delta gives.
 _NOISY_ACCURACY = 0.8  # Below this, the errors of a clinical model are more than its noise.
 
 
@@ -70,7 +71,7 @@ class Trainer:
             semantics = Semantics.from_features(
                 tree, features.attributes, features.has, units, features.types
             )
-            norms = _stored(semantics, material, settings)
+            norms = _stored(semantics, material.familiarity, settings)
         by_item = inputs.reshape(len(material.names), -1, inputs.shape[1])
         return cls(material, settings, perception, by_item, norms)
 
@@ -82,7 +83,7 @@ class Trainer:
         """Store the patterns, and train the pathway until naming is all correct."""
         material, settings = self.material, self.settings
         semantics, memory = self.norms or _stored(
-            _generated(material, settings, seed), material, settings
+            _generated(material, settings, seed), material.familiarity, settings
         )
         rows, inputs = np.arange(len(material.names)), self.inputs
         if settings.learn == "one":
@@ -93,9 +94,7 @@ class Trainer:
         items = Items(names, material.concepts[rows].astype(np.int64), inputs[:, 0].copy())
         pathway = self._pathway(inputs, items, memory, seed)
         model = AttractorModel(self.perception, pathway, memory, semantics, items, settings, seed)
-        if settings.clinical:
-            lexicon = Lexicon.train(semantics, settings.dynamics.familiarity_effect)
-            model = replace(model, lexicon=lexicon)
+        model = _with_words(model) if settings.clinical else model
         # Every item starts on its stable pattern, and the paper's criteria are known to name those.
         sure = not settings.clinical and settings.method != "basin" and not model.criteria.scaled
         named = items.concepts if sure else model.trials().named[0]
@@ -158,6 +157,17 @@ def train(
     return replace(models[0], accuracy=models[0].accuracy | shares)
 
 
+def with_familiarity(model: AttractorModel, familiarity: Array) -> AttractorModel:
+    """An intact clinical model as it would be, had it learnt with other ratings."""
+    semantics, memory = _stored(model.semantics, familiarity, model.settings)
+    return _with_words(replace(model, semantics=semantics, memory=memory))
+
+
+def _with_words(model: AttractorModel) -> AttractorModel:
+    effect = model.settings.dynamics.familiarity_effect
+    return replace(model, lexicon=Lexicon.train(model.semantics, effect))
+
+
 def _accuracy(model: AttractorModel, material: Material) -> float:
     named = model.trials(inputs=perceive(model.perception, material.data)).named[0]
     return float(np.mean(named == material.concepts))
@@ -185,9 +195,9 @@ def _generated(material: Material, settings: Settings, seed: int) -> Semantics:
 
 
 def _stored(
-    semantics: Semantics, material: Material, settings: Settings
+    semantics: Semantics, familiarity: Array | None, settings: Settings
 ) -> tuple[Semantics, Hopfield]:
-    semantics = replace(semantics, familiarity=material.familiarity)
+    semantics = replace(semantics, familiarity=familiarity)
     concepts, patterns = semantics.hierarchy.concepts, semantics.patterns
     if settings.rule == "delta":
         return semantics, Hopfield(*delta(patterns, margins_of(semantics, settings)), patterns)
@@ -198,6 +208,12 @@ def _stored(
             "not be named. Rules like Hebb's need patterns that are few and unalike: raise m and "
             "the number of units, or use another rule."
         )
+    if (
+        settings.clinical
+    ):  # Graded units feel the size of a field, and these rules set only its sign.
+        rows = patterns - semantics.rest
+        field = float(np.sum(rows * (rows @ memory.counts)) / np.sum(rows * rows))
+        memory = replace(memory, step=_GRADED_FIELD * settings.margin / field)
     return semantics, memory
 
 

@@ -1,6 +1,7 @@
 """How familiar each concept is: from a column of the norms, or from tables of ratings."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ _RATING = Role(
 
 def heading_in(given: Any, has_norms: bool) -> str | None:
     """The column of the norms that is meant, unless a file or a table is."""
-    is_text = has_norms and isinstance(given, str)
+    is_text = has_norms and isinstance(given, str) and not re.search(r"/|\.(csv|tsv|xlsx)$", given)
     return given if is_text and not os.path.isfile(given) else None  # noqa: PTH113
 
 

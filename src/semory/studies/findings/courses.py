@@ -8,12 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from semory.attractor.damage import TRIAL_NOISE
-from semory.attractor.hopfield import Hopfield
 from semory.attractor.lesions import Lesion
-from semory.attractor.lexicon import Lexicon
-from semory.attractor.model import AttractorModel, margins_of
+from semory.attractor.model import AttractorModel
 from semory.attractor.scoring import KINDS
-from semory.attractor.storage import delta
+from semory.attractor.training import with_familiarity
 from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.streams import stream
@@ -121,7 +119,7 @@ class Clinic:
 
         def correct(group: int) -> Array:
             order = stream(self.seed, "shuffle", group).permutation(len(ratings))
-            model, repeats = _with_familiarity(self.model, ratings[order]), groups[group]
+            model, repeats = with_familiarity(self.model, ratings[order]), groups[group]
             named = model.trials(replace(MEMORY, severity=severity), repeats, self.seed).named
             return np.asarray(named == model.items.concepts)
 
@@ -195,16 +193,6 @@ class Clinic:
         if task == "matching":
             return {task: scores["near" if "near" in scores else "any"]}
         return {f"{task} {measure}": values for measure, values in scores.items()}
-
-
-def _with_familiarity(model: AttractorModel, ratings: Array) -> AttractorModel:
-    """A model as it would be, had it learnt with other ratings. They do not reach the pathway."""
-    semantics, memory = replace(model.semantics, familiarity=ratings), model.memory
-    if model.settings.rule == "delta":
-        weights = delta(memory.patterns, margins_of(semantics, model.settings))
-        memory = Hopfield(*weights, memory.patterns)
-    lexicon = Lexicon.train(semantics, model.settings.dynamics.familiarity_effect)
-    return replace(model, semantics=semantics, memory=memory, lexicon=lexicon)
 
 
 def at_level(naming: Array, values: Array, level: float | Array) -> Array:

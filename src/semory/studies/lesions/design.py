@@ -84,7 +84,7 @@ class Study:
         sites = usual if self.sites is None else self.sites
         tidy = {
             "settings": settings,
-            "sites": _distinct(sites, lambda site: Lesion(site, 0).among(settings.sites).site),
+            "sites": _distinct(sites, lambda site: settings.placed(Lesion(site, 0)).site),
             "damages": _distinct(
                 self.damages, lambda kind: Lesion("", 0, kind, features=self.features).damage
             ),
