@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from semory.core.checks import one_of
 from semory.core.errors import InputError
 from semory.core.user_functions import Function, name_of
+from semory.report.lesion_wording import findings
 from semory.report.page import render
 from semory.report.style import COLOURS, figure, styled
 from semory.studies.lesions.summary import splits
@@ -48,6 +49,7 @@ def page(results: "LesionResults") -> str:
     table, tasks = results.table, results.table["task"].unique(maintain_order=True).to_list()
     return render(
         "lesions.html",
+        findings=findings(table),
         study=results.settings,
         model=results.model,
         rule=name_of(results.model.settings.rule),
