@@ -20,6 +20,17 @@ def rows(data, name="fb15k-237", size="FB15k-237"):
         began = time.perf_counter()
         peak = peak_memory(run)
         yield Row(job, size, time.perf_counter() - began, memory=peak, must=must)
+    small = semory.learn(semory.Network.from_facts(stored[:20_000]))
+    began = time.perf_counter()
+    peak = peak_memory(lambda: _grow(small, *stored.row(0)[1:]))
+    job, must = "800 rounds of adding a fact and asking", "flat memory"
+    yield Row(job, "20,000 facts", time.perf_counter() - began, memory=peak, must=must)
+
+
+def _grow(network, relation, object_):
+    for number in range(800):
+        network = network.with_facts([(f"new{number}", relation, object_)])
+        network.ask(semory.atom(relation, f"new{number}", semory.Variable("x")))
 
 
 def _reuse(stored, network):

@@ -98,6 +98,8 @@ def test_validation_facts_show_which_facts_go_missing():
     valid = [(f"p{n}", "drives", f"make{n % 10}") for n in range(1, 300, 3)]
     network = semory.learn(fleet(), valid=valid, missing=0.3, reuse=fleet())
     assert score(network, "drives(p2, make2)") > 0.7
+    with pytest.warns(Notice, match="alone are 19.6% of the true facts"):
+        semory.learn(fleet(), valid=valid, missing=0.01, reuse=fleet())
 
 
 def clubs(kept):

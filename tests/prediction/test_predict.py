@@ -5,6 +5,7 @@ import pytest
 import semory
 from semory import InputError, Network, Notice
 from semory.prediction.listing import scoring, search
+from semory.prediction.probabilities import atoms
 from tests.reference.learning import TOWNS, towns
 
 ROWS = [tuple(line.split(",")) for line in TOWNS.read_text().split()[1:]]
@@ -91,6 +92,25 @@ def test_one_place_facts_and_the_missing_half_of_a_mutual_one_are_listed():
     assert set(list(listed)[:2]) == {("a2", "met", "a1"), ("tom", "aa", None)}
     with pytest.raises(InputError, match="one or two places"):
         semory.predict(network, "gave")
+
+
+def test_a_fact_that_follows_from_a_rule_is_not_missing():
+    network = towns().with_facts("lives_in(?x, lisbon) if works_at(?x, bakery)")
+    ada = "ada", "lives_in", "lisbon"
+    listed = scores(semory.predict(network, "lives_in", top=12))
+    assert (ada in listed, len(listed)) == (False, 12)
+    assert list(listed.values()) == pytest.approx(asked(network, listed))
+    assert scores(semory.predict(network, facts=[ada])) == {ada: 1}
+
+
+def test_a_query_with_no_name_finds_what_predict_finds_or_says_why_not(monkeypatch):
+    table = towns().ask("speaks(?x, ?y)", "x,y", new=True).table
+    listed = semory.predict(towns(), "speaks", 10).table
+    assert table["score"].to_list() == pytest.approx(listed["score"].to_list())
+    monkeypatch.setattr(atoms, "_WIDEST_BEAM", 5)
+    with pytest.warns(Notice, match="only for the 5 nodes") as notices:
+        towns().ask("speaks(?x, ?y)", "x,y", new=True)
+    assert len(notices) == 1
 
 
 def test_a_cluster_gives_what_threads_give():

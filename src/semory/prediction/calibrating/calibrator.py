@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semory.core.arrays import F64, I32, Mask
+from semory.core.errors import notice
 from semory.core.streams import stream
 from semory.prediction.calibrating.fitting import Levels, linear_model
 from semory.prediction.calibrating.trials import Outcome, Trial, sample, wants_of
@@ -29,8 +30,9 @@ _TELLS_NOTHING = 0.5
 _LEAST_MISSING = 1e-6
 _TRIAL_QUERIES = 3_000, 6_000
 """On a small graph and on a large one. Between those, it is one for every tenth link."""
-_SURVEY_QUERIES = 2_400
 _MOST_SPARE = 3
+_SURVEY_QUERIES = 2_400
+"""So many queries of the whole network show what its probabilities add up to."""
 _TWO_ENDED_SHARE = 0.15
 """The likely facts that are also judged from their other end, for each query of the survey."""
 _MOST_SHIFT = 1.5
@@ -83,6 +85,11 @@ class Calibrator:
             trials, model = [*trials, *more], linear_model(outcomes, *sizes)
         (weights, offsets, levels), hidden = model, self._hidden_share(trials)
         per_hidden = max(missing, _LEAST_MISSING) / (1 - missing) / hidden
+        if not own and per_hidden < 0.9:
+            notice(
+                f"The validation facts alone are {hidden / (1 + hidden):.1%} of the true facts, "
+                f"and only {missing:.1%} are said to be missing. So the scores will be too low."
+            )
         dilution = 1 + per_hidden if own else max(per_hidden, 1)
         names = tuple(each.name for each in FEATURES)
         fitted = Calibration(names, weights, offsets, levels.curve(dilution), missing, basis)
@@ -109,13 +116,11 @@ class Calibrator:
     def _outcomes(self, trials: Sequence[Trial], earlier: int) -> list[Outcome]:
         def job(work: tuple[int, int]) -> list[Outcome]:
             number, kind = work
-            random, queries = (
-                stream(self.seed, "trials", earlier + number, kind),
-                self.queries[kind],
-            )
-            return list(trials[number].outcomes(kind, queries / len(trials), rankers, random))
+            random = stream(self.seed, "trials", earlier + number, kind)
+            queries = self.queries[kind] / len(trials)
+            return list(trials[number].outcomes(kind, queries, self.scorer.rankers, random))
 
-        rankers, work = self.scorer.rankers, itertools.product(range(len(trials)), self.kinds)
+        work = itertools.product(range(len(trials)), self.kinds)
         return list(itertools.chain(*self.each(job, list(work), 96 if earlier else 90, 96)))
 
     def _shift(self, fitted: Calibration, total: float) -> float:

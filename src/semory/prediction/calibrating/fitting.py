@@ -18,7 +18,7 @@ from semory.prediction.probabilities.calibration import CANDIDATE_TERMS, QUERY_T
 
 _USUAL_WEIGHTS = np.array([1, 0, 0, -4, 0, 0, 0, 0, 0.5])
 """With too few facts to fit, a query's candidates share a small probability by their scores."""
-_PENALTY, _FEATURE_PENALTY, _CURVE_PENALTY = 0.5, 15.0, 1.0
+_PENALTY, _FEATURE_PENALTY, _CURVE_PENALTY = 0.5, 60.0, 1.0
 _LEAST_SLOPE = 0.05
 _KNOTS = np.array([0.02, 0.1, 0.3, 0.6, 0.9])
 """The curve bends about where facts have these probabilities."""

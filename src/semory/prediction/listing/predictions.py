@@ -106,9 +106,10 @@ def predict(
         sweeps = list(search.sweeps(network, chosen, top))
         numbers = search.best_of(runner.run(search.leaders, sweeps, _SEARCHING), top).facts
     scores = runner.scores(np.ascontiguousarray(numbers))
-    order = np.lexsort((*numbers[[2, 0, 1]], scores if stored else -scores))[: top or None]
-    if facts is None and not stored and not top:
-        order = order[scores[order] >= search.LEAST_LISTED]
+    order = np.lexsort((*numbers[[2, 0, 1]], scores if stored else -scores))
+    if facts is None and not stored:  # A fact that follows from a rule has 1, and is not missing.
+        order = order[((scores < 1) & (scores >= search.LEAST_LISTED * (not top)))[order]]
+    order = order[: top or None]
     numbers = numbers.take(order, 1)
     table = _named(network, numbers).with_columns(score=scores[order])
     table = pl.concat([table, *unknown], how="diagonal")[: top or None]

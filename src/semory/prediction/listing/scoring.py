@@ -11,8 +11,10 @@ import numpy as np
 
 from semory.core.arrays import F64, I32, I64, Mask
 from semory.multichannel.network import Network
+from semory.multichannel.notation.syntax import Atom
 from semory.multichannel.query.inferred import Reason
 from semory.multichannel.store.graph import Triples
+from semory.multichannel.store.propositions import term_named
 from semory.prediction.explaining.justification import reasons_for
 from semory.prediction.predictor import predictor_of
 from semory.prediction.probabilities.beam_search import MissingLink
@@ -57,6 +59,8 @@ def probabilities(network: Network, batch: Batch) -> F64:
         scores[places] = scorer.vocabulary.confidence_of(kind)  # If stored under another name.
         new = scorer.graph.locate(subjects, np.full(len(places), kind, np.int32), objects) < 0
         scores[places[new]] = scorer.probabilities(subjects[new], kind, objects[new])
+        if not batch.hidden.size and _is_derived(network, relation):
+            scores[places] = _asked(network, relation, subjects, objects)
     return scores
 
 
@@ -67,6 +71,23 @@ def reasons(network: Network, batch: Batch) -> list[tuple[Reason, ...]]:
         tuple(reasons_for(scorer, network, MissingLink(subject, 2 * relation, object_)))
         for subject, relation, object_ in batch.facts.T.tolist()
     ]
+
+
+def _is_derived(network: Network, relation: int) -> bool:
+    """Whether one of the user's rules may give facts of a relation, or make exceptions to it."""
+    name, heads = network.forms[relation].predicate, (rule.head for rule in network.parsed_rules)
+    return any(
+        not isinstance(head, Atom) or head.relation.lower() == name.lower() for head in heads
+    )
+
+
+def _asked(network: Network, relation: int, subjects: I32, objects: I32) -> F64:
+    """The scores of some facts as questions of yes or no."""
+    form = network.forms[relation]
+    pairs = zip(subjects.tolist(), objects.tolist(), strict=True)
+    terms = (tuple(term_named(network.nodes[node]) for node in pair) for pair in pairs)
+    queries = [Atom(form.predicate, each[: form.arity]) for each in terms]
+    return network.ask_many(queries, workers=1).table["score"].to_numpy()
 
 
 def _cut(places: I64, most: int) -> Iterator[I64]:

@@ -115,7 +115,7 @@ class AtomScorer:
         """Few links are each scored. Of many, those that are no candidate get a rough figure."""
         if len(near) <= _DOUBTFUL:
             return self.scorer.probabilities(near, self.kind, far)
-        subjects, nodes, listed = self._beam(near, priority)
+        subjects, nodes, listed = self._beam(near, priority, scoring=True)
         keys, wanted = np.r_[_pairs(subjects, nodes), 1 << 62], _pairs(near, far)
         places = keys.searchsorted(wanted)
         probabilities, unlisted = np.append(listed, 0.0)[places], keys[places] != wanted
@@ -131,14 +131,17 @@ class AtomScorer:
         probabilities[unlisted] = np.maximum(rest, _NEVER**2 * (not lone))
         return np.asarray(probabilities)
 
-    def _beam(self, near: I32, priority: F64) -> tuple[I32, I32, F64]:
-        """Each candidate of each subject in the beam, in order: subject, node and probability."""
+    def _beam(self, near: I32, priority: F64, scoring: bool = False) -> tuple[I32, I32, F64]:
+        """Each candidate of each subject in the beam, in order: subject, node and probability.
+
+        A link is proposed and then scored, and only `scoring` says that the beam is full.
+        """
         subjects, which = np.unique(near, return_inverse=True)
         best = np.zeros(len(subjects))
         np.maximum.at(best, which, priority)
         order = np.argsort(-best * self.scorer.lacking(subjects, self.kind), kind="stable")
         likely, doubtful = order[best[order] >= 0.5], order[best[order] < 0.5]
-        if len(likely) > _WIDEST_BEAM:
+        if len(likely) > _WIDEST_BEAM and scoring:
             notice(
                 f"Missing facts of {self.store.forms[self.stored_kind >> 1].predicate!r} are "
                 f"inferred only for the {_WIDEST_BEAM:,} nodes that are likeliest to lack one. "

@@ -33,6 +33,7 @@ from semory.multichannel.query.queries import Queries
 from semory.multichannel.store.long_term import Store
 from semory.prediction.evidence.gathering import SHORTLIST
 from semory.prediction.probabilities.atoms import MOST_ROWS, AtomScorer
+from semory.prediction.probabilities.beam import Beam
 from semory.prediction.probabilities.goals import GoalScorer
 from semory.prediction.probabilities.proofs import Proofs, numbered
 from semory.prediction.probabilities.scorer import Scorer
@@ -47,23 +48,6 @@ class MissingLink(NamedTuple):
     subject: int
     stored_kind: int
     answer: int
-
-
-class _Rows(NamedTuple):
-    """Bindings with their proofs. In a nested search, `QUERY` names the outer row."""
-
-    nodes: Bindings
-    proofs: Proofs
-    outer_priority: F64
-    """How much each outer row matters."""
-
-    @property
-    def priority(self) -> F64:
-        return self.proofs.probability * self.outer_priority[self.nodes[QUERY]]
-
-    def take(self, which: I64 | I32) -> "_Rows":
-        nodes = take(self.nodes, which.astype(np.int64, copy=False))
-        return _Rows(nodes, self.proofs.take(which), self.outer_priority)
 
 
 class BeamSearch:
@@ -93,7 +77,7 @@ class BeamSearch:
         self.chosen = dict(zip(self.find, answer.tolist(), strict=True))
         parts = self._likeliest(self.parts)
         links = list(positive_parts(parts))
-        rows = self._solve(_start(), parts, channels_of(links).union(self.find))
+        rows = self._solve(Beam.start(), parts, channels_of(links).union(self.find))
         best = take(rows.nodes, np.argsort(-rows.priority, kind="stable")[:1])
         if not size(best):
             return {}, []
@@ -124,7 +108,7 @@ class BeamSearch:
         return nodes[None], probabilities
 
     def _answers(self, parts: Parts) -> tuple[Bindings, F64]:
-        rows = self._solve(_start(), parts, frozenset(self.find))
+        rows = self._solve(Beam.start(), parts, frozenset(self.find))
         answers, which = distinct(rows.nodes, self.find)
         return answers, rows.proofs.any_holds(which, size(answers))
 
@@ -136,7 +120,7 @@ class BeamSearch:
                 return self._likeliest(max(choices, key=lambda each: self._answers(each)[1].sum()))
         return parts
 
-    def _solve(self, rows: _Rows, parts: Parts, keep: Channels) -> _Rows:
+    def _solve(self, rows: Beam, parts: Parts, keep: Channels) -> Beam:
         """Extend bindings until every part is scored. Channels other than `keep` may be dropped."""
         while parts:
             self._spend(rows)
@@ -150,7 +134,7 @@ class BeamSearch:
                 parts = tuple(part for part in parts if needs[part])
                 rows = rows._replace(proofs=proofs)
                 if parts:
-                    rows = _likeliest_rows(_merged(rows, keep | channels_of(parts)))
+                    rows = rows.merged(keep | channels_of(parts)).pruned()
             else:
                 rows = self._bind(rows, self._next(needs, bound), parts)
         return rows
@@ -174,7 +158,7 @@ class BeamSearch:
             nearer |= channels_of(part for part in positive if part.channels & nearer)
         return min(left)
 
-    def _bind(self, rows: _Rows, channel: int, parts: Parts) -> _Rows:
+    def _bind(self, rows: Beam, channel: int, parts: Parts) -> Beam:
         """Each binding with each node that any part proposes for a channel."""
         if channel in self.chosen:
             nodes = np.full(size(rows.nodes), self.chosen[channel], np.int32)
@@ -186,7 +170,7 @@ class BeamSearch:
         rows = rows.take(pairs[QUERY])
         return rows._replace(nodes=rows.nodes | {channel: pairs[channel]})
 
-    def _proposals(self, rows: _Rows, channel: int, parts: Parts) -> Iterator[tuple[I64, I32]]:
+    def _proposals(self, rows: Beam, channel: int, parts: Parts) -> Iterator[tuple[I64, I32]]:
         for part in parts:
             if isinstance(part, Link | Goal) and channel in part.channels:
                 if part.channels.isdisjoint([*self.fixed, *rows.nodes]):
@@ -200,11 +184,11 @@ class BeamSearch:
             elif isinstance(part, Disjunction):
                 for alternative in part.alternatives:
                     if channel in bound_by(alternative):
-                        start = _nested(rows.nodes, rows.proofs.granted(), rows.priority)
+                        start = Beam.nested(rows.nodes, rows.proofs.granted(), rows.priority)
                         found = self._solve(start, _positive(alternative), frozenset([channel]))
                         yield found.nodes[QUERY].astype(np.int64), found.nodes[channel]
 
-    def _anywhere(self, rows: _Rows, channel: int, parts: Parts) -> tuple[I64, I32]:
+    def _anywhere(self, rows: Beam, channel: int, parts: Parts) -> tuple[I64, I32]:
         """With no bound channel to start from, each node at which one of the links may begin."""
         starts = [
             self._atom(part, channel).starts()
@@ -230,7 +214,9 @@ class BeamSearch:
         _, first, which = np.unique(numbered(which, given.events.sum(1)), True, True)
         best = np.zeros(len(first))
         np.maximum.at(best, which, priority)
-        start = _nested(take({each: nodes[each] for each in cases}, first), given.take(first), best)
+        start = Beam.nested(
+            take({each: nodes[each] for each in cases}, first), given.take(first), best
+        )
         found = [self._solve(start, each, frozenset()) for each in _alternatives(part)]
         case = np.concatenate([rows.nodes[QUERY] for rows in found], dtype=np.int64)
         events, chances = Proofs.stacked([rows.proofs for rows in found]).either(case, len(first))
@@ -264,7 +250,7 @@ class BeamSearch:
             return np.full(size(nodes), self.fixed[channel], np.int32)
         return nodes[channel]
 
-    def _spend(self, rows: _Rows) -> None:
+    def _spend(self, rows: Beam) -> None:
         check_stop()
         self.budget -= _ROWS_IN_A_STEP + size(rows.nodes)
         if self.budget < 0:
@@ -290,28 +276,3 @@ def _links_in(parts: Parts) -> Iterator[Link]:
             yield part
         elif isinstance(part, Negation | Disjunction):
             yield from _links_in(sum(_alternatives(part), ()))
-
-
-def _start() -> _Rows:
-    return _Rows({QUERY: np.zeros(1, np.int32)}, Proofs.certain(1), np.ones(1))
-
-
-def _nested(nodes: Bindings, given: Proofs, priority: F64) -> _Rows:
-    """The start of a search within each of some rows."""
-    return _Rows(nodes | {QUERY: np.arange(size(nodes), dtype=np.int32)}, given, priority)
-
-
-def _merged(rows: _Rows, needed: Channels) -> _Rows:
-    """Drop the channels that are not needed."""
-    channels = [channel for channel in rows.nodes if channel in needed]
-    if len(channels) + 1 == len(rows.nodes):
-        return rows
-    nodes, which = distinct(rows.nodes, channels)
-    which, proofs = rows.proofs.condensed(which, size(nodes))
-    return _Rows(take(nodes, which), proofs, rows.outer_priority)
-
-
-def _likeliest_rows(rows: _Rows) -> _Rows:
-    if size(rows.nodes) <= MOST_ROWS // 2:
-        return rows
-    return rows.take(np.argsort(-rows.priority, kind="stable")[: MOST_ROWS // 2])
