@@ -57,6 +57,9 @@ def first(cases, predict, **given):
         ("node1\tlabel\tnode2\tsource", "{s}\t{r}\t{o}\tCN"),
         ("node1\trelation\tnode2\tsource", "{s}\t{r}\t{o}\tCN"),
         (":START_ID,role,:END_ID,:TYPE", "{s},Neo,{o},{r}"),
+        ("from,to,relation,source", "{s},{o},{r},wiki"),
+        ("head,relation,tail,start,end,type", "{s},{r},{o},1999,2000,x"),
+        ("Subject,Object,Verb", "{s},{o},{r}"),
         ("subject,property,value", "{s},{r},{o}"),
         ("Source,Target,Type,Kind,Id", "{s},{o},Directed,{r},1"),
         ("node1\tnode2\tlabel", "{s}\t{o}\t{r}"),
@@ -97,7 +100,14 @@ def test_a_subject_may_be_a_participant(write):
 
 
 @pytest.mark.parametrize(
-    "header", ["a.name,type(r),b.name", "?who,?does,?whom", "x,relation,y", "who,how,whomLabel"]
+    "header",
+    [
+        "a.name,type(r),b.name",
+        "?who,?does,?whom",
+        "x,relation,y",
+        "who,how,whomLabel",
+        "parent,is,child",
+    ],
 )
 def test_a_likely_header_is_never_stored(write, header):
     path = write(laid_out(header, "{s},{r},{o}"))
@@ -219,6 +229,38 @@ def test_matrices_from_r_numpy_and_pandas(write):
     }
     with pytest.warns(Notice, match="link to themselves: '0'.*spreadr"):
         read_links(np.array([[1, 1], [1, 0]]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a b,c\na b,FALSE,TRUE\nc,FALSE,FALSE\n",
+        ",a.b,c\na b,NA,1\nc,0,NA\n",
+        ",a b,c,Sum\na b,0,1,1\nc,0,0,0\nSum,0,1,1\n",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*left out the row and the column 'Sum'")
+def test_other_matrices_that_r_writes(write, text):
+    assert links(read_links(write(text))) == {"a b c": 1}
+
+
+def test_a_column_of_true_and_false_may_say_which_pairs_are_linked(write):
+    path = write("source,target,joined\na,b,TRUE\na,c,FALSE\n")
+    with pytest.raises(ColumnError, match="joined=weight"):
+        read_links(path)
+    assert links(read_links(path, weight="joined")) == {"a b": 1}
+
+
+def test_word_vectors_have_no_header(write):
+    path = write("dog 0.1 -0.2 0.3\ncat 0.3 0.1 0.2\nowl 0.5 0.5 0.5\n", "glove.txt")
+    with pytest.warns(Notice, match="no header|no column 'category'"):
+        assert semory.Source(vectors=path).read().hierarchy.concepts == ("cat", "dog", "owl")
+
+
+@pytest.mark.parametrize("text", ["a,x,related\nb,x,unrelated\n", "target,related,other\nx,a,b\n"])
+def test_primes_are_not_guessed_at(write, text):
+    with pytest.raises(ColumnError, match="which are the primes"):
+        semory.priming_experiment([("a", "x"), ("b", "y")], write(text), 1)
 
 
 def test_a_qualtrics_export(write):

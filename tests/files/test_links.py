@@ -157,7 +157,7 @@ def test_a_bad_weight_names_its_line(read, weight):
         (",a,b,c\na,0,1,0\nb,0,0,1\nc,1,0,0\nall,1,1,1\n", "4 rows and 3 columns"),
         ("source,target\n", "no links"),
         (",a,b\na,0,-1\nb,1,0\n", "line 2"),
-        (",a,b,c,d.e\na,0,1,0,0\nb,0,0,1,0\nc,0,0,0,1\nd e,1,0,0,0\n", "differ in 'd e', 'd.e'"),
+        (",a,b,c,d.f\na,0,1,0,0\nb,0,0,1,0\nc,0,0,0,1\nd e,1,0,0,0\n", "differ in 'd e', 'd.f'"),
     ],
 )
 def test_bad_files_are_refused(read, text, message):

@@ -69,6 +69,11 @@ def test_slips_of_case_and_full_stop_make_no_category(write):
     check(Source(norms=write(BARE), threshold=2, categories=headless).read())
 
 
+def test_features_listed_in_one_cell_are_refused(write):
+    with pytest.raises(InputError, match="several features in a cell"):
+        Source(norms=write('concept,features\ndog,"barks, fur"\ncat,"purrs, fur"\n')).read()
+
+
 def test_codes_for_no_are_not_features(write):
     with pytest.raises(InputError, match="every concept would have every feature"):
         Source(norms=write("concept,category,barks,purrs\ndog,a,1,2\ncat,a,2,1\n")).read()

@@ -22,7 +22,7 @@ LEVELS = tuple(map(Role, level_names(MOST_LEVELS)[1:]))
 _ABOUT = Role(
     "id",
     "(concept|item|word|row|record|class|category)?(id|no|nr|num|number|index|idx|code) "
-    "label trial participant "
+    "label trial participant subject "
     "(row|grand)?(total|sum) (n|no|num|number|total)(of)?feat(ure)? mean sd fold split "
     "(mean)?(familiarity|fam|typicality|imageability|concreteness|aoa|ageofacquisition)(rating)? "
     "(log|word|logword)?(frequency|freq) zipf",

@@ -6,14 +6,36 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from semory.core.errors import InputError, listing, notice
+from semory.tables.cells import truths_as_digits
 from semory.tables.content import Content
 from semory.tables.headers import Expected, evidence, heading_key
 from semory.tables.roles import NUMBERS, WORDS, Columns, Given, Role, assign
 from semory.tables.sources import expected, read_table
 from semory.tables.table import Table
 
+_PARTS = "subject", "relation", "object"
 _OF = "(id|node|nodeid|name|label|word|entity)?"
 _END = "(node|word|entity|item|var)"
+_LAYOUTS = [
+    dict(zip(headings, _PARTS if len(headings) == 3 else _PARTS[::2], strict=True))
+    for headings in (
+        ("subject", "object"),
+        (f"subject{_OF}", f"object{_OF}"),
+        (f"head{_OF}", f"tail{_OF}"),
+        ("node1", "relation", "node2"),
+        ("node1", "label", "node2"),  # KGTK
+        ("startid", "type", "endid"),  # Neo4j
+        (f"{_END}1", f"{_END}2"),
+        (f"source{_OF}", f"target{_OF}"),
+        (f"from{_OF}", f"to{_OF}"),
+        ("cue", "response|target"),
+        ("s", "p", "o"),
+        ("h", "r", "t"),
+        ("subject", "property", "value"),
+    )
+]
+"""Headings that go together, best first."""
+
 _SUBJECT = Role(
     "subject",
     f"subject{_OF} head{_OF} source{_OF} from{_OF} src cue startid {_END}1",
@@ -28,7 +50,7 @@ _RELATION = Role(
     "relation",
     f"(relation|predicate){_OF}",
     "p|r|rel|pred|property|attribute (rel(ation(ship)?)?|edge)?typer? "
-    "relationship interaction kind label key",
+    "relationship interaction verb kind label key",
     WORDS,
 )
 _DIRECTION = Role("direction", perhaps="type", cells="(?i)^((un)?directed|mutual)$")
@@ -39,18 +61,12 @@ _STRENGTH = replace(
     headings="wt (edge|link)weight (forward|assoc.*)?strength fsg count frequency|freq",
     perhaps="fas r123strength r1strength value score similarity|sim|cosine probability|prob w|n|v3",
 )
+_MANY_FACTS = 100
+"""Among more, a first row with a relation of its own is most likely a header."""
 _SERIAL = Role("id", "(edge|link|row)?(id|index|key) column1 subject participant")
-_PARTS = "subject", "relation", "object"
-_LIKE_A_HEADING = re.compile(r"^[?:]\w|(?i:[._](name|id|label))$|[a-z](Name|Id|Label)$")
-_LAYOUTS = [
-    dict(zip(keys, _PARTS if len(keys) == 3 else _PARTS[::2], strict=True))
-    for keys in map(str.split, (
-        "subject object", "node1 label node2", "node1 node2", "startid type endid",
-        "start type end", "source target", "s p o", "h r t", "subject property value",
-        "cue response", "cue target", "word1 word2", "item1 item2",
-    ))
-]  # fmt: skip
-"""The headings of KGTK, Neo4j, Gephi, SPARQL and word associations, which go together."""
+_LIKE_A_HEADING = re.compile(
+    r"^[?:]\w|[a-z](Name|Id|Label)$|(?i:(^|[._])(name|id|label|item|node|term|parent|child)$)"
+)
 
 
 @dataclass(frozen=True)
@@ -153,7 +169,8 @@ def check_order(found: Columns) -> None:
         why = f"{listing(row)} may be a header, since no other row has these names."
         others = [cell for cell in row if not evidence([cell], [_RELATION])]
         option = f"{[*others, 'NAME'][0]}=subject"
-        if others != row or any(map(_LIKE_A_HEADING.search, row)):
+        lone_relation = len(ends) == 3 and len(table) > _MANY_FACTS
+        if others != row or lone_relation or any(map(_LIKE_A_HEADING.search, row)):
             raise found.doubt(why, option, "1=subject")
         notice(f"{table.source}: {why} It was read as data. If it is one, give --column {option}.")
 
@@ -186,10 +203,11 @@ def _stands_apart(table: Table, ends: list[str]) -> bool:
 def _check_unweighted(found: Columns) -> None:
     """Stop at a column of numbers that may be the weights: the only one, or one of 0 and 1."""
     table = found.table
-    numeric = [c for c in table.holding(found.rest, NUMBERS) if not _SERIAL.rank(heading_key(c))]
-    marks = [c for c in numeric if set(table.sample(c)) == {"0", "1"}]
+    rest = [name for name in found.rest if not _SERIAL.rank(heading_key(name))]
+    marks = [name for name in rest if set(truths_as_digits(table.sample(name))) == {"0", "1"}]
+    numeric = table.holding(rest, NUMBERS)
     for name in marks or numeric * (len(numeric) == 1):
-        why = f"the numbers under {name!r} may or may not be weights."
+        why = f"the values under {name!r} may or may not be weights."
         raise found.doubt(why, f"{name}=weight", f"{name}=ignore")
 
 

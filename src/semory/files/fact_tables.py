@@ -9,6 +9,7 @@ from semory.core.sorting import name_order
 from semory.files import spelling
 from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Atom, Fact
+from semory.multichannel.query.solver import with_rules
 from semory.multichannel.store import editing
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.graph import Graph, Triples
@@ -52,10 +53,10 @@ def network_of(facts: FactSet | Columns, merge_case: bool = False) -> Network:
     plain = isinstance(facts, Columns) and not (facts.all("role", "direction") or merge_case)
     if isinstance(facts, Columns) and plain and len(facts.table):
         store = _table_store(facts)
-    else:
-        facts = fact_set_of(facts)
-        store = editing.built(spelling.merge_case(facts) if merge_case else facts)
-    return Network(store.nodes, store.relations, store.graph)
+        return Network(store.nodes, store.relations, store.graph)
+    facts = fact_set_of(facts)
+    store = editing.built(spelling.merge_case(facts) if merge_case else facts)
+    return with_rules(Network(store.nodes, store.relations, store.graph), facts.rules)
 
 
 def _table_store(found: Columns) -> Store:

@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any
 
 from semory.core.errors import InputError, notice
+from semory.core.forks import refuse_if_forked
 from semory.files import rdf, saved, spelling
 from semory.files.fact_columns import FactColumns, check_order
-from semory.files.fact_tables import LINK
-from semory.files.facts_in_memory import facts_in, network_with_rules
+from semory.files.fact_tables import LINK, network_of
+from semory.files.facts_in_memory import facts_in
 from semory.files.rule_listings import rules_in_listing
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_statements
@@ -54,11 +55,12 @@ def read_facts(
     >>> read_facts("dog(rex), likes(rex, bones)").ask("likes(?x, bones)").table["answer"][0]
     'rex'
     """
+    refuse_if_forked()
     with sharing(columns) if labels is not None else nullcontext(columns) as shared:
         chosen = FactColumns.of(shared, weight, roles)
         found = _read_file(source, chosen, full_iris, encoding) if is_path(source) else source
         if not isinstance(found, Network):
-            found = network_with_rules(facts_in(found, chosen), merge_case)
+            found = network_of(facts_in(found, chosen), merge_case)
             if not (is_path(source) and extension(source) in rdf.EXTENSIONS):
                 spelling.mention_lookalikes(found.nodes.text, found.predicates.text)
         shared = shared if isinstance(shared, Mapping) else None

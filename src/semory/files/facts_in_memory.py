@@ -15,7 +15,6 @@ from semory.files.spelling import mention_lookalikes
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_statements
 from semory.multichannel.notation.syntax import Atom, Fact, Rule
-from semory.multichannel.query.solver import with_rules
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.tables.cells import cell_text
 from semory.tables.reading import Reading
@@ -26,14 +25,9 @@ _AS_HEADED = FactColumns()
 
 def as_network(source: Any) -> Network:
     """The work of `Network.from_facts`."""
-    network = network_with_rules(facts_in(source))
+    network = network_of(facts_in(source))
     mention_lookalikes(network.nodes.text, network.predicates.text)
     return network
-
-
-def network_with_rules(facts: FactSet | Columns, merge_case: bool = False) -> Network:
-    rules = facts.rules if isinstance(facts, FactSet) else ()
-    return with_rules(network_of(facts, merge_case), rules)
 
 
 def facts_in(source: Any, columns: FactColumns = _AS_HEADED) -> FactSet | Columns:

@@ -1,7 +1,6 @@
 """Adjacency matrices, in a table or in memory. A link runs from its row to its column."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,20 +12,21 @@ from semory.multichannel.network import Network
 from semory.multichannel.store.fact_set import FactSet
 from semory.multichannel.store.graph import Graph, Triples
 from semory.multichannel.store.names import Names
-from semory.tables.cells import NUMBERS, as_text, tidy
+from semory.tables.cells import NUMBERS_OR_TRUTHS, as_text, tidy
+from semory.tables.headers import heading_key
 from semory.tables.table import Table
 
 
 def matrix_in(table: Table, listed: bool) -> FactSet | None:
     """The links of a table that is a matrix. A `listed` one has the headings of a list of links."""
     corner, *across = columns = table.columns
-    if not across or table.holding(across[:3], NUMBERS, empty=True) != across[:3]:
+    if not across or table.holding(across[:3], NUMBERS_OR_TRUTHS, empty=True) != across[:3]:
         return None
-    numbered = table.holds(corner, NUMBERS)
+    numbered = table.holds(corner, NUMBERS_OR_TRUTHS)
     if table.named and len(table) == len(across) > 1:
         down = table.text(corner, missing=True)
-        known = {name.casefold(): name for name in down.drop_nulls()}
-        top = across if set(down) == set(across) else [known.get(c.casefold(), c) for c in across]
+        known = {heading_key(name): name for name in down.drop_nulls()}  # R writes `ice.cream`.
+        top = across if set(down) == set(across) else [known.get(heading_key(c), c) for c in across]
         if set(down) == set(top):
             return _matrix_links(table, down, top, across)
         if len(across) > 2 and not numbered:
@@ -51,7 +51,7 @@ def matrix_in(table: Table, listed: bool) -> FactSet | None:
 
 def _is_small_matrix(table: Table) -> bool:
     """Two or three links between numbered nodes make a square too."""
-    cells = table.numbers(table.columns, missing=0)
+    cells = table.numbers(table.columns, missing=0, truths=True)
     unlike_links = (cells[:, :2] % 1).any() or not cells[:, 2:].all() or cells.max() <= 1
     symmetric = (cells == cells.T).all()
     matrix = unlike_links or not cells.diagonal().any() or (symmetric and cells.max() > 2)
@@ -96,9 +96,12 @@ def matrix_network(matrix: Any, names: Iterable[str] | None) -> Network:
 
 
 def _matrix_links(table: Table, down: pl.Series, across: list[str], columns: list[str]) -> FactSet:
-    """An empty cell is no link."""
-    filled = pl.DataFrame([table.text(name, missing=True) for name in columns]).fill_null("0")
-    weights = replace(table, cells=filled, names=None).numbers(columns, low=0)
+    """A cell with no number is no link."""
+    weights = table.numbers(columns, low=0, missing=0, truths=True)
+    margins = across[-1].lower() in ("total", "sum") and down[-1] == across[-1]
+    if margins and np.allclose(weights[-1], weights[:-1].sum(axis=0)):
+        notice(f"{table.source}: left out the row and the column {across[-1]!r}.")
+        weights, across = weights[:-1, :-1], across[:-1]
     rows, places = weights.nonzero()
     links = {
         "subject": down.gather(rows),

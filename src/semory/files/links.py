@@ -72,7 +72,7 @@ def _links_in(source: Any, columns: FactColumns) -> FactSet | Columns:
     if isinstance(source, Content):
         check_order(found)
     if weight := found.get("weight"):
-        weights = table.numbers(weight, low=0)
+        weights = table.numbers(weight, low=0, truths=True)
         cells = table.cells.with_columns(pl.Series(weight, weights))  # So they are parsed once.
         found = replace(found, table=replace(table, cells=cells))
         return found if weights.all() else fact_set_of(found, zeros=True)

@@ -1,6 +1,5 @@
 """Feature norms, wide (a column for each feature) or long (a row for each concept and feature)."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,29 +14,23 @@ from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
 from semory.files.categories import CONCEPT, LEVELS, measurements, name_key, spellings
 from semory.files.familiarity import FAMILIARITY
-from semory.tables.roles import NUMBERS, Columns, Given, Role, assign
+from semory.tables.cells import NUMBERS_OR_TRUTHS, truths_as_digits
+from semory.tables.roles import Columns, Given, Role, assign
 from semory.tables.sources import read_columns
 from semory.tables.table import Table
 
-_TRUTH = dict.fromkeys(("yes", "y", "true", "x"), "1") | dict.fromkeys(("no", "n", "false"), "0")
-_VALUES = f"{NUMBERS}|^(?i:{'|'.join(_TRUTH)})$"
 _VALUE = Role(
     "value",
     "present frequency freq prodfreq productionfrequency pf frequencyfeature count strength weight "
     "rating",
-    cells=_VALUES,
+    cells=NUMBERS_OR_TRUTHS,
 )
 _TYPE = Role("feature-type", "brlabel featureclass", "type")
-_LONG = (
-    CONCEPT,
-    *LEVELS,
-    FAMILIARITY,
-    _TYPE,
-    Role("feature", "attribute property featurename", "trait"),
-    _VALUE,
-)
-_WIDE = (CONCEPT, *LEVELS, FAMILIARITY, Role("feature", many=True))
-_ANY = (*_LONG[:-2], replace(_LONG[-2], many=True), replace(_VALUE, many=True))
+_FEATURE = Role("feature", "attribute property featurename", "trait")
+_OF_CONCEPTS = CONCEPT, *LEVELS, FAMILIARITY
+_LONG = *_OF_CONCEPTS, _TYPE, _FEATURE, _VALUE
+_WIDE = *_OF_CONCEPTS, Role("feature", many=True)
+_EITHER = *_OF_CONCEPTS, _TYPE, replace(_FEATURE, many=True), replace(_VALUE, many=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,34 +51,45 @@ def read_norms(
     """
     if threshold is not None and not np.isfinite(threshold):
         raise InputError(f"threshold must be a number, not {threshold}.")
-    found = read_columns(source, _ANY, columns, encoding)
+    found = read_columns(source, _EITHER, columns, encoding)
     table, listed = found.table, found.all("feature")
-    long = bool(listed) and not table.holding(listed, _VALUES)
+    long = bool(listed) and not table.holding(listed, NUMBERS_OR_TRUTHS)
     found = _long(assign(table, _LONG, columns), threshold) if long else _wide(table, columns)
     found.mention()
     names = spellings(table.text(found["concept"]))
     concepts, rows = _numbered(names, f"The number of concepts in {table.source}", 2, MOST_CONCEPTS)
-    if long:
-        features = spellings(table.text(found["feature"]))
-        attributes, places = _numbered(features, "The number of features", 1, MOST_UNITS)
-        present = _present(table, found.all("value"), threshold).all(axis=1)
-        has = np.zeros((len(concepts), len(attributes)), bool)
-        has[rows[present], places[present]] = True
-        return Norms(found, concepts, Features(attributes, has, _types(found, places)))
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
+    features = _listed_features if long else _tabled_features
+    return Norms(found, concepts, features(found, rows, threshold))
+
+
+def _listed_features(found: Columns, rows: Array, threshold: float | None) -> Features:
+    """From long norms, in which `rows` numbers each row's concept."""
+    names = spellings(found.table.text(found["feature"]))
+    attributes, places = _numbered(names, "The number of features", 1, MOST_UNITS)
+    present = _present(found.table, found.all("value"), threshold).all(axis=1)
+    has = np.zeros((rows.max() + 1, len(attributes)), bool)
+    has[rows[present], places[present]] = True
+    return Features(attributes, has, _types(found, places))
+
+
+def _tabled_features(found: Columns, rows: Array, threshold: float | None) -> Features:
+    """From wide norms, likewise."""
+    table, attributes = found.table, sorted(found.all("feature"))
+    if len(again := (~pl.Series(rows).is_first_distinct()).arg_true()):
+        twice = listing(table.text(found["concept"])[again].unique(maintain_order=True))
         raise InputError(
-            f"{table.where(len(names) - 1 - names[::-1].index(twice[0]))}: there is more than one "
-            f"row for {listing(twice)}. For norms in long form, give --column NAME=feature."
+            f"{table.where(again[0])}: there is more than one row for {twice}. "
+            "For norms in long form, give --column NAME=feature."
         )
-    if not (attributes := tuple(sorted(found.all("feature")))):
+    if not attributes:
         raise InputError(f"{table.source} has no columns of features.")
-    has = _present(table, list(attributes), threshold)[np.argsort(rows)]
+    has = _present(table, attributes, threshold)[np.argsort(rows)]
     if has.all() and threshold is None:
         raise InputError(
             f"{table.source}: no value is 0, so every concept would have every feature. "
             "Write 0 where one is absent, or give the least value that counts as --threshold."
         )
-    return Norms(found, concepts, Features(attributes, has))
+    return Features(tuple(attributes), has)
 
 
 def features_of(norms: Norms, concepts: tuple[str, ...]) -> Features:
@@ -120,32 +124,25 @@ def _numbered(names: list[str], what: str, least: int, most: int) -> tuple[tuple
 def _long(found: Columns, threshold: float | None) -> Columns:
     """A column of values under an unknown heading is looked for where it would matter."""
     found = found.needing("concept")
-    numeric = found.table.holding(found.rest, _VALUES)
-    denies = found.table.joined(numeric).str.contains(r"(?i)^(0|0\.0|-1|no?|false)$").any()
+    table = found.table
+    if table.holds(found["feature"], "[,;]") and table.cells[found["concept"]].is_unique().all():
+        raise InputError(f"{table.source} lists several features in a cell. Give each a row.")
+    numeric = table.holding(found.rest, NUMBERS_OR_TRUTHS)
+    denies = truths_as_digits(table.joined(numeric)).is_in(["0", "0.0", "-1"]).any()
     return found.needing("value") if denies or threshold is not None else found
 
 
 def _wide(table: Table, columns: Given) -> Columns:
     """Beside features of 0 and 1, a column that is never 0 and passes 1 is some other measure."""
     found = assign(table, _WIDE, columns)
-    names = measurements(found, _VALUES)
-    values = _values(table, names)
+    names = measurements(found, NUMBERS_OR_TRUTHS)
+    values = table.numbers(names, missing=0, truths=True)
     other = (values > 0).all(axis=0) & (values > 1).any(axis=0)
     if 2 * other.sum() <= len(names) and np.isin(values[:, ~other], (0, 1)).all():
         names = [names[place] for place in np.flatnonzero(~other)]
     return found.taking("feature", names).needing("concept")
 
 
-def _values(table: Table, columns: list[str]) -> Array:
-    cells = table.joined(columns)
-    words = cells.str.to_lowercase().is_in(list(_TRUTH))
-    if words.any():
-        cells = cells.str.to_lowercase().replace(_TRUTH).zip_with(words.fill_null(False), cells)
-        parts = {name: cells.slice(at * len(table), len(table)) for at, name in enumerate(columns)}
-        table = replace(table, cells=pl.DataFrame(parts))
-    return table.numbers(columns, missing=0)
-
-
 def _present(table: Table, columns: list[str], threshold: float | None) -> Array:
-    values = _values(table, columns)
+    values = table.numbers(columns, missing=0, truths=True)
     return values > 0 if threshold is None else values >= threshold

@@ -27,12 +27,9 @@ _START = (
     Role("time"),
     Role("channel"),
 )
-_ITEMS = (
-    Role("target", "target(word|stim|text)"),
-    Role("condition", "cond relatedness primetype primecondition", "(is)?related relation"),
-    Role("prime", many=True),
-    Role("rt", many=True),
-)
+_TARGET = Role("target", "target(word|stim|text)")
+_CONDITION = Role("condition", "cond relatedness primetype primecondition", "(is)?related relation")
+_ITEMS = _TARGET, _CONDITION, Role("prime", many=True), Role("rt", many=True)
 _PRIME = Role("prime", "prime(word|stim|text)", cells=WORDS)
 _TIME = Role(
     "rt",
@@ -115,12 +112,14 @@ def _item_columns(found: Columns) -> Columns:
     if not found.get("prime") and len(beside := found.table.holding(beside, WORDS)) > 1:
         found = found.taking("prime", beside)
     single = len(found.all("prime")) < 2
-    found = found.reassigned((*_ITEMS[:2], _PRIME, *_ITEMS[3:])) if single else found
+    found = found.refined(_PRIME) if single else found
+    if not found.get("prime") and (found.inferred or not found.get("target")):
+        raise found.doubt("no heading says which are the primes.", "NAME=prime NAME=target")
     found = found.needing("prime", "target")
     # PsychoPy gives instructions rows of their own, whose times are not those of any item.
     blank = found.table.blank(found.all("prime", "target"))
     found = replace(found, table=found.table.without(blank, "with no prime or target"))
-    found = found.reassigned((*_ITEMS[:2], _PRIME, _TIME)) if single else found
+    found = found.refined(_TIME) if single else found
     found.mention()
     return found
 

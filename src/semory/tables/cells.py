@@ -15,6 +15,10 @@ _UNIT = r"[%$\u00a2-\u00a5\u20a0-\u20bf]"
 NUMBERS = rf"^[-+\u2212]?{_UNIT}? ?[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?{_UNIT}?$"
 WORDS = r"[^\W\d_]"
 
+_TRUTHS = dict.fromkeys(("yes", "y", "true", "x", "present", "ja", "oui"), "1")
+_TRUTHS |= dict.fromkeys(("no", "n", "false", "absent", "nein", "non"), "0")
+NUMBERS_OR_TRUTHS = f"{NUMBERS}|^(?i:{'|'.join(_TRUTHS)})$"
+
 _CODE = re.compile(r"#(N/A|NAME\?|(NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC|ERROR)!)|Err:5\d\d")
 _NOT_GIVEN = ["na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "\\n", "none", "?", "-", "."]
 _THOUSAND = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -92,6 +96,13 @@ def not_given(cells: pl.Series) -> Mask:
     if cells.dtype != pl.String:
         return cells.is_null().to_numpy()
     return cells.str.to_lowercase().is_in(_NOT_GIVEN).fill_null(True).to_numpy()
+
+
+def truths_as_digits(cells: pl.Series) -> pl.Series:
+    """Text with 1 for `yes`, `TRUE` and the like, and 0 for their opposites."""
+    lower = cells.str.to_lowercase()
+    words = lower.is_in(list(_TRUTHS)).fill_null(False)
+    return lower.replace(_TRUTHS).zip_with(words, cells) if words.any() else cells
 
 
 def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> tuple[F64, Mask]:

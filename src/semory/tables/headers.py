@@ -15,6 +15,7 @@ MOST_COLUMNS = 50_000
 
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _NOT_KEY = re.compile(r"^\w*:(?=(start|end)_id)|(?<=_id)\(.*|:(int|long|float|double)$|[\W_]")
+_APOC = {"_start": ":START_ID", "_end": ":END_ID"}
 
 Row = Sequence[str | None]
 
@@ -30,7 +31,7 @@ def heading_key(heading: str) -> str:
     >>> [heading_key(each) for each in ("Prod_Freq", "who:START_ID(Person)", "weight:float")]
     ['prodfreq', 'startid', 'weight']
     """
-    return _NOT_KEY.sub("", folded(heading))
+    return _NOT_KEY.sub("", folded(_APOC.get(heading, heading)))
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,10 @@ def find_layout(head: Sequence[Row], source: str, words: Expected, headless: boo
         raise InputError(f"{source} is empty.")
     if max(map(len, head)) > MOST_COLUMNS:
         raise LimitError(f"{source} has more than the limit of {MOST_COLUMNS:,} columns.")
-    top, passed = _named_row(head, filled, words, headless), []
-    named = top is not None or not headless
+    top, passed, named = _named_row(head, filled, words, headless), [], True
     if top is None:
         top = _first_full_row(head, filled)
+        named = not (headless or _is_measured(head[top]))
         passed = [place for place in range(top) if filled[place]]
     first = head[top]
     below = [row for row in head[top + 1 :] if any(row)]
@@ -145,6 +146,13 @@ def _first_full_row(head: Sequence[Row], filled: Sequence[int]) -> int:
         if filled[place] > 1 or (filled[place] and (widest == 1 or not any(row[: edge + 1]))):
             return place
     return 0
+
+
+def _is_measured(row: Row) -> bool:
+    """Whether a row is mostly numbers, and not rising whole ones as years or items would be."""
+    numbers = [cell for cell in row if cell and _NUMBER.fullmatch(cell)]
+    rising = sorted(set(filter(str.isdecimal, numbers)), key=float)
+    return 2 * len(numbers) > len(row) > 2 and numbers != rising
 
 
 def is_made_up(row: Row, stem: str = r"|V|X|_c|[Cc]olumn[ _]?") -> bool:

@@ -72,6 +72,8 @@ class Reading:
         layout = find_layout(head, self.source, self.words, self.headless)
         if places := listing(lines[place] for place in layout.passed):
             notice(f"{self.source}: took {self.unit} {places} for a title above the table.")
+        if not (layout.header or self.headless):
+            notice(f"{self.source} begins with numbers, so it was read as having no header.")
         return layout
 
     def grid(self, rows: Sequence[Row], lines: Sequence[int], layout: Layout) -> pl.DataFrame:

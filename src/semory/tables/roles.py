@@ -65,8 +65,9 @@ class Columns:
         role_of = self.role_of | dict.fromkeys(names, role)
         return replace(self, role_of=role_of, inferred=self.inferred or (inferred and bool(names)))
 
-    def reassigned(self, roles: Sequence[Role]) -> "Columns":
-        """Keep the roles so far, and give the other columns theirs from another list."""
+    def refined(self, role: Role) -> "Columns":
+        """Look among the other columns for a role that is now described more fully."""
+        roles = [role if each.name == role.name else each for each in self.roles]
         found = assign(self.table, roles, self.role_of)
         return replace(found, given=self.given, inferred=self.inferred or found.inferred)
 
@@ -130,9 +131,9 @@ def assign(
     found = Columns(table, roles, chosen, frozenset(chosen))
     keys = {name: heading_key(name) for name in table.columns if table.named}
     for layout in layouts:
-        laid = {name: layout[key] for name, key in keys.items() if key in layout}
+        laid = {c: layout[h] for h in layout for c, key in keys.items() if re.fullmatch(h, key)}
         untouched = not found.all(*layout.values()) and laid.keys().isdisjoint(chosen)
-        if untouched and sorted(laid.values()) == sorted(layout.values()):
+        if untouched and set(laid.values()) == set(layout.values()):
             found = replace(found, role_of=found.role_of | laid)
     for weak in (False, True):
         for role in roles:

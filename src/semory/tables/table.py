@@ -10,7 +10,14 @@ import polars as pl
 
 from semory.core.arrays import F64, I32, Mask
 from semory.core.errors import InputError, listing, notice, suggestion
-from semory.tables.cells import as_text, cell_text, codes, not_given, parse_numbers
+from semory.tables.cells import (
+    as_text,
+    cell_text,
+    codes,
+    not_given,
+    parse_numbers,
+    truths_as_digits,
+)
 from semory.tables.headers import folded
 
 _SAMPLE_ROWS = 250
@@ -125,16 +132,17 @@ class Table:
         high: float = np.inf,
         whole: bool = False,
         missing: float | None = None,
+        truths: bool = False,
     ) -> F64:
         """The finite numbers in one column, or in a list of columns as a matrix of rows.
 
-        An empty cell, or one such as `NA`, is an error unless `missing` gives its value.
+        An empty cell, or one such as `NA`, is an error unless `missing` gives its value. With
+        `truths`, yes and no are 1 and 0.
         """
-        if isinstance(columns, str):
-            return self.numbers([columns], low=low, high=high, whole=whole, missing=missing)[:, 0]
-        names = [self.column(word) for word in columns]
+        names = list(map(self.column, [columns] if isinstance(columns, str) else columns))
         typed = len(names) == 1 and self.cells[names[0]].dtype == pl.Float64
         cells = self.cells[names[0]] if typed else self.joined(names)
+        cells = truths_as_digits(cells) if truths and not typed else cells
         values, unclear = parse_numbers(cells, self.decimal_comma)
         wrong = ~np.isfinite(values) | (values < low) | (values > high)
         if whole:
@@ -147,7 +155,8 @@ class Table:
             place = column * len(self) + row
             fault = _number_fault(cell_text(cells[place]), unclear[place], low, high, whole)
             raise InputError(f"{self.where(row)}: the cell under {names[column]!r} {fault}.")
-        return np.array(values.reshape(len(names), len(self)).T, order="C")
+        shaped = values if isinstance(columns, str) else values.reshape(len(names), len(self)).T
+        return np.array(shaped, order="C")
 
     def blank(self, columns: Sequence[str]) -> Mask:
         """Which rows have nothing in any of some columns."""
