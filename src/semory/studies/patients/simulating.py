@@ -5,7 +5,6 @@ import functools
 import io
 import itertools
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,8 +38,15 @@ from semory.tasks.matching import matching
 from semory.tasks.sorting import sorting
 from semory.tasks.verification import verification
 
-Cuts = dict[str, Array]
-"""The severities of some lesions, at one site or at two."""
+Cut = tuple[str, float, str | None, float | None]
+_CUT = pl.Schema(
+    {
+        "site": pl.String,
+        "severity": pl.Float64,
+        "second_site": pl.String,
+        "second_severity": pl.Float64,
+    }
+)
 
 
 class _Plan(NamedTuple):
@@ -56,7 +62,7 @@ class _Plan(NamedTuple):
 
 _PLANS = {"paper": _Plan("all", 8, 3, 36, 3), "clinical": _Plan("one", 4, 4, 12, 2)}
 # Close together near 0, where the first few cuts can cost many names.
-_PILOT = np.array([0, 0.003, 0.015, 0.05, *np.arange(1, 10) / 10, 0.95, 1])
+_PILOT = (0.0, 0.003, 0.015, 0.05, *(tenths / 10 for tenths in range(1, 10)), 0.95, 1.0)
 _PILOT_NETWORKS = 2
 _STEPS = 24
 _LATTICE = np.array([[0.7548777], [0.5698403]])  # Its multiples cover a square evenly.
@@ -144,51 +150,44 @@ def _simulated(material: Material, settings: Settings, seed: int) -> pl.DataFram
 
     with serial_products():
         models = list(itertools.chain.from_iterable(each(trained, range(plan.maps))))
-        sites = settings.sites
-
-        def run(lesions: Callable[[int], list[Cuts]], networks: int = len(models)) -> pl.DataFrame:
-            def frames(number: int) -> pl.DataFrame:
-                parts = (_tested(models[number], number, cuts) for cuts in lesions(number))
-                return pl.concat(parts, how="diagonal")
-
-            return pl.concat(each(frames, range(networks)))
-
-        rough = run(lambda _: [{site: _PILOT} for site in sites], _PILOT_NETWORKS)
-        pilot = _gathered(rough, material, settings, {})
-        return run(lambda network: _lesions(pilot, plan, network))
+        rough = [(site, severity, None, None) for site in settings.sites for severity in _PILOT]
+        tried = each(lambda n: _tested(models[n], n, rough), range(_PILOT_NETWORKS))
+        pilot = _gathered(pl.concat(tried), material, settings, {})
+        return pl.concat(
+            each(lambda n: _tested(models[n], n, _cuts(pilot, plan, n)), range(len(models)))
+        )
 
 
-def _lesions(pilot: Simulations, plan: _Plan, network: int) -> list[Cuts]:
+def _cuts(pilot: Simulations, plan: _Plan, network: int) -> list[Cut]:
     """A network's share of the lesions, which are closest together where a site gives way."""
     sites = [site for site, _ in pilot.curves]
-    turns = network * plan.singles + np.arange(plan.singles)
     # A stride of 7 spreads one network's steps over the range, and all networks' over all steps.
-    steps = turns * 7 % _STEPS
-    singles = [{site: pilot.spread(curve, _STEPS)[steps]} for curve, site in enumerate(sites)]
+    steps = (network * plan.singles + np.arange(plan.singles)) * 7 % _STEPS
+    cuts: list[Cut] = [
+        (site, severity, None, None)
+        for curve, site in enumerate(sites)
+        for severity in pilot.spread(curve, _STEPS)[steps]
+    ]
     turns = network * plan.pairs + np.arange(plan.pairs)
     losses = 0.05 + 0.95 * ((turns + 0.5) * _LATTICE % 1)
-    return singles + [
-        {
-            sites[curve]: pilot.severity_at(curve, own)
-            for curve, own in zip(pair, losses, strict=True)
-        }
-        for pair in itertools.combinations(range(len(sites)), 2)
-    ]
+    for one, other in itertools.combinations(range(len(sites)), 2):
+        both = zip(*map(pilot.severity_at, (one, other), losses), strict=True)
+        cuts += [(sites[one], first, sites[other], second) for first, second in both]
+    return cuts
 
 
-def _tested(model: AttractorModel, network: int, cuts: Cuts) -> pl.DataFrame:
-    """A row of `Simulations.lesions` for each of some cuts, with how each concept was `named`."""
-    (site, severity), (second_site, second_severity), *_ = *cuts.items(), (None, None)
-    series = CutSeries.of(cuts)
-    blocks = (battery(model, series, block, model.seed) for block in model.blocks(len(severity)))
-    return pl.concat(map(pl.DataFrame, blocks)).with_columns(
-        site=pl.lit(site),
-        damage=pl.lit(series.damage),
-        severity=severity,
-        second_site=pl.lit(second_site, pl.String),
-        second_severity=pl.lit(second_severity, pl.Float64),
-        network=network,
-    )
+def _tested(model: AttractorModel, network: int, cuts: list[Cut]) -> pl.DataFrame:
+    """A row of `Simulations.lesions` for each cut, with how each concept was `named`."""
+    severities = {site: np.zeros(len(cuts)) for site in model.sites}
+    for row, (site, severity, second_site, second_severity) in enumerate(cuts):
+        severities[site][row] = severity
+        if second_site:
+            severities[second_site][row] = second_severity
+    series = CutSeries.of(severities)
+    blocks = (battery(model, series, block, model.seed) for block in model.blocks(len(cuts)))
+    labels = pl.DataFrame(cuts, _CUT, orient="row")
+    labels = labels.with_columns(damage=pl.lit(series.damage), network=network)
+    return labels.hstack(pl.concat(map(pl.DataFrame, blocks)))
 
 
 def _gathered(
