@@ -206,10 +206,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--preset", default="clinical")
-    parser.add_argument("--networks", type=int, default=40, help="0 skips the simulated patients")
+    parser.add_argument("--networks", type=int, default=60, help="0 skips the simulated patients")
     parser.add_argument("--seed", type=int, default=2027, help="of the simulated patients")
+    parser.add_argument("--fit-seed", type=int, default=0)
     arguments, held = parser.parse_args(), {}
-    options = {"preset": arguments.preset}
+    options = {"preset": arguments.preset, "seed": arguments.fit_seed}
     warnings.simplefilter("ignore", Notice)
     pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_width_chars=190, fmt_str_lengths=70)
     pl.Config(

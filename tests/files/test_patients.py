@@ -291,6 +291,7 @@ def test_only_the_controls_are_known_by_their_group(read):
         ("A,naming,6,64\nA,naming,9,64", "line 3.*column 'test'"),
         ("A,naming,60,64\nA,omissions,9,", "more than the items"),
         ("A,naming,-1,64", "not a number from 0"),
+        ("A,fluency,9,\nA,naming,0.5,64", "line 3: 0.5 may be a proportion"),
         ("A,reading,6,64", "no task 'reading'"),
     ],
 )

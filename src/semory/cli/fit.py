@@ -54,9 +54,11 @@ def fit(
     """
     from semory.studies.patients import fitting
 
-    with progress("Fitting"):
+    with progress("Fitting") as step:
         given = options.given()
-        result = fitting.fit(patients, study, items=items, choices=choices, seed=seed, **given)
+        result = fitting.fit(
+            patients, study, items=items, choices=choices, seed=seed, progress=step, **given
+        )
         index = result.report(out, overwrite) if out else None
     draw(result.plot, plot)
     if only or format != "table":

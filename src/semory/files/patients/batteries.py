@@ -111,9 +111,15 @@ def _scores(table: Table, name: str, lengths: Array, items: int | None) -> tuple
     scores = replace(table, cells=bare.to_frame(name)).numbers(
         name, low=0, high=MOST_ITEMS, missing=np.nan
     )
-    if not (scores > 1).any() and (scores % 1 > 0).any():
+    unmarked = ~percent & np.isnan(out_of)
+    if len(fractions := np.flatnonzero(unmarked & (scores > 0) & (scores < 1))):
+        if (unmarked & (scores > 1)).any():
+            raise InputError(
+                f"{table.where(fractions[0])}: {scores[fractions[0]]:g} may be a proportion, but "
+                f"other cells under {name!r} are counts. Write it in the form 50% or 0.5/30."
+            )
         notice(f"{table.source}: {name!r} is never above 1, so it was read as proportions.")
-        scores, percent = 100 * scores, np.True_
+        scores, percent = np.where(unmarked, 100 * scores, scores), percent | unmarked
     return np.where(percent & (lengths > 0), scores / 100 * lengths, scores), lengths
 
 

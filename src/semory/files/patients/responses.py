@@ -21,6 +21,7 @@ from semory.files.patients.records import (
     with_patients,
     without_trial_times,
 )
+from semory.tables.headers import folded
 from semory.tables.roles import Columns, Given, Role
 from semory.tables.table import Table
 
@@ -111,7 +112,7 @@ def _as_marked(table: Table, column: str) -> pl.Expr:
 
 def _key(text: str) -> str:
     """A name without its letter case, article and plural, or a picture's folder and ending."""
-    bare = re.sub(r"^(.*[/\\])?(.+)\.(png|jpe?g|bmp|gif|tiff?)$", r"\2", text.casefold())
+    bare = re.sub(r"^(.*[/\\])?(.+)\.(png|jpe?g|bmp|gif|tiff?)$", r"\2", folded(text))
     words = re.sub(r"[\W_]+", " ", bare).strip()
     return re.sub(r"^(an?|the) |(?<=ss)es$|(?<=\w[^s])s$", "", words)
 

@@ -22,7 +22,7 @@ from semory.studies.patients.likelihood import concept_odds, which_failed
 from semory.studies.patients.measures import HEALTHY_FLUENCY, TASKS
 from semory.studies.patients.observations import Observations, default_levels
 from semory.studies.patients.results import PatientFits
-from semory.studies.patients.simulating import settings_for, simulations
+from semory.studies.patients.simulating import Progress, settings_for, simulations
 from semory.studies.patients.simulations import Simulations
 from semory.studies.patients.study_trials import StudySource, from_study
 from semory.studies.patients.tables import Tables
@@ -40,6 +40,7 @@ def fit(
     columns: Given = None,
     encoding: str | None = None,
     seed: int = 0,
+    progress: Progress | None = None,
     **options: Any,
 ) -> PatientFits:
     """Find the lesion that best fits each patient's test results. This is not a diagnosis.
@@ -56,6 +57,7 @@ def fit(
             `{"Mixed": "semantic", "Test 3": "matching"}`.
         encoding: The code page of a file that is not Unicode.
         seed: The seed of the simulations, which are made once and cached.
+        progress: While simulating, called with the networks done and the networks in all.
         **options: The model and its material, as for `train`, such as `preset="paper"`,
             `norms="norms.csv"` or `encoder="edges"`.
     """
@@ -63,8 +65,13 @@ def fit(
     if study is not None and options:
         raise InputError(f"A study has its own model, so {listing(options)} cannot be set.")
     with sharing(columns) as shared:
+        make = (
+            functools.partial(from_study, study)
+            if study is not None
+            else _simulator(options, seed, progress, columns=shared, encoding=encoding)
+        )
         # The patients are read first, so that a fault in their file does not wait for the model.
-        simulated = functools.cache(_simulator(study, options, shared, encoding, seed))
+        simulated = functools.cache(make)
         given = read_patients(patients, lambda: simulated().hierarchy, items, shared, encoding)
         simulated()
     return fitted(given, simulated(), seed, choices)
@@ -76,7 +83,7 @@ def fit_tasks(**options: Any) -> Result:
     `items` is a task's usual length, `choices` its default number of choices, and `healthy` the
     default healthy level: a share of the items, or for fluency a count.
     """
-    simulated = _simulator(None, options, None, None, 0)()
+    simulated = _simulator(options, 0, None)()
     usual = list(simulated.usual.values())
     rows = [
         (name, TASKS[name].words, None, None, HEALTHY_FLUENCY)
@@ -89,14 +96,15 @@ def fit_tasks(**options: Any) -> Result:
 
 
 def _simulator(
-    study: Any, options: dict[str, Any], columns: Given, encoding: str | None, seed: int
+    options: dict[str, Any], seed: int, progress: Progress | None, **reading: Any
 ) -> Callable[[], Simulations]:
-    if study is not None:
-        return lambda: from_study(study)
+    """Check the options now, and simulate when called. `reading` is for the material's tables."""
     source, settings = split_options(options, Source, Settings)
-    if source.keys() & {"norms", "vectors"}:
-        source |= {"columns": columns, "encoding": encoding}
-    return functools.partial(simulations, Source(**source), settings_for(**settings), seed)
+    if source.keys() & {"norms", "vectors", "familiarity"}:
+        source |= reading
+    return functools.partial(
+        simulations, Source(**source), settings_for(**settings), seed, progress
+    )
 
 
 def fitted(

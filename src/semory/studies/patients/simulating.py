@@ -5,6 +5,7 @@ import functools
 import io
 import itertools
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from semory.attractor.training import Trainer
 from semory.core.arrays import Array
 from semory.core.checks import one_of
 from semory.core.digest import digest
-from semory.core.errors import SemoryError
+from semory.core.errors import SemoryError, notice
 from semory.core.streams import stream
 from semory.core.threads import check_stop, each, serial_products
 from semory.files.cache import cache_folder
@@ -38,6 +39,7 @@ from semory.tasks.matching import matching
 from semory.tasks.sorting import sorting
 from semory.tasks.verification import verification
 
+Progress = Callable[[int, int], None]
 Cut = tuple[str, float, str | None, float | None]
 _CUT = pl.Schema(
     {
@@ -65,6 +67,7 @@ _PLANS = {"paper": _Plan("all", 8, 3, 36, 3), "clinical": _Plan("one", 4, 4, 12,
 _PILOT = (0.0, 0.003, 0.015, 0.05, *(tenths / 10 for tenths in range(1, 10)), 0.95, 1.0)
 _PILOT_NETWORKS = 2
 _STEPS = 24
+_SLOW = 2e7  # Items times memory weights, at which the simulations take a minute or two.
 _LATTICE = np.array([[0.7548777], [0.5698403]])  # Its multiples cover a square evenly.
 _NEAR_CHOICES = (4, 10)
 _MOST_RECENT = 4
@@ -79,24 +82,26 @@ def settings_for(preset: str = "clinical", **options: Any) -> Settings:
     return Settings(**{"preset": preset, "learn": learn, **options})
 
 
-def simulations(source: Source, settings: Settings, seed: int) -> Simulations:
+def simulations(
+    source: Source, settings: Settings, seed: int, progress: Progress | None = None
+) -> Simulations:
     """The simulations of a model, from the cache if they have been made before."""
     material = source.read(settings.preset)
     about = {"preset": settings.preset, "material": described(source)}
     key = digest([__version__, _code(), material.fingerprint(), settings, seed])
     with _lock:
         if key not in _recent:
-            _recent[key] = _cached(key, material, settings, seed)
+            _recent[key] = _cached(key, lambda: _simulated(material, settings, seed, progress))
             if len(_recent) > _MOST_RECENT:
                 del _recent[next(iter(_recent))]
         return _gathered(_recent[key], material, settings, about)
 
 
-def _cached(key: str, material: Material, settings: Settings, seed: int) -> pl.DataFrame:
+def _cached(key: str, simulate: Callable[[], pl.DataFrame]) -> pl.DataFrame:
     path = cache_folder() / "patients" / f"{key}.parquet"
     with contextlib.suppress(OSError, pl.exceptions.PolarsError):
         return pl.read_parquet(io.BytesIO(path.read_bytes()))
-    lesions = _simulated(material, settings, seed)
+    lesions = simulate()
     with contextlib.suppress(OSError, SemoryError):  # A cache only saves time.
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
@@ -140,7 +145,9 @@ def battery(model: AttractorModel, lesion: Lesion, repeats: range, seed: int) ->
     return means | {"named": scores["correct"] @ owns / owns.sum(axis=0)}
 
 
-def _simulated(material: Material, settings: Settings, seed: int) -> pl.DataFrame:
+def _simulated(
+    material: Material, settings: Settings, seed: int, progress: Progress | None
+) -> pl.DataFrame:
     plan = _PLANS[settings.preset]
 
     def trained(number: int) -> list[AttractorModel]:
@@ -150,11 +157,27 @@ def _simulated(material: Material, settings: Settings, seed: int) -> pl.DataFram
 
     with serial_products():
         models = list(itertools.chain.from_iterable(each(trained, range(plan.maps))))
-        rough = [(site, severity, None, None) for site in settings.sites for severity in _PILOT]
+        _warn_if_slow(models[0])
+        rough: list[Cut] = [
+            (site, severity, None, None) for site in settings.sites for severity in _PILOT
+        ]
         tried = each(lambda n: _tested(models[n], n, rough), range(_PILOT_NETWORKS))
         pilot = _gathered(pl.concat(tried), material, settings, {})
-        return pl.concat(
-            each(lambda n: _tested(models[n], n, _cuts(pilot, plan, n)), range(len(models)))
+        done = []
+        for part in each(
+            lambda n: _tested(models[n], n, _cuts(pilot, plan, n)), range(len(models))
+        ):
+            done.append(part)
+            if progress:
+                progress(len(done), len(models))
+    return pl.concat(done)
+
+
+def _warn_if_slow(model: AttractorModel) -> None:
+    if len(model.items) * model.memory.counts.size > _SLOW:
+        notice(
+            f"Simulating patients with {len(model.items):,} items and {model.memory.units:,} units "
+            "takes minutes or more. It is done once, and cached."
         )
 
 

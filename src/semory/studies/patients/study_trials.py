@@ -46,7 +46,10 @@ def from_study(study: StudySource) -> Simulations:
     _check_design(lesions, name)
     named = lesions["named"].list.to_array(len(hierarchy.concepts)).to_numpy()
     folder = f" in {name}" if isinstance(study, str | os.PathLike) else ""
-    about = {"preset": options.get("preset", "paper"), "material": f"that of the study{folder}"}
+    about = {
+        "preset": options.get("preset", "paper"),
+        "material": f"the material of the study{folder}",
+    }
     return Simulations(lesions.drop("named"), items, hierarchy, named, about)
 
 
