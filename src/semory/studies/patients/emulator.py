@@ -14,7 +14,7 @@ _ITERATIONS = 5
 _STIFFNESS = 1.0
 _WORTH = 20  # A simulated patient's score is about as precise as so many independent items.
 _POOLED = 0.15
-_RIDGE = 0.02
+_RIDGES = np.array([0.02, 0.3, 5, 100])
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +75,27 @@ class Emulator:
             return intact[:, 0] + one + other, np.stack(products, axis=-1).swapaxes(0, 1)
 
         added, products = terms(places)
-        gram = products.mT @ products + _RIDGE * np.eye(products.shape[-1])
-        weights = np.linalg.solve(gram, products.mT @ (shares - added).T[..., None])
-
-        def mean(at: Array) -> Array:
-            added, products = terms(at)
-            return np.asarray((added + (products @ weights)[..., 0].T).clip(0, 1))
-
-        away = normalised(shares, items) - normalised(mean(places), items)
+        weights, errors = _ridge(products, (shares - added).T)
+        added, products = terms(wanted)
+        mean = (added + (products @ weights)[..., 0].T).clip(0, 1)
+        away = normalised(shares, items) - normalised((shares - errors.T).clip(0, 1), items)
         own = _steadied(away.T @ away / len(away))
-        return Emulator(mean(wanted), (self.covariance[wanted].mean(axis=1) + own) / 2)
+        return Emulator(mean, (self.covariance[wanted].mean(axis=1) + own) / 2)
+
+
+def _ridge(inputs: Array, targets: Array) -> tuple[Array, Array]:
+    """For each of a stack of regressions, the weights and the leave-one-out errors.
+
+    Each takes the penalty under which those errors are least. The first input's stays small.
+    """
+    penalties = _RIDGES[:, None].repeat(inputs.shape[2], axis=1)
+    penalties[:, 0] = _RIDGES[0]
+    grams = inputs.mT @ inputs + (penalties[..., None] * np.eye(inputs.shape[2]))[:, None]
+    solvers = np.linalg.solve(grams, inputs.mT)
+    weights, leverage = solvers @ targets[..., None], (inputs * solvers.mT).sum(axis=-1)
+    errors = (targets - (inputs @ weights)[..., 0]) / (1 - leverage)
+    best = (errors**2).sum(axis=-1).argmin(axis=0), np.arange(len(inputs))
+    return weights[best], errors[best]
 
 
 def normalised(shares: Array, items: Array | int) -> Array:

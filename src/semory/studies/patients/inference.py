@@ -111,11 +111,16 @@ class Fitter:
         )
 
     def _needs_two(self, evidence: Array, p: Array) -> Array:
-        """Whether only a pair fits, or some pair has ten times the evidence of any one site."""
-        pairs, fits = self.grid.pairs, p >= ALPHA
-        one, two = (evidence.max(axis=1, where=own, initial=0) for own in (~pairs, pairs))
-        one_fits, two_fit = (fits.any(axis=1, where=own) for own in (~pairs, pairs))
-        return np.where(one_fits == two_fit, two > _FOR_TWO_SITES * one, two_fit)
+        """Whether only a pair fits, or a pair has ten times the evidence or p of any one site."""
+
+        def best(values: Array) -> tuple[Array, Array]:
+            one, two = (values.max(axis=1, where=own, initial=0) for own in (~pairs, pairs))
+            return one, two
+
+        pairs = self.grid.pairs
+        (one, two), (one_p, two_p) = best(evidence), best(p)
+        better = (two > _FOR_TWO_SITES * one) | (one_p < ALPHA) & (two_p > _FOR_TWO_SITES * one_p)
+        return np.where((one_p >= ALPHA) == (two_p >= ALPHA), better, two_p >= ALPHA)
 
     def _region(self, log: Array, two: Array) -> tuple[Array, Array]:
         """The bounds of the lesions that cannot be ruled out. Pairs count only where needed."""
