@@ -356,7 +356,7 @@ def test_a_psychopy_export_of_priming_items(write, related, other):
 
 def test_the_time_on_a_screen_of_instructions_is_no_item_s(write):
     text = "prime,target,condition,go_resp.rt,key_resp.rt\n,,,3.2,\n"
-    text += "A,x,Related,,0.5\nb,x,unrelated,,0.6\nb,Y,related.,,0.4\na,y,unrelated,,0.6\n"
+    text += "A,x,Related,,0.5\nb,x,unrelated,,0.6\nb.,Y.,related.,,0.4\na,y,unrelated,,0.6\n"
     with pytest.warns(Notice):
         effects = semory.priming_experiment([("a", "x"), ("b", "y")], write(text), 1).effects
     assert effects["effect"][:2].to_list() == pytest.approx([50, -0.15])

@@ -30,8 +30,8 @@ _UNREAD = {
     ".arff": "Weka's ARFF", ".sav": "SPSS's own", ".dta": "Stata's", ".rds": "R's own",
     ".rdata": "R's own", ".mat": "MATLAB's", ".mtx": "Matrix Market", ".gml": "GML",
     ".graphml": "GraphML", ".gexf": "GEXF", ".net": "Pajek's", ".adjlist": "adjacency-list",
-    ".lgl": "LGL", r"^#.*\n# GMT ": "adjacency-list", r'^\{\s*"directed":': "node-link",
-    r'^\{\s*"head"\s*:\s*\{': "SPARQL's JSON",
+    ".lgl": "LGL", r"^#.*\n# GMT ": "adjacency-list", r'^\{\s*"head"\s*:\s*\{': "SPARQL's JSON",
+    r'^\{\s*"directed": \w+,\s*"multigraph"': "node-link",
 }  # fmt: skip
 """Formats that are refused by name, known by their extension or by how they begin."""
 _TERM = re.compile(rb'(?<![^\t\n])(?:<([^\s>]+)>|"([^\t\n]*)"(?:@\S+|\^\^\S+)?)(?![^\t\n])')

@@ -102,6 +102,7 @@ def priming_experiment(
         network = read_links(network, columns=columns, encoding=encoding)
         table = read_items(items, named, columns, encoding)
     baseline = baseline_of(table["condition"], baseline)
+    table = table.with_columns(_without_stops(network.nodes, table[c]) for c in ("prime", "target"))
     pairs = _pairs(network.nodes, table)
     levels = {
         f"activation: {name}": _activation(network, channel, pairs, amount, workers)
@@ -118,6 +119,13 @@ def priming_experiment(
     return PrimingExperiment(
         table=table, effects=effects(table, baseline), fit=fit, settings=spreading, seed=seed
     )
+
+
+def _without_stops(names: Names, words: pl.Series) -> pl.Series:
+    """Words less a final full stop, unless the network has them with it."""
+    stopped = names.text.filter(names.text.str.ends_with(".")).str.to_lowercase()
+    kept = words.str.to_lowercase().is_in(stopped.implode())
+    return words.zip_with(kept, words.str.strip_suffix("."))
 
 
 def _pairs(names: Names, items: pl.DataFrame) -> I32:
