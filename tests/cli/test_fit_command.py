@@ -22,7 +22,7 @@ def test_the_summary_names_the_model_and_the_healthy_level(run):
     assert out.startswith("The clinical preset, on the bundled pictures.")
     assert "naming 96% (controls)" in out
     assert "Observed (predicted)" in out
-    assert "Di, test 2026: no lesion needed." in out
+    assert "p4, test 2026: no lesion needed." in out
 
 
 @pytest.mark.parametrize(
