@@ -64,6 +64,7 @@ def test_activation_follows_the_paper_cycle_by_cycle(view, found):
         ({"query": " "}, "Commas join conditions"),
         ({}, "It is not a probability."),
         ({"rule": "spread"}, "a wrong one can come first"),
+        ({"query": "in(?x, ?y), ?y != park"}, "scored by how close it comes"),
         ({"facts": "learned"}, "in order of the probability"),
         ({"tab": "around", "about": "lawyer", "other": "park"}, "No chain of facts"),
         ({"tab": "missing"}, "Learn from these facts"),

@@ -1,4 +1,7 @@
+import importlib.util
 import itertools
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +10,7 @@ import semory
 from semory.attractor.damage import DAMAGES
 from semory.attractor.scoring import KINDS
 from semory.attractor.settings import Settings
-from semory.lab.damage import curves, page
+from semory.lab.damage import curves, models, page
 from semory.lab.damage.models import offers, paper_model
 from semory.lab.damage.pictures import gallery
 from semory.tasks.association import association
@@ -26,6 +29,19 @@ def test_the_page_offers_what_the_models_have():
     assert list(page.DAMAGES) == list(DAMAGES)
     assert tuple(curves.KINDS) == KINDS[:6]
     assert isinstance(paper_model().perception, semory.FeatureMap)
+
+
+@pytest.mark.parametrize(
+    ("installed", "weights", "encoder"),
+    [(False, "dino/model", "edges"), (True, None, "edges"), (True, "dino/model", "dino")],
+)
+def test_the_vision_model_is_used_only_if_it_is_installed_and_downloaded(
+    monkeypatch, installed, weights, encoder
+):
+    hub = SimpleNamespace(try_to_load_from_cache=lambda *_: weights)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", hub)
+    monkeypatch.setattr(importlib.util, "find_spec", lambda _: installed)
+    assert models._at_hand() == encoder
 
 
 def test_intact_it_names_each_picture_and_knows_its_facts(view, found):

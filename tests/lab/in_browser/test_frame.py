@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import semory
-from semory.lab.ask import page as ask
+from semory.lab.ask import sources
 from semory.lab.damage import page as damage
 from semory.lab.uploads import MOST_BYTES
 from tests.lab.browser import running_lab
@@ -39,7 +39,9 @@ CROWDED = """() => {
 
 
 @pytest.mark.parametrize(
-    ("path", "data", "uploads"), [("/", PICTURE, damage), ("/ask", b"dog(rex)", ask)], ids="pf"
+    ("path", "data", "uploads"),
+    [("/", PICTURE, damage._uploads), ("/ask", b"dog(rex)", sources.uploads)],
+    ids="pf",
 )
 def test_an_upload_that_is_gone_is_said_to_be(
     page, visit, choose_file, monkeypatch, path, data, uploads
@@ -47,7 +49,7 @@ def test_an_upload_that_is_gone_is_said_to_be(
     visit(path)
     choose_file("mine", data)
     expect(page.get_by_role("radio", name="mine")).to_be_checked()
-    monkeypatch.setattr(uploads._uploads, "_kept", {})  # As after a restart.
+    monkeypatch.setattr(uploads, "_kept", {})  # As after a restart.
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("it is gone")
     expect(page.locator("#view section")).to_have_count(0)

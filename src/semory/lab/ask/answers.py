@@ -7,10 +7,19 @@ import polars as pl
 
 import semory
 from semory.lab.ask.drawing import drawing_of
+from semory.lab.ask.facts import Facts
 from semory.lab.ask.words import Words
 from semory.lab.views import Mendable
 from semory.multichannel.notation.parser import parse_query
-from semory.multichannel.notation.syntax import And, Formula, Or, substituted, variables_in
+from semory.multichannel.notation.syntax import (
+    And,
+    Comparison,
+    Formula,
+    Or,
+    simple_parts,
+    substituted,
+    variables_in,
+)
 
 PAGE = 50
 """How many answers are listed at a time."""
@@ -50,6 +59,7 @@ def listed(network: semory.Network, asked: Asked, chosen: int) -> dict[str, Any]
     table = answers.table
     if chosen >= max(table.height, 1):
         raise semory.InputError(f"This query has no answer numbered {chosen}.")
+    parts = simple_parts(parse_query(asked.query))
     shown = {
         "answers": answers,
         "found": found,
@@ -59,9 +69,18 @@ def listed(network: semory.Network, asked: Asked, chosen: int) -> dict[str, Any]
         "more": table.height > first + PAGE,
         "exact": table["exact"].sum() + answers.unlisted,
         "inferring": network.learned is not None and asked.rule == "graded",
+        "compares": any(isinstance(part, Comparison) for part, _ in parts),
         "chosen": chosen,
     }
     return shown | (_grounds(network, answers, chosen, found) if table.height else {})
+
+
+def missing(facts: Facts, chosen: int) -> dict[str, Any]:
+    """The likeliest missing facts, and the grounds for the chosen one."""
+    grounds = (
+        listed(facts.network, Asked(str(facts.missing[chosen][0])), 0) if facts.missing else {}
+    )
+    return grounds | {"missing": facts.missing, "chosen": chosen}
 
 
 def spread(answers: semory.Answers, step: int) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from semory.multichannel.notation.syntax import Atom
 _MOST_SIMILAR = 8
 
 
-def around(network: semory.Network, name: str, other: str) -> dict[str, Any]:
+def around(network: semory.Network, name: str, other: str | None = None) -> dict[str, Any]:
     """One node's facts and the nodes most like it, or the chains between two."""
-    about = network.about(name, other or None)
+    about = network.about(name, other)
     rows = [row | {"facts": facts_in(row["facts"])} for row in about.table.to_dicts()]
     if other:
         return {"names": about.names, "chains": rows}

@@ -10,6 +10,7 @@ from semory.lab.ask.names import NameList
 from semory.multichannel.notation.parser import parse_facts
 
 MOST_LISTED = 500
+MOST_LEARNED = 50_000
 MOST_MISSING = 50
 
 
@@ -26,6 +27,11 @@ class Facts:
     title: str
     network: semory.Network
     given: tuple[Question, ...] = ()
+
+    def prepared(self) -> "Facts":
+        """The same facts, with the slow work done that a change would otherwise wait for."""
+        _ = self.listed, self.questions, self.node_names, self.missing
+        return self
 
     @functools.cached_property
     def questions(self) -> tuple[Question, ...]:
@@ -50,6 +56,8 @@ class Facts:
     @functools.cached_property
     def missing(self) -> list[tuple[semory.Fact, float]]:
         """The likeliest facts that a learned network lacks, with their probabilities."""
+        if self.network.learned is None or len(self.network) > MOST_LEARNED:
+            return []
         rows = semory.predict(self.network, top=MOST_MISSING).table
         return [
             (semory.Fact(semory.atom(relation, *filter(None, (subject, object_)))), score)
