@@ -5,6 +5,7 @@ DATA. The exit code is 1 if a target is missed.
 """
 
 import argparse
+import itertools
 import sys
 import warnings
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from semory.attractor.lesions import Lesion
+from semory.attractor.lesions import CutSeries, Lesion
 from semory.attractor.training import Trainer
 from semory.core.errors import Notice
 from semory.files.material_source import Source
@@ -20,7 +21,7 @@ from semory.files.patients.records import KINDS
 from semory.studies.patients.fitting import fit
 from semory.studies.patients.healthy import DISPERSION
 from semory.studies.patients.measures import TASKS, Measure
-from semory.studies.patients.simulating import battery, settings_for
+from semory.studies.patients.simulating import battery, settings_for, simulations
 from semory.tasks.naming import responses
 
 CAMBRIDGE = {
@@ -112,6 +113,32 @@ def shuffled_errors(counts, options, seed):
     return 1 - table.filter(pl.col("site") != "none")["fits"].mean()
 
 
+def two_sites(options, networks, seed):
+    """Of patients with two lesions that each do harm: who is given a pair, and covered by it."""
+    settings, random = settings_for(options["preset"]), np.random.default_rng(seed)
+    known, parts = simulations(Source(), settings, options["seed"]), []
+    trainer = Trainer.of(Source().read(settings.preset), settings, seed)
+    for number in range(networks):
+        model = trainer.network(number, seed)
+        for pair in itertools.combinations(range(len(model.sites)), 2):
+            cuts = {model.sites[c]: known.severity_at(c, random.uniform(0.3, 0.8, 2)) for c in pair}
+            shares = battery(model, CutSeries.of(cuts), range(2), model.seed)
+            truth = dict(zip(("first", "second"), cuts.values(), strict=True))
+            parts.append(pl.DataFrame({"true site": "+".join(cuts), **truth, **shares}))
+    people = pl.concat(parts).with_row_index("row", 1)
+    result = fit(tested(people, known.items, CAMBRIDGE, seed), **options)
+    table = people.with_columns(result.table["verdict"]).join(
+        result.region, left_on=["row", "true site"], right_on=["row", "site"]
+    )
+    paired = table.filter(verdict="two sites")
+    inside = pl.col("first").is_between("low", "high")
+    inside &= pl.col("second").is_between("second_low", "second_high")
+    covered = paired.select(inside.fill_null(False).mean()).item() or 0
+    return (
+        f"{len(paired)} of {len(table)} are given two, and the region covers {covered:.0%} of them"
+    )
+
+
 def on_simulated(options, networks, seed):
     people, items = simulated(options["preset"], networks, seed)
     every = {name: items for name in people.columns[3:-2] if name != "fluency"}
@@ -131,6 +158,7 @@ def on_simulated(options, networks, seed):
     print(f"{(people['true'] > 0).sum():,} patients of {networks} networks, {items} items\n{table}")
     print(f"People at the default healthy level who get a lesion: {lesioned:.1%}")
     print(f"Shuffled errors rejected: {shuffled_errors(counted(people, items), options, seed):.0%}")
+    print(f"Patients with two sites: {two_sites(options, networks // 4 + 1, seed)}")
     return {
         "coverage": table["covered"].is_between(0.85, 0.95).all(),
         "a battery beats naming": table["right site"][0] > table["right site"][1:4].max(),

@@ -18,6 +18,7 @@ from semory.studies.patients.simulations import Simulations
 MOST_MEASURES = 32
 
 _MEASURE = ["measure", "choices"]
+_IS_TASK = pl.col("measure").is_in(list(TASKS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +50,12 @@ class Observations:
         scores = _with_fluency_items(scores.join(labels, "row", maintain_order="left"))
         own, controls = (
             scores.filter(~pl.col("control")),
-            scores.filter("control").drop_nulls("score"),
+            scores.filter("control", _IS_TASK).drop_nulls("score"),
         )
         labels = _tested(labels.filter(~pl.col("control")), own)
         measures = _measures(own, simulated)
         cells = _cells(labels, measures, own)
-        cells = _with_healthy(cells, controls, measures, simulated)
+        cells = _with_ranges(_with_controls(cells, controls), default_levels(simulated, measures))
         shares, items, *ranges = (
             cells[name].to_numpy().reshape(len(labels), -1)
             for name in ("share", "items", "level", "controlled", "least")
@@ -150,32 +151,27 @@ def _cells(labels: pl.DataFrame, measures: list[Measure], scores: pl.DataFrame) 
     return joined.with_columns(items=pl.coalesce("items", commonest, usual))
 
 
-def _with_healthy(
-    cells: pl.DataFrame, controls: pl.DataFrame, measures: list[Measure], simulated: Simulations
-) -> pl.DataFrame:
-    """Add the `level` of the same test's controls, or of all controls, or the default."""
-    task = pl.col("measure").is_in(list(TASKS))
+def _with_controls(cells: pl.DataFrame, controls: pl.DataFrame) -> pl.DataFrame:
+    """Add the `level` and `dispersion` of the controls whose test is most like each cell's."""
     cells = cells.with_columns(level=pl.lit(None, pl.Float64), dispersion=pl.lit(None, pl.Float64))
-    for keys in (_MEASURE, [*_MEASURE, "test"])[: 1 + ("test" in cells)]:
-        cells = cells.update(healthy.of_controls(controls.filter(task), keys), keys)
-    for name, level in (
-        cells.filter(pl.col("level") * pl.col("choices") <= 1, pl.col("choices") > 0)
-        .select("measure", "level")
-        .rows()[:1]
-    ):
-        raise InputError(
-            f"The controls get {level:.0%} of {name} right, which is no more than chance."
-        )
-    defaults = default_levels(simulated, measures)
+    keys = [key for key in (*_MEASURE, "test") if key in cells]
+    for shared in range(1, len(keys) + 1):
+        cells = cells.update(healthy.of_controls(controls, keys[:shared]), keys[:shared])
+    guessing = cells.filter(pl.col("choices") > 0, pl.col("level") * pl.col("choices") <= 1)
+    for name, level in guessing.select("measure", "level").rows()[:1]:
+        raise InputError(f"The controls get {level:.0%} of {name} right: no more than chance.")
+    return cells.with_columns(controlled=pl.col("level").is_not_null())
+
+
+def _with_ranges(cells: pl.DataFrame, defaults: list[float | None]) -> pl.DataFrame:
+    """Fill in each measure's default level, and add the `least` share that is healthy."""
+    levels = pl.Series(defaults * (len(cells) // len(defaults)), dtype=pl.Float64)
     cells = cells.with_columns(
-        controlled=pl.col("level").is_not_null(),
-        level=pl.coalesce(
-            "level", pl.Series(defaults * (len(cells) // len(measures)), dtype=pl.Float64)
-        ),
-        dispersion=pl.col("dispersion").fill_null(healthy.DISPERSION),
-        tasks=(task & pl.col("share").is_not_null()).sum().over("row").clip(1),
+        pl.col("level").fill_null(levels),
+        pl.col("dispersion").fill_null(healthy.DISPERSION),
+        tasks=(_IS_TASK & pl.col("share").is_not_null()).sum().over("row").clip(1),
     )
     keys = ["items", "level", "dispersion", "tasks"]
-    cases = cells.filter(task).select(keys).unique()
+    cases = cells.filter(_IS_TASK).select(keys).unique()
     least = healthy.least_healthy(*(cases[key].to_numpy() for key in keys))
     return cells.join(cases.with_columns(least=least), keys, "left", maintain_order="left")

@@ -1,8 +1,5 @@
 """Train networks, lesion them at one site and at two, and give each the battery."""
 
-import contextlib
-import functools
-import io
 import itertools
 import threading
 from collections.abc import Callable
@@ -12,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from semory import attractor, tasks
 from semory._version import __version__
 from semory.attractor import scoring
 from semory.attractor.lesions import CutSeries, Lesion
@@ -23,11 +19,10 @@ from semory.attractor.training import Trainer
 from semory.core.arrays import Array
 from semory.core.checks import one_of
 from semory.core.digest import digest
-from semory.core.errors import SemoryError, notice
+from semory.core.errors import notice
 from semory.core.streams import stream
 from semory.core.threads import check_stop, each, serial_products
-from semory.files.cache import cache_folder
-from semory.files.export import replacing
+from semory.files.cache import cached_table, simulation_code
 from semory.files.material_source import Source
 from semory.files.patients.records import KINDS
 from semory.studies.patients.simulations import Simulations
@@ -88,25 +83,15 @@ def simulations(
     """The simulations of a model, from the cache if they have been made before."""
     material = source.read(settings.preset)
     about = {"preset": settings.preset, "material": described(source)}
-    key = digest([__version__, _code(), material.fingerprint(), settings, seed])
+    key = digest([__version__, simulation_code(__file__), material.fingerprint(), settings, seed])
     with _lock:
         if key not in _recent:
-            _recent[key] = _cached(key, lambda: _simulated(material, settings, seed, progress))
+            _recent[key] = cached_table(
+                "patients", key, lambda: _simulated(material, settings, seed, progress)
+            )
             if len(_recent) > _MOST_RECENT:
                 del _recent[next(iter(_recent))]
         return _gathered(_recent[key], material, settings, about)
-
-
-def _cached(key: str, simulate: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-    path = cache_folder() / "patients" / f"{key}.parquet"
-    with contextlib.suppress(OSError, pl.exceptions.PolarsError):
-        return pl.read_parquet(io.BytesIO(path.read_bytes()))
-    lesions = simulate()
-    with contextlib.suppress(OSError, SemoryError):  # A cache only saves time.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            lesions.write_parquet(file)
-    return lesions
 
 
 def described(source: Source) -> str:
@@ -220,11 +205,3 @@ def _gathered(
     named = lesions["named"].to_numpy()
     items = concepts if settings.learn == "one" else len(material.names)
     return Simulations(lesions.drop("named"), items, material.hierarchy, named, about)
-
-
-@functools.cache
-def _code() -> str:
-    """A digest of the code behind a simulation, whose constants are settings too."""
-    folders = [Path(package.__file__ or "").parent for package in (attractor, tasks)]
-    files = [Path(__file__), *(file for folder in folders for file in sorted(folder.rglob("*.py")))]
-    return digest([file.read_bytes() for file in files])

@@ -9,6 +9,7 @@ import polars as pl
 from semory.core.arrays import Array
 from semory.files.patients.records import Patients
 from semory.studies.patients.calibration import ALPHA
+from semory.studies.patients.course import course
 from semory.studies.patients.grid import Grid
 from semory.studies.patients.inference import Estimates
 from semory.studies.patients.observations import Observations
@@ -99,41 +100,8 @@ class Tables:
 
     def course(self) -> pl.DataFrame:
         """For patients with several tests: the one site that best fits all, and each severity."""
-        found, labels = self.found, self._labels
-        rows = np.flatnonzero(labels["patient"].is_duplicated())
-        patient = labels["patient"][rows].rank("dense").to_numpy().astype(int) - 1
-        prior = self.grid.prior[self.grid.starts[: self.grid.curves]]
-        evidence = np.tile(np.log(prior), (patient.max(initial=-1) + 1, 1))
-        np.add.at(evidence, patient, found.evidence[rows])
-        curve = evidence.argmax(axis=1)[patient]
-        probability = 1 / np.exp(evidence - evidence.max(axis=1, keepdims=True)).sum(axis=1)
-        severity, low, high = found.along[rows, curve].T
-        healthy = self._healthy[rows]
-        well = (
-            pl.Series(healthy)
-            .to_frame("well")
-            .select(pl.col("well").all().over(pl.Series(patient)))[:, 0]
-        )
-        course = labels[rows].with_columns(
-            *self._accounts[curve],
-            severity=np.where(healthy, 0.0, severity),
-            low=np.where(healthy, 0.0, low),
-            high=high,
-            fits=(healthy | (found.p[rows, curve] >= ALPHA)) & ~self._unmodelled[rows],
-            probability=probability[patient],
-        )
-        course = course.with_columns(site=pl.when(well).then(pl.lit(NO_SITE)).otherwise("site"))
-        # Tests stay in the file's order, unless they are numbers or ISO dates.
-        test = pl.col("test") if "test" in course else pl.lit(None, pl.String)
-        day = test.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
-        time = pl.coalesce(test.cast(pl.Float64, strict=False), day)
-        timed = course.with_columns(time=time, first=pl.min("row").over("patient"))
-        order = (
-            pl.when(pl.col("time").is_not_null().all().over("patient"))
-            .then("time")
-            .otherwise("row")
-        )
-        return timed.sort("first", order, maintain_order=True).drop("time", "first")
+        tests = self._labels.with_columns(healthy=self._healthy, unmodelled=self._unmodelled)
+        return course(tests, self._accounts, self.grid, self.found)
 
     @functools.cached_property
     def _labels(self) -> pl.DataFrame:
