@@ -61,6 +61,7 @@ _STRENGTH = replace(
     headings="wt (edge|link)weight (forward|assoc.*)?strength fsg count frequency|freq",
     perhaps="fas r123strength r1strength value score similarity|sim|cosine probability|prob w|n|v3",
 )
+_FRACTION = re.compile(r"0?[.,]\d")
 _MANY_FACTS = 100
 """Among more, a first row with a relation of its own is most likely a header."""
 _SERIAL = Role("id", "(edge|link|row)?(id|index|key) column1 subject participant")
@@ -183,7 +184,9 @@ def _check_middle(found: Columns, ends: list[str]) -> None:
     first, middle, last = (set(sample[at * rows : (at + 1) * rows]) for at in range(3))
     subjects = 2 * len(middle & first) >= len(middle)
     many = len(middle) > max(4 * len(last), rows / 2, 8)
-    fractions = len(middle) > 1 and table.holds(ends[2], r"^0?[.,]\d")
+    fractions = len(middle) > 1 and 2 * sum(bool(_FRACTION.match(c or "")) for c in last) >= len(
+        last
+    )
     weights = fractions or (subjects and table.holding(ends[1:], NUMBERS) == ends[2:])
     if many or weights or (subjects and len(last) < len(middle)):
         why = "the middle column looks more like objects than relations."

@@ -70,8 +70,8 @@ def tidy(text: pl.Series) -> pl.Series:
     """Text without stray or no-break spaces, and with accents composed. Empty text is null."""
     text = text.str.strip_chars()
     sizes = text.str.len_bytes()
-    if (sizes != text.str.len_chars()).any():
-        text = composed(text)
+    if len(accented := (sizes != text.str.len_chars()).arg_true()):
+        text = text.scatter(accented, composed(text.gather(accented)))
     return text.set(sizes == 0, None) if (sizes == 0).any() else text
 
 
