@@ -1,6 +1,6 @@
 import pytest
 
-from semory.core.errors import InputError
+from semory.core.errors import InputError, Notice
 from semory.report.style import svg
 from semory.studies.patients.fitting import fit
 
@@ -48,3 +48,15 @@ def test_a_report_has_words_first_and_keeps_names_as_text(tmp_path):
     assert "<i>" not in page + index
     with pytest.raises(InputError, match="from other work"):
         fit([naming("A", 9)]).report(tmp_path)
+
+
+def test_rival_pairs_are_drawn():
+    scores = {"naming": "20/64", "matching": "30/64", "association-pictures": "48/52"}
+    with pytest.warns(Notice, match="choices"):
+        result = fit([{"patient": "A", **scores, "association-words": "30/52"}], choices=10)
+    reached = result.region.drop_nulls("second_low").sort("probability", descending=True)["site"]
+    drawn = {
+        label.get_text().replace("\n+ ", "+") for label in result.plot().axes[1].get_yticklabels()
+    }
+    assert len(reached) > 1
+    assert set(reached[:3]) <= drawn

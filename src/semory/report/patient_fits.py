@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_IN_FULL = 8
 _MOST_ROWS = 150
+_MOST_RIVALS = 5
 _MOST_LINES = 14
 _ROWS_A_PANEL = 50
 _LESION = pl.concat_str(pl.col("^(site|damage)$"), separator=", ").alias("lesion")
@@ -36,7 +37,7 @@ def fits_figure(result: "PatientFits") -> Figure:
     rows = fits.to_dicts()
     scores = [_scores(result, row["row"]) for row in rows]
     regions = [_accounts(result.region.filter(row=row["row"]), row) for row in rows]
-    heights = [0.7 + 0.3 * max(map(len, both)) for both in zip(scores, regions, strict=True)]
+    heights = [0.7 + max(0.3 * len(a), 0.36 * len(b)) for a, b in zip(scores, regions, strict=True)]
     with figure(10.5, 0.8 + sum(heights)) as drawn:
         panels = drawn.subplots(
             len(rows), 2, squeeze=False, width_ratios=(3, 2), height_ratios=heights
@@ -91,14 +92,11 @@ def _scores(result: "PatientFits", row: int) -> list[Row]:
 
 
 def _accounts(region: pl.DataFrame, fit: Row) -> list[Row]:
-    """Every site, and a pair if it is the best account."""
-    shown = pl.col("second_low").is_null() & ~pl.col("site").str.contains("+", literal=True)
-    alone = region["second_low"].is_null() & region["low"].is_not_null()
-    return (
-        region.with_columns(_LESION)
-        .filter(shown | alone | (pl.col("site") == fit["site"]))
-        .to_dicts()
-    )
+    """Every single site, the best account, and the most probable others in the region."""
+    reached = pl.col("low").is_not_null()
+    rank = pl.when(reached).then("probability").rank("ordinal", descending=True)
+    single, best = ~pl.col("site").str.contains("+", literal=True), pl.col("site") == fit["site"]
+    return region.with_columns(_LESION).filter(single | best | (rank <= _MOST_RIVALS)).to_dicts()
 
 
 def _draw_scores(axes: Axes, lines: list[Row]) -> None:
