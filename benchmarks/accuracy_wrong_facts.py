@@ -36,7 +36,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("graphs", nargs="*", default=["codex-s", "fb15k-237"])
-    parser.add_argument("--sample", type=int, default=3_000, help="of the facts that are right")
+    parser.add_argument("--sample", type=int, default=2_000, help="of the facts that are right")
     given = parser.parse_args()
     for name in given.graphs:
         rng = random.Random(0)
