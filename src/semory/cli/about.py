@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from semory.cli._added_options import NOTHING, AddedOptions
 from semory.cli._fact_options import PLAIN, FactOptions
 from semory.cli._terminal import Format, aligned, plain, say, show
 
@@ -18,6 +19,7 @@ def about(
     *,
     top: int = 10,
     format: Format = "table",
+    added: AddedOptions = NOTHING,
     reading: FactOptions = PLAIN,
 ) -> None:
     """Look around a knowledge graph.
@@ -32,7 +34,7 @@ def about(
         top: How many to list: facts of each relation, similar nodes, or chains. 0 lists all.
         format: How to print the result.
     """
-    network = reading.read(facts)
+    network = added.read(facts, reading)
     found = network.about(name, other, top)
     table = found.table
     if format != "table" or not found.names:
@@ -47,6 +49,12 @@ def about(
         say(f"No chain of facts joins {found.names[0]!r} and {found.names[1]!r}.")
     if found.unlisted:
         say(f"Facts not shown: {found.unlisted:,}. --top 0 lists all.")
+    if network.rules and found.names:
+        say("These are stored facts. 'semory ask' also gives those that the rules derive.")
+    elif network.rules:
+        say("The rules derive more:")
+        for rule in network.rules:
+            say(f"  {rule}")
 
 
 def _show_node(table: "pl.DataFrame") -> None:

@@ -1,4 +1,4 @@
-"""What an edit of a network is given: facts to add, or facts and patterns to remove."""
+"""What a network is given, in its own names: facts to add or to test, and patterns to remove."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -23,6 +23,7 @@ from semory.multichannel.notation.syntax import (
     Rule,
     Variable,
 )
+from semory.multichannel.store import editing
 from semory.multichannel.store.fact_set import LINK_COLUMNS, FactSet
 from semory.multichannel.store.long_term import Store
 from semory.multichannel.store.matching import matching, variables_in
@@ -39,6 +40,14 @@ def to_add(store: Store, source: Any) -> FactSet:
             spelling.beside(nodes, store.nodes), spelling.beside(relations, store.predicates)
         )
     return facts
+
+
+def read_in_names_of(store: Store, source: Any) -> Store:
+    """Other facts, such as a test set, with a store's name for each IRI or label that it knows."""
+    other = read_facts(source)
+    if not store.glossary:
+        return other
+    return editing.built(as_stored(store, other.fact_set(), adding=False))
 
 
 def to_remove(store: Store, source: Any) -> FactSet:
@@ -81,6 +90,9 @@ def _is_listing(source: Any) -> bool:
 def _atoms(store: Store, pattern: Atom | OpenAtom) -> list[Atom]:
     """A pattern, or one for each relation if it has a variable in place of that."""
     if isinstance(pattern, Atom):
+        heads = {rule.head.relation for rule in store.parsed_rules}
+        if pattern.relation in heads and not store.predicates.matches(pattern.relation):
+            raise QueryError(f"No fact of {pattern.relation!r} is stored.{editing.ONLY_STORED}")
         return [pattern]
     names = sorted({form.predicate for form in store.forms if form.arity == len(pattern.arguments)})
     same = [term == pattern.relation != Variable("_") for term in pattern.arguments]

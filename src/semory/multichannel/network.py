@@ -17,7 +17,7 @@ from semory.multichannel.query.inferred import Learned
 from semory.multichannel.query.lookup import look_up
 from semory.multichannel.query.queries import Find
 from semory.multichannel.query.rules.rdfs import rdfs_rules
-from semory.multichannel.query.solver import with_rules, without_rules
+from semory.multichannel.query.solver import checked, with_rules, without_rules
 from semory.multichannel.spreading.short_term import ShortTermMemory, propagate
 from semory.multichannel.store import editing
 from semory.multichannel.store.compacting import compacted
@@ -164,7 +164,8 @@ class Network(Store):
             encoding: That of a text file.
         """
         given = above("files.labels").labels_for(self, labels, columns, encoding)
-        return replace(self, nodes=replace(self.nodes, glossary=self.glossary.merged(given)))
+        nodes = replace(self.nodes, glossary=self.glossary.merged(given))
+        return checked(replace(self, nodes=nodes))
 
     def without_facts(self, facts: Any) -> "Network":
         """A network without some facts, or without all that fit a pattern such as `in(?x, park)`.

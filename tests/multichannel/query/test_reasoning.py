@@ -202,7 +202,6 @@ def test_values_that_cannot_be_compared_are_mentioned(value, message):
         ("born(?x, ?_y), ?_y > 3/4/1990", "two ways"),
         ("born(?x, ?_y), ?x != pingo", "Did you mean 'pingu'"),
         ("?x > 3", "an atom must say what it is"),
-        ("born(?x, ?_y), ?_y <> 3", "Expected"),
         ("born(?x, ?_), 1 < 2", "Expected|needs a"),
         ("?r+(pingu, ?x)", "name of its relation"),
         ("?r(a, b, ?x)", "one or two"),

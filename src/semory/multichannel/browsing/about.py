@@ -68,6 +68,10 @@ def _node(store: Store, name: str) -> int:
                 f"{name!r} is a relation, and not a node. To list its facts, ask "
                 f"{quote(name)}(?x, ?y) and find x,y."
             ) from None
+        if any(name in (rule.head.relation, *rule.head.arguments) for rule in store.parsed_rules):
+            raise QueryError(
+                f"Only rules give {name!r}, and about reads stored facts. Use it in a query."
+            ) from None
         raise
 
 

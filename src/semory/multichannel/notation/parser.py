@@ -138,6 +138,8 @@ class _Parser:
         return fact
 
     def fail(self, problem: str, place: int | None = None) -> NoReturn:
+        if place is None and self.text.startswith(('"^^', '"@'), max(self.place - 1, 0)):
+            problem = "Write a literal without its datatype or language"
         place = self.place if place is None else place
         begin = self.text.rfind("\n", 0, place) + 1
         before = self.text[max(begin, place - 60) : place].replace("\t", " ")
@@ -212,6 +214,8 @@ class _Parser:
             if self.word not in OPERATORS:
                 self.fail(f"Expected '(' or a comparison after {left}, such as {left} >= 1990")
             place, operator, written = self.place, self.advance(), self.word
+            if operator + written in ("==", "<>", "=<", "=>"):
+                self.fail(f"A comparison is one of {' '.join(OPERATORS)}", place)
             right: str | Variable
             if self.kind == "variable":
                 right = self._variable()

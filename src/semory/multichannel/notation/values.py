@@ -1,7 +1,7 @@
 """What a name is worth in a comparison: a number, a date, or just its text."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ OTHER_FORMS = r'^"|^[+-]?[0-9]+[-/.,][0-9]|^([0-9]{1,2} [A-Za-z]+|[A-Za-z]+ [0-9
 _IS_NUMBER = re.compile(NUMBER_FORM).fullmatch
 _LITERAL = re.compile(r'"(.*)"(?:\^\^\S+|@[\w-]+)?', re.DOTALL).fullmatch
 _YEAR_FIRST = re.compile(
-    r"([0-9]{4})([-/])([0-9]{2}|[0-9](?=\2))(?:\2([0-9]{1,2})(?:[T ]([0-9:.]+))?)?"
+    r"(\+?[0-9]{4}|-[0-9]{4,11})([-/])([0-9]{2}|[0-9](?=\2))(?:\2([0-9]{1,2})(?:[T ]([0-9:.]+))?)?"
     r"(Z|[+-][0-9]{2}:[0-9]{2})?"
 ).fullmatch
 _IN_WORDS = re.compile(
@@ -25,6 +25,7 @@ _IN_WORDS = re.compile(
 _UNCLEAR = re.compile(
     r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{4}|([0-9]+/){2}[0-9]+|[+-]?[0-9.]+,[0-9,.]+"
 ).fullmatch
+_SECONDS_IN_400_YEARS = 146_097 * 86_400
 _MONTHS = "january february march april may june july august september october november december"
 
 
@@ -46,13 +47,13 @@ def value_of(name: str) -> Value:
         name = literal[1]
     if _IS_NUMBER(name):
         return Value(NUMBER, Decimal(name))
-    if moment := _moment(name):
-        return Value(DATE, Decimal(repr(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())))
+    if (seconds := _seconds(name)) is not None:
+        return Value(DATE, seconds)
     return Value(UNCLEAR if _UNCLEAR(name) else NAME, name)
 
 
-def _moment(text: str) -> datetime | None:
-    """A date without a day or a time is the moment at which it begins."""
+def _seconds(text: str) -> Decimal | None:
+    """A date's seconds since 1970. One without a day or a time is the moment at which it begins."""
     if found := _YEAR_FIRST(text):
         year, _, month, day, time, zone = found.groups()
     elif found := _IN_WORDS(text.lower()):
@@ -60,9 +61,12 @@ def _moment(text: str) -> datetime | None:
         month = next((n for n, m in enumerate(_MONTHS.split(), 1) if m.startswith(word)), 0)
     else:
         return None
+    # `datetime` has no year before 1, but the calendar repeats every 400 years.
+    periods, rest = divmod(int(year) - 2000, 400)
     try:
-        return datetime.fromisoformat(
-            f"{year}-{month:0>2}-{day or 1:0>2}T{time or '00'}{zone or ''}"
+        moment = datetime.fromisoformat(
+            f"{2000 + rest}-{month:0>2}-{day or 1:0>2}T{time or '00'}{zone or 'Z'}"
         )
     except ValueError:
         return None
+    return Decimal(repr(moment.timestamp())) + periods * _SECONDS_IN_400_YEARS

@@ -36,7 +36,7 @@ def look_up(store: Store, texts: Sequence[str]) -> list[Queries]:
             raise
         for goals, some, columns in _by_goals(store, shape, numbers, rows):
             pattern = pattern_of(between, goals) if goals else shape
-            operands = {place for place, _ in pattern.operands.values()}
+            operands = {each.place for each in pattern.operands.values()}
             spelt = [
                 _operands(column) if place in operands else _unquoted(column)
                 for place, column in enumerate(columns)

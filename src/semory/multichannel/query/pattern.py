@@ -79,6 +79,15 @@ class Test:
         return frozenset(operand for operand in self.operands if operand >= 0)
 
 
+class Operand(NamedTuple):
+    """A name in a comparison."""
+
+    place: int
+    operator: str
+    channel: int
+    """That of the variable that it is compared with."""
+
+
 @dataclass(frozen=True, eq=False)
 class Negation:
     """`not`: no binding of the channels that are its own makes all of its parts hold."""
@@ -121,8 +130,8 @@ class Pattern:
     atoms: dict[Link, Link]
     """For each link, the first link of the outermost atom that it serves."""
     goals: tuple[Goal, ...]
-    operands: dict[int, tuple[int, str]]
-    """For each row of the values that a test compares with, its name's place and the operator."""
+    operands: dict[int, Operand]
+    """The name in each row of the values that a test compares with."""
     plain_atoms: dict[int, int]
     """For the place of each relation that could be a goal's, its number of arguments."""
 
@@ -162,8 +171,12 @@ class Pattern:
 
     @functools.cached_property
     def ends(self) -> dict[int, tuple[int, int]]:
-        """For a channel at an end of a relation, the relation's row, and 1 at its second end."""
-        links = [*self.atoms, *(goal.link for goal in self.goals if goal.link)]
+        """For a channel at an end of a relation, the relation's row, and 1 at its second end.
+
+        Where a channel is in several, one that is not negated is taken.
+        """
+        parts = *self.atoms, *self.goals, *self.positive
+        links = filter(None, (part.link if isinstance(part, Goal) else part for part in parts))
         return {
             end: (link.relation, at)
             for link in links
@@ -185,6 +198,17 @@ def positive_parts(parts: Iterable[Part]) -> Iterator[Link | Goal]:
 
 def positive_links(parts: Iterable[Part]) -> Iterator[Link]:
     return (part for part in positive_parts(parts) if isinstance(part, Link))
+
+
+def tests_in(parts: Iterable[Part]) -> Iterator[Test]:
+    """The comparisons among some parts, at any depth."""
+    for part in parts:
+        if isinstance(part, Test):
+            yield part
+        elif isinstance(part, Negation):
+            yield from tests_in(part.parts)
+        elif isinstance(part, Disjunction):
+            yield from tests_in(itertools.chain(*part.alternatives))
 
 
 def bound_by(parts: Iterable[Part]) -> Channels:

@@ -8,7 +8,7 @@ import numpy as np
 
 from semory.core.arrays import I32
 from semory.core.errors import QueryError, listing, suggestion
-from semory.multichannel.query.pattern import STORED, Pattern, bound_by, channels_of
+from semory.multichannel.query.pattern import STORED, Pattern, bound_by, channels_of, tests_in
 from semory.multichannel.query.scale import Scale, scale_of_operands
 from semory.multichannel.query.terms import RELATION, Terms, terms_of
 from semory.multichannel.store.long_term import Store
@@ -90,7 +90,9 @@ def filled(
             values[row] = terms_of(store).named(names[place], kinds, derived_at.get(channel))
         else:
             values[row] = store.nodes_named(names[place], kinds)
-    operands = _operands(terms_of(store), pattern, names, values) if pattern.operands else None
+    operands = None
+    if pattern.operands:
+        operands = _operands(terms_of(store), pattern, names, values, derived_at)
     sources = [row for row, _ in pattern.constants.values()]
     stored = not (pattern.goals or (store.rules and (values[sources] >= len(store.nodes)).any()))
     return Queries(pattern, values, numbers, (), operands, stored)
@@ -109,7 +111,7 @@ def filled_rule(terms: Terms, pattern: Pattern, names: list[str]) -> Queries:
         kinds = _kinds_at(pattern, values, channel)
         values[row] = features[place] if place in features else terms.named([names[place]], kinds)
     columns: list[Sequence[str]] = [[name] for name in names]
-    operands = _operands(terms, pattern, columns, values, strict=False)
+    operands = _operands(terms, pattern, columns, values, {}, strict=False)
     return Queries(pattern, values, np.zeros(1, np.int32), (), operands, stored=False)
 
 
@@ -132,7 +134,7 @@ def _stored(store: Store, wanted: Relation) -> tuple[int, str]:
 
 
 def _kinds_at(pattern: Pattern, values: I32, channel: int) -> I32:
-    """For each query, the kind of link that starts at a source. Negative if it is not known."""
+    """For each query, the kind of link that starts at a channel. Negative if it is not known."""
     if channel not in pattern.ends:
         return np.full(values.shape[1], -1, np.int32)
     row, end = pattern.ends[channel]
@@ -141,12 +143,35 @@ def _kinds_at(pattern: Pattern, values: I32, channel: int) -> I32:
 
 
 def _operands(
-    terms: Terms, pattern: Pattern, names: list[Sequence[str]], values: I32, strict: bool = True
+    terms: Terms,
+    pattern: Pattern,
+    names: list[Sequence[str]],
+    values: I32,
+    derived_at: Mapping[int, Fits],
+    strict: bool = True,
 ) -> Scale:
-    places: dict[tuple[str, str], int] = {}
-    for row, (place, operator) in pattern.operands.items():
-        values[row] = [places.setdefault((name, operator), len(places)) for name in names[place]]
-    return scale_of_operands(terms, list(places), strict)
+    """The names in the comparisons. Each means what it would in the place of its variable.
+
+    If `strict`, an unknown name that is tested for equality is an error.
+    """
+    places: dict[tuple[str, int, int], int] = {}
+    for row, operand in pattern.operands.items():
+        kinds = _kinds_at(pattern, values, operand.channel).tolist()
+        written = zip(names[operand.place], kinds, strict=True)
+        values[row] = [places.setdefault((name, row, kind), len(places)) for name, kind in written]
+    keys = list(places)
+
+    def term_at(place: int) -> int:
+        name, row, kind = keys[place]
+        channel = pattern.operands[row].channel
+        if channel in pattern.relation_channels and terms.relations.matches(name):
+            return terms.relation_named(name)
+        if strict or terms.store.nodes.matches(name) or terms.others.matches(name):
+            return int(terms.named([name], np.array([kind], np.int32), derived_at.get(channel))[0])
+        return -1
+
+    spelt = [(name, pattern.operands[row].operator) for name, row, _ in keys]
+    return scale_of_operands(terms, spelt, term_at)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -179,10 +204,12 @@ def _answer_variables(pattern: Pattern, find: str | None) -> list[str]:
     if len(things) <= 1:  # A relation that two atoms share, as in an analogy, is no answer.
         uses = [goal.arguments[0] for goal in pattern.goals]
         return [n for n in names if n in things or uses.count(channels[n]) == 1] or names
-    # Nor is a value that is there to be ordered, as ?y is in `born(?x, ?y), ?y > 1990`.
-    ordered = channels_of(test for test in pattern.tests.values() if test.operator[0] in "<>")
-    if len(others := [name for name in things if channels[name] not in ordered]) == 1:
-        return others
+    # Nor is a value that is there to be ordered or fixed, as ?y is in `born(?x, ?y), ?y > 1990`.
+    ordered = channels_of(test for test in tests_in(pattern.parts) if test.operator[0] in "<>")
+    fixed = {each.channel for each in pattern.operands.values() if each.operator == "="}
+    for tested in (ordered, ordered | fixed):
+        if len(others := [name for name in things if channels[name] not in tested]) == 1:
+            return others
     raise QueryError(
         f"The query has the variables {listing(names)}. "
         f"Say which to find, as in --find {things[-1]} or --find {','.join(names)}."

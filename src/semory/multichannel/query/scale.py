@@ -1,7 +1,7 @@
 """Terms as arrays of values, so that whole columns can be compared."""
 
 import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -39,24 +39,25 @@ def scale_of(terms: Terms) -> Scale:
     return _scales[terms] if terms in _scales else _scales.setdefault(terms, _of_terms(terms))
 
 
-def scale_of_operands(terms: Terms, operands: Sequence[tuple[str, str]], strict: bool) -> Scale:
+def scale_of_operands(
+    terms: Terms, operands: Sequence[tuple[str, str]], term_at: Callable[[int], int]
+) -> Scale:
     """The values of the names in some comparisons, each with its operator.
 
-    A name that is tested for equality is looked up. If `strict`, an unknown one is an error.
+    `term_at` looks up the name at a place, which is needed where it is tested for equality.
     """
     names = [name for name, _ in operands]
     sorts, worths, rough = _measured(terms, names)
-    numbers, anywhere = np.full(len(names), -1, np.int32), np.full(1, -1, np.int32)
+    numbers = np.full(len(names), -1, np.int32)
     for place in np.flatnonzero((sorts == NAME) | (sorts == UNCLEAR)).tolist():
         name, operator = operands[place]
-        if operator not in ("=", "!="):
-            if sorts[place] == UNCLEAR:
-                raise QueryError(
-                    f"{name!r} can be read in two ways. "
-                    "Write a date as 1990-05-31, and a number as 1200.5."
-                )
-        elif strict or terms.store.nodes.matches(name) or terms.others.matches(name):
-            numbers[place] = terms.named([name], anywhere)[0]
+        if operator in ("=", "!="):
+            numbers[place] = term_at(place)
+        elif sorts[place] == UNCLEAR:
+            raise QueryError(
+                f"{name!r} can be read in two ways. "
+                "Write a date as 1990-05-31, and a number as 1200.5."
+            )
     return Scale(names, numbers, sorts, worths, rough)
 
 

@@ -29,6 +29,7 @@ from semory.multichannel.query.pattern import (
     Goal,
     Link,
     Negation,
+    Operand,
     Parts,
     Pattern,
     Predicate,
@@ -76,7 +77,7 @@ class _Builder:
     relations: dict[int, Relation] = field(default_factory=dict)
     atoms: dict[Link, Link] = field(default_factory=dict)
     goals: list[Goal] = field(default_factory=list)
-    operands: dict[int, tuple[int, str]] = field(default_factory=dict)
+    operands: dict[int, Operand] = field(default_factory=dict)
     plain_atoms: dict[int, int] = field(default_factory=dict)
     labels: dict[int, str] = field(default_factory=dict)
 
@@ -167,15 +168,17 @@ class _Builder:
         return self.goals[-1], *nested
 
     def _test(self, comparison: Comparison, scope: dict[str, int]) -> Test:
+        variables = [term.name for term in comparison.arguments if isinstance(term, Variable)]
+        if not all(name in scope for name in variables):
+            raise QueryError("?_ matches anything, so it cannot be compared. Give it a name.")
         operands = []
         for term in comparison.arguments:
             if isinstance(term, str):
-                operands.append(~self._row())
-                self.operands[~operands[-1]] = self.place(term), comparison.operator
-            elif term.name in scope:
-                operands.append(scope[term.name])
+                row, channel = self._row(), scope[variables[0]]
+                self.operands[row] = Operand(self.place(term), comparison.operator, channel)
+                operands.append(~row)
             else:
-                raise QueryError("?_ matches anything, so it cannot be compared. Give it a name.")
+                operands.append(scope[term.name])
         return Test(comparison.operator, tuple(operands))
 
     def _atom(self, atom: Atom, scope: dict[str, int]) -> list[Link]:

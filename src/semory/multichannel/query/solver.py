@@ -55,10 +55,15 @@ def with_rules(store: AnyStore, rules: Sequence[Rule]) -> AnyStore:
     """A store with more rules. Those that have no clear meaning are refused."""
     if not rules:
         return store
-    store = replace(store, rules=tuple(dict.fromkeys((*store.rules, *map(str, rules)))))
-    plans = plans_of(store)
-    for predicate in plans.program.defined:
-        plans.bodies(predicate)
+    return checked(replace(store, rules=tuple(dict.fromkeys((*store.rules, *map(str, rules))))))
+
+
+def checked(store: AnyStore) -> AnyStore:
+    """The same store, or an error if one of its rules has no clear meaning there."""
+    if store.rules:
+        plans = plans_of(store)
+        for predicate in plans.program.defined:
+            plans.bodies(predicate)
     return store
 
 

@@ -4,7 +4,7 @@ Nodes keep their numbers. The other *terms* are numbered after them, and have no
 that has a node's name is that node, as it is in RDF.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -31,7 +31,8 @@ class Terms:
         constants = {name for rule in self.rules for name in _constants(rule)}
         heads = {rule.head.relation for rule in self.rules if isinstance(rule.head, Atom)}
         self._known_others = {name for name in constants if not store.nodes.matches(name)}
-        relations = sorted({*store.predicates.text, *heads})
+        self.relations = relations_with(store, heads)
+        relations = self.relations.text
         unlisted = (store.nodes.find(relations) < 0).tolist()
         words = {name for name, new in zip(relations, unlisted, strict=True) if new}
         self.others = Names(
@@ -59,6 +60,10 @@ class Terms:
     def of_relation(self, name: str) -> int:
         node = int(self.store.nodes.find([name])[0])
         return node if node >= 0 else self.nodes + int(self.others.find([name])[0])
+
+    def relation_named(self, written: str) -> int:
+        """The term of the relation that a name, label or IRI stands for."""
+        return self.of_relation(self.relations[self.relations.resolve([written], "relation")[0]])
 
     def named(self, names: Sequence[str], kinds: I32, derived: Fits | None = None) -> I32:
         """As `Store.nodes_named`, but a name that fits no node may be another term.
@@ -94,6 +99,12 @@ _terms: WeakKeyDictionary[Store, Terms] = WeakKeyDictionary()
 def terms_of(store: Store) -> Terms:
     """A network's terms, which last as long as it does."""
     return _terms[store] if store in _terms else _terms.setdefault(store, Terms(store))
+
+
+def relations_with(store: Store, heads: Iterable[str]) -> Names:
+    """The stored relations, and those heads of rules that are not a way to write one of them."""
+    words = {*store.predicates.text, *(h for h in heads if not store.predicates.matches(h))}
+    return Names(pl.Series(sorted(words), dtype=pl.String), store.predicates.glossary)
 
 
 def shown(store: Store, terms: I32) -> pl.Series:

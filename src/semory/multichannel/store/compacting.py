@@ -1,12 +1,13 @@
 """Leave out the names that edits have left with no fact, so that no saved file holds them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from semory.core.arrays import Mask
+from semory.multichannel.notation.tokens import split_at_names, split_steps, unquote
 from semory.multichannel.store.editing import AnyStore
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
@@ -28,9 +29,8 @@ def compacted(store: AnyStore, needed: Collection[str] = ()) -> AnyStore:
     if nodes.all() and relations.all() and not store.glossary:
         return store
     text, predicates = store.nodes.text.filter(nodes), [form.predicate for form in forms]
-    glossary = store.glossary.only(
-        pl.concat([text, pl.Series([*predicates, *needed], dtype=pl.String)])
-    )
+    others = pl.Series([*predicates, *needed, *_meant_by_rules(store)], dtype=pl.String)
+    glossary = store.glossary.only(pl.concat([text, others]))
     kinds = (relations.repeat(2).cumsum() - 1).astype(np.int32)
     numbers = (nodes.cumsum() - 1).astype(np.int32)
     start = graph.start[np.append(nodes, True)]
@@ -41,6 +41,15 @@ def compacted(store: AnyStore, needed: Collection[str] = ()) -> AnyStore:
         graph=Graph(start, kinds[graph.kind], numbers[graph.other], graph.weight, len(forms)),
         emptied=(),
     )
+
+
+def _meant_by_rules(store: Store) -> Iterator[str]:
+    """The names that rules write by a label or an IRI, which must mean the same after loading."""
+    for rule in store.rules if store.glossary else ():
+        for written in split_at_names(rule)[1]:
+            word = unquote(split_steps(written)[0])
+            for names in (store.nodes, store.predicates):
+                yield from {names[number] for number in names.matches(word)} - {word}
 
 
 def _relations_in_use(store: Store, needed: Collection[str]) -> Mask:

@@ -29,6 +29,7 @@ from semory.multichannel.store.propositions import (
 
 Weighted = Iterable[tuple[NamedLink, float]]
 AnyStore = TypeVar("AnyStore", bound=Store)
+ONLY_STORED = " To undo what a rule derives, remove the rule or a fact that it rests on."
 
 
 def built(facts: FactSet) -> Store:
@@ -88,7 +89,8 @@ def _shrunk(store: AnyStore, graph: Graph) -> AnyStore:
 def _without_atoms(store: Store, atoms: list[Atom]) -> Store:
     for atom, stated in zip(atoms, store.states(atoms), strict=True):
         if not stated:
-            raise InputError(f"{atom} is not a fact of this network.")
+            hint = ONLY_STORED * bool(store.rules)
+            raise InputError(f"{atom} is not a {'stored ' * bool(hint)}fact of this network.{hint}")
     cores = {implied for atom in atoms if (implied := core(atom))}
     marked = store.holds([direct_link(atom, "implied") for atom in cores])
     unstated = {atom for atom, mark in zip(cores, marked, strict=True) if mark}

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-import polars as pl
-
 from semory.core.errors import QueryError
 from semory.multichannel.notation.syntax import (
     Atom,
@@ -21,8 +19,8 @@ from semory.multichannel.notation.syntax import (
 from semory.multichannel.query.pattern import ANY, STORED, Predicate
 from semory.multichannel.query.queries import role_named
 from semory.multichannel.query.rules.recursion import as_path, is_recursive
-from semory.multichannel.query.terms import RELATION, Terms
-from semory.multichannel.store.names import HIDDEN, Names
+from semory.multichannel.query.terms import RELATION, Terms, relations_with
+from semory.multichannel.store.names import HIDDEN
 
 BASE = HIDDEN + "base "
 """Starts the name of what a relation holds without its recursive rule."""
@@ -45,11 +43,7 @@ class Program:
         self.terms, self.store = terms, terms.store
         clauses = list(clauses)
         heads = {str(each.rule.head.relation) for each in clauses}
-        words = {
-            *self.store.predicates.text,
-            *(h for h in heads if not self.store.predicates.matches(h)),
-        }
-        self.relations = Names(pl.Series(sorted(words), dtype=pl.String), self.store.glossary)
+        self.relations = relations_with(self.store, heads)
         self._clauses: dict[Predicate, list[Clause]] = {}
         self._closures: dict[str, str] = {}
         self._circles: dict[Predicate, frozenset[Predicate]] = {}
