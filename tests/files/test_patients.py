@@ -269,7 +269,7 @@ def test_a_column_for_each_task(read):
     patients = read("id,Naming (/64),PPT words,Animal fluency\nA,16,40/52,9\nB,32,,")
     assert scores_of(patients)[:4] == [
         ("A", "naming", None, 16, 64),
-        ("A", "association-words", None, 40, 52),
+        ("A", "association-words", 2, 40, 52),
         ("A", "fluency", None, 9, None),
         ("B", "naming", None, 32, 64),
     ]
@@ -326,3 +326,52 @@ def test_the_examiners_marks_decide(read):
 
 def test_a_patient_is_one_in_any_letter_case(read):
     assert counts_of(read("patient,kind\np1,correct\nP1,none\np1,correct")) == [[2, 0, 0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,naming (/50)\nA,20\nControl mean,48\nControl SD,0.5",
+        "id,naming (/50)\nControls (mean),48\nSD,0.5\nA,20",
+        "id,naming (/50)\nA,20\nControls (n = 31),48 (0.5)",
+        "id,naming (/50)\nA,20\nAge-matched controls: mean (SD),48 ± 0.5",
+        "id,task,score,items\nA,naming,20,50\ncontrols,naming,48,50\ncontrols SD,naming,0.5,50",
+        "id,task,percent correct,items,sd\nA,naming,40,50,\ncontrols,naming,96,50,1",
+        "id,task,score,items,sd\nA,naming,20,50,\ncontrols,naming,96%,50,1",
+    ],
+)
+def test_controls_as_papers_print_them(read, text):
+    patients = read(text)
+    scores = patients.scores.with_columns(
+        control=patients.labels["control"][patients.scores["row"]]
+    )
+    assert scores.sort("control").select("control", "score", "items", "sd").rows() == [
+        (False, 20, 50, None),
+        (True, 48, 50, 0.5),
+    ]
+
+
+def test_sd_is_a_patient_unless_it_follows_the_means(read):
+    patients = read("id,naming (/50)\nHC1,48\nSD,20")
+    assert patients.labels.rows() == [("HC1", True), ("SD", False)]
+    with pytest.raises(InputError, match=r"line 3.*no mean"):
+        read("id,naming (/50)\nA,20\ncontrols SD,2")
+
+
+def test_a_published_test_brings_its_own_choices(read):
+    wide = read("id,WPM (/64),CCT pictures (/64),PPT words (/52),choices\nA,50,40,41,10")
+    assert wide.scores["choices"].to_list() == [10, 4, 2]
+    long = read("id,task,score,choices\nA,Camel and Cactus words,9/20,\nB,CCT words,9/20,3")
+    assert long.scores["choices"].to_list() == [4, 3]
+    with pytest.raises(InputError, match="pictures or in words"):
+        read("id,task,score\nA,naming,9/20\nA,PPT,40/52")
+
+
+def test_patients_are_not_held_to_the_controls_of_other_tests(read):
+    text = "id,task,score\nA,GNT,18/30\ncontrols,BNT,57/60\n"
+    with pytest.warns(Notice, match="taken to be the same test"):
+        read(text)
+    with pytest.raises(InputError, match="cannot be compared"):
+        read(text + "controls,GNT,20/30")
+    patients = read(text + "controls,GNT,20/30", columns={"BNT": "ignore"})
+    assert patients.scores["items"].to_list() == [30, 30]

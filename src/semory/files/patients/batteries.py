@@ -1,5 +1,6 @@
 """Scores on several tasks: a line for each score, or a column for each task."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,32 +9,42 @@ import polars as pl
 from semory.core.arrays import Array
 from semory.core.errors import InputError, listing, notice
 from semory.files.patients.records import (
+    ASSOCIATION,
     ERRORS,
     GROUP,
     ITEMS,
     KIND_ROLES,
     LABELS,
     MOST_ITEMS,
+    OWN_CHOICES,
+    PERCENT,
     TASK_ROLES,
     Patients,
     as_scores,
     labels_of,
     numbered,
     spelt,
+    spread_lines,
     with_patients,
 )
+from semory.tables.headers import heading_key
 from semory.tables.roles import IGNORE, Columns, Given, Role, assign
 from semory.tables.table import Table
 
 TASK = Role("task", "taskname|measure|subtest")
 CHOICES = Role("choices", "(n|num|number|of)*(choice|alternative|option)")
-_SCORE = Role("score", "rawscore|raw (n|num|number|total)*correct result|value")
+_SCORE = Role(
+    "score",
+    "rawscore|raw (n|num|number|total)*correct result|value "
+    f"({PERCENT}|prop(ortion)?)(correct|score)?|(score|correct)({PERCENT})|accuracy",
+)
 _SD = Role("sd", "std|stdev|standarddeviation")
 LONG = (TASK, _SCORE, *LABELS, GROUP, ITEMS, CHOICES, _SD)
-WIDE = (*TASK_ROLES, *LABELS, GROUP, *KIND_ROLES, ITEMS)
+WIDE = (*TASK_ROLES, *LABELS, GROUP, *KIND_ROLES, ITEMS, CHOICES)
 
 _TASKS = [role.name for role in TASK_ROLES]
 _OUT_OF = r"^(.+?)\s*(?:/|out of|of)\s*(\d+)$"
+_WITH_SD = r"^(.+?)\s*(?:\(|±|\+/-)\s*([\d.,]+)%?\)?$"
 
 
 def from_lines(found: Columns, items: int | None, given: Given) -> Patients:
@@ -42,13 +53,14 @@ def from_lines(found: Columns, items: int | None, given: Given) -> Patients:
     found.mention()
     table, measures = known_tasks(found.table, found["task"], given)
     found = replace(found, table=table)
-    score, stated = _scores(table, found["score"], _numbers(found, "items", 1), items)
-    spread, choices = _numbers(found, "sd", 0, whole=False), _numbers(found, "choices", 0)
-    lines = {"measure": measures, "score": score, "items": stated, "choices": choices, "sd": spread}
-    frame = pl.DataFrame(
-        {"task": table.text(found["task"]).str.to_lowercase(), **lines}, nan_to_null=True
+    labels, lengths = labels_of(found), _numbers(found, "items", 1)
+    spread = _numbers(found, "sd", 0, whole=False)
+    lines = _scores(table, labels, found["score"], lengths, items, spread).with_columns(
+        task=table.text(found["task"]).str.to_lowercase(),
+        measure=measures,
+        choices=pl.Series(_numbers(found, "choices", 0), nan_to_null=True),
     )
-    return _gathered(table, labels_of(found), frame.with_columns(line=pl.int_range(pl.len())))
+    return _gathered(table, labels, lines)
 
 
 def from_columns(found: Columns, items: int | None) -> Patients:
@@ -58,6 +70,7 @@ def from_columns(found: Columns, items: int | None) -> Patients:
     if not found.get("patient"):
         labels = labels.with_columns(patient=pl.int_range(1, pl.len() + 1).cast(pl.String))
     lengths = _numbers(found, "items", 1)
+    choices = pl.Series(_numbers(found, "choices", 0), nan_to_null=True)
     if found.get("correct") and not found.get("items"):
         responses = table.numbers(found.all("correct", *ERRORS, "other"), low=0, missing=np.nan)
         lengths = responses.sum(axis=1)
@@ -66,13 +79,9 @@ def from_columns(found: Columns, items: int | None) -> Patients:
         heading = pl.Series([name]).str.extract(r"(?i)(?:[/(\[=]|of|max)\s*(\d+)").cast(pl.Float64)
         shared = measure in ("naming", *ERRORS) or not found.all("correct", *ERRORS)
         known = np.full(len(table), heading[0] or np.nan)
-        score, stated = _scores(table, name, lengths if shared and not heading[0] else known, items)
-        part = pl.DataFrame({"score": score, "items": stated}, nan_to_null=True)
-        parts.append(
-            part.with_columns(
-                task=pl.lit(name), measure=pl.lit(measure), line=pl.int_range(pl.len())
-            )
-        )
+        part = _scores(table, labels, name, lengths if shared and not heading[0] else known, items)
+        own = pl.when(measure == "matching").then(choices)
+        parts.append(part.with_columns(task=pl.lit(name), measure=pl.lit(measure), choices=own))
     return _gathered(table, labels, pl.concat(parts).sort("line", maintain_order=True))
 
 
@@ -85,6 +94,12 @@ def known_tasks(table: Table, column: str, given: Given) -> tuple[Table, pl.Seri
     roles = {name: "naming" if role == "correct" else role for name, role in roles.items()}
     usable = {name: role for name, role in roles.items() if role not in ("other", IGNORE)}
     remedy = f"If one is like {listing(_TASKS, len(_TASKS))}, say so with --column NAME=TASK."
+    for name in [name for name in names if name not in roles]:
+        if re.fullmatch(ASSOCIATION, heading_key(name)):
+            raise InputError(
+                f"{table.source}: {name!r} may have been given in pictures or in words. Give "
+                f'--column "{name}=association-pictures", or =association-words, or =ignore.'
+            )
     if not usable:
         raise InputError(f"{table.source}: the model has no task {listing(names)}. {remedy}")
     if unknown := [name for name in names if name not in usable and roles.get(name) != IGNORE]:
@@ -100,33 +115,60 @@ def _numbers(found: Columns, role: str, low: int, whole: bool = True) -> Array:
     return np.full(len(found.table), np.nan)
 
 
-def _scores(table: Table, name: str, lengths: Array, items: int | None) -> tuple[Array, Array]:
-    """Scores and their items, from cells such as 50, 50/64, 78% or, all down a column, 0.78."""
-    text = table.text(name, missing=True)
+def _scores(
+    table: Table,
+    labels: pl.DataFrame,
+    name: str,
+    lengths: Array,
+    items: int | None,
+    sd: Array | float = np.nan,
+) -> pl.DataFrame:
+    """Each `line`'s `score`, `items` and `sd`.
+
+    Cells are such as 50, 50/64, 78%, for controls 62.3 (1.6) or, all down a column, 0.78.
+    """
+
+    def numbers(cells: pl.Series) -> Array:
+        column = replace(table, cells=cells.to_frame(name))
+        return column.numbers(name, low=0, high=MOST_ITEMS, missing=np.nan)
+
+    text, control = table.text(name, missing=True), labels["control"]
+    beside = numbers(text.str.extract(_WITH_SD, 2).set(~control, None))
+    text = text.str.replace(_WITH_SD, "$1").zip_with(control, text)
     out_of = text.str.extract(_OUT_OF, 2).cast(pl.Float64).to_numpy()
     lengths = np.where(np.isnan(out_of), lengths, out_of)
     lengths = np.where(np.isnan(lengths), items or np.nan, lengths)
-    percent = text.str.ends_with("%").fill_null(False).to_numpy() | ("%" in name)
-    bare = text.str.replace(_OUT_OF, "$1").str.strip_suffix("%").str.strip_chars()
-    scores = replace(table, cells=bare.to_frame(name)).numbers(
-        name, low=0, high=MOST_ITEMS, missing=np.nan
-    )
-    unmarked = ~percent & np.isnan(out_of)
-    if len(fractions := np.flatnonzero(unmarked & (scores > 0) & (scores < 1))):
-        if (unmarked & (scores > 1)).any():
-            raise InputError(
-                f"{table.where(fractions[0])}: {scores[fractions[0]]:g} may be a proportion, but "
-                f"other cells under {name!r} are counts. Write it in the form 50% or 0.5/30."
-            )
-        notice(f"{table.source}: {name!r} is never above 1, so it was read as proportions.")
-        scores, percent = np.where(unmarked, 100 * scores, scores), percent | unmarked
-    return np.where(percent & (lengths > 0), scores / 100 * lengths, scores), lengths
+    percent = text.str.ends_with("%").fill_null(False).to_numpy()
+    percent = percent | bool(re.search(f"(?i)%|{PERCENT}", name))
+    scores = numbers(text.str.replace(_OUT_OF, "$1").str.strip_suffix("%").str.strip_chars())
+    unit, unmarked = np.where(percent, lengths / 100, 1), ~percent & np.isnan(out_of)
+    means = ~spread_lines(labels).to_numpy()
+    if _are_proportions(table, name, np.where(unmarked & means, scores, np.nan)):
+        unit = np.where(unmarked, lengths, unit)
+    unit, sd = np.nan_to_num(unit, nan=1), np.where(np.isnan(beside), sd, beside)
+    columns = {"score": scores * unit, "items": lengths, "sd": sd * unit}
+    return pl.DataFrame({**columns, "line": np.arange(len(table))}, nan_to_null=True)
+
+
+def _are_proportions(table: Table, name: str, scores: Array) -> bool:
+    if not len(fractions := np.flatnonzero((scores > 0) & (scores < 1))):
+        return False
+    if (scores > 1).any():
+        raise InputError(
+            f"{table.where(fractions[0])}: {scores[fractions[0]]:g} may be a proportion, but "
+            f"other cells under {name!r} are counts. Write it in the form 50% or 0.5/30."
+        )
+    notice(f"{table.source}: {name!r} is never above 1, so it was read as proportions.")
+    return True
 
 
 def _gathered(table: Table, who: pl.DataFrame, lines: pl.DataFrame) -> Patients:
     """Check the scores, and give each its row."""
-    labels, rows = numbered(who)
-    lines = lines.with_columns(row=rows[lines["line"]])
+    spread = spread_lines(who)
+    labels, rows = numbered(who.filter(~spread))
+    lines = lines.hstack(who[lines["line"]]).with_columns(choices=_own_choices(lines))
+    lines = _with_spreads(table, lines, spread[lines["line"]])
+    lines = lines.with_columns(row=rows[((~spread).cum_sum() - 1)[lines["line"]]])
     lines = lines.hstack(as_scores(lines).drop(lines.columns, strict=False))
     naming = pl.col("items").filter(pl.col("measure") == "naming").sum().over("row")
     error = pl.col("measure").is_in(ERRORS)
@@ -136,6 +178,7 @@ def _gathered(table: Table, who: pl.DataFrame, lines: pl.DataFrame) -> Patients:
     _check(table, lines)
     keys = ["row", "measure", "choices"]
     scored = lines.drop_nulls("score")
+    _check_controls(table, scored)
     if len(twice := scored.filter(pl.len().over(keys) > 1)["task"].unique(maintain_order=True)):
         notice(f"{table.source}: {listing(twice)} measure the same thing, so they were added up.")
     pooled = scored.group_by(keys, maintain_order=True).agg(
@@ -149,6 +192,50 @@ def _gathered(table: Table, who: pl.DataFrame, lines: pl.DataFrame) -> Patients:
     wanted = lines.filter(pl.col("score").is_null()).unique(keys, maintain_order=True)
     wanted = wanted.join(pooled, keys, "anti", nulls_equal=True)
     return Patients(labels, pl.concat([as_scores(pooled), as_scores(wanted)]))
+
+
+def _own_choices(lines: pl.DataFrame) -> pl.Expr:
+    """The number of choices that is given, or else that of the published test."""
+    names = lines["task"].unique()
+    own = {
+        n: c for n in names for test, c in OWN_CHOICES.items() if re.search(test, heading_key(n))
+    }
+    usual = pl.col("task").replace_strict(own, default=None, return_dtype=pl.Float64)
+    return pl.coalesce("choices", usual)
+
+
+def _with_spreads(table: Table, lines: pl.DataFrame, spread: pl.Series) -> pl.DataFrame:
+    """Move the lines of standard deviations to the `sd` of the controls' means."""
+    keys = [key for key in ("task", "test") if key in lines]
+    spreads, lines = lines.filter(spread).drop_nulls("score"), lines.filter(~spread)
+    orphans = spreads.join(lines.filter("control"), keys, "anti", nulls_equal=True)
+    for line, task in orphans.select("line", "task").rows()[:1]:
+        raise InputError(f"{table.where(line)}: the controls have an SD for {task!r}, but no mean.")
+    spreads = spreads.group_by(keys).agg(control=True, stated=pl.mean("score"))
+    joined = lines.join(
+        spreads, [*keys, "control"], "left", nulls_equal=True, maintain_order="left"
+    )
+    return joined.with_columns(sd=pl.coalesce("sd", "stated"))
+
+
+def _check_controls(table: Table, scored: pl.DataFrame) -> None:
+    """Tests of one task are added up, so a patient must have had those that the controls had."""
+    keys, tasks = [key for key in ("measure", "test") if key in scored], pl.col("task").unique()
+    scored = scored.filter(pl.col("measure").is_in(_TASKS))
+    theirs = scored.filter("control").group_by(keys).agg(theirs=tasks.sort())
+    own = scored.filter(~pl.col("control")).group_by("patient", *keys, maintain_order=True)
+    both = own.agg(own=tasks.sort()).join(theirs, keys, nulls_equal=True, maintain_order="left")
+    unlike = both.filter(pl.col("own") != pl.col("theirs")).unique(["own", "theirs"], keep="first")
+    for patient, had, normed in unlike.select("patient", "own", "theirs").sort("patient").rows():
+        clash = (
+            f"{table.source}: {patient!r} had {listing(had)}, and the controls {listing(normed)}."
+        )
+        if len(had) > 1 or len(normed) > 1:
+            raise InputError(
+                f"{clash} Tests of one task are added up, so these cannot be compared. Leave one "
+                "out with --column NAME=ignore, or tell them apart in a column 'test'."
+            )
+        notice(f"{clash} They were taken to be the same test.")
 
 
 def _check(table: Table, lines: pl.DataFrame) -> None:

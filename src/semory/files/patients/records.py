@@ -32,21 +32,25 @@ KIND_ROLES = tuple(
     Role(kind, f"{FILLERS}({words})s?{FILLERS}", many=True) for kind, words in _KIND_WORDS.items()
 )
 
-_ASSOCIATION = "((semantic)?association|pptt?|pyramids(and)?palmtrees|cct|camel(and)?cactus)(test)?"
+_PYRAMIDS, _CAMEL = "pptt?|pyramids?(and)?palmtrees?", "cct|camels?(and)?cactus"
+ASSOCIATION = f"((semantic)?association|{_PYRAMIDS}|{_CAMEL})(test)?"
+OWN_CHOICES = {_PYRAMIDS: 2, _CAMEL: 4, "ppvt|bpvs": 4}
+"""The published tests whose names say how many choices they have."""
 _TASK_WORDS = {
     "naming": "(picture|object|oral|spoken|confrontation|boston|graded|cambridge)*naming|[bgp]nt",
     "matching": "(bpvs|ppvt|cambridge)?(spoken|written)?(word(to)?picture)?match(ing)?"
     "|[sw]?wpm|ppvt|bpvs",
-    "association-pictures": f"{_ASSOCIATION}(from)?(p|pics?|pictures?)|pictures?{_ASSOCIATION}",
-    "association-words": f"{_ASSOCIATION}(from)?(w|words?)|words?{_ASSOCIATION}",
+    "association-pictures": f"{ASSOCIATION}(from)?(p|pics?|pictures?)|pictures?{ASSOCIATION}",
+    "association-words": f"{ASSOCIATION}(from)?(w|words?)|words?{ASSOCIATION}",
     "fluency": "(category|semantic|animals?)?fluency(animals)?",
     "description": "naming(to|from)(description|definition)|definitionnaming",
     "sorting": "(picture|category)*sorting",
     "verification": "(attribute|feature|property)?verification",
 }
+PERCENT = "percent(age)?|pct"
+_AFTER_TASK = rf"(test|task|score|total|correct|{PERCENT})*((outof|max|n)?\d+(items)?)?"
 TASK_ROLES = tuple(
-    Role(task, rf"({words})(test|task|score|total|correct)*((outof|max|n)?\d+(items)?)?", many=True)
-    for task, words in _TASK_WORDS.items()
+    Role(task, f"({words}){_AFTER_TASK}", many=True) for task, words in _TASK_WORDS.items()
 )
 
 LABELS = (
@@ -80,7 +84,13 @@ SCORES = pl.Schema(
     }
 )
 
-_CONTROL = r"(?i)^(healthy|normal)?[ _-]*(controls?|ctrl?s?|hcs?)([ _-]*(means?|group|\d+))?$"
+_SD = "sds?|std|stdev|standarddeviations?"
+_WHO = "healthy|normal|older|elderly|age|matched"
+_MEAN = "means?|m|average"
+_CONTROL = (
+    rf"^({_WHO}|{_MEAN}|{_SD}|of)*(controls?|ctrl?s?|hcs?|norms)"
+    rf"(group|subjects?|participants?|{_MEAN}|{_SD}|n?\d+)*$"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,15 +144,28 @@ def labels_of(found: Columns) -> pl.DataFrame:
     """Whom each line is about. Of a `group`, nothing is kept but whether it is the controls."""
     table, name = found.table, found.get("patient")
     who = spelt(table.text(name), "patients") if name else pl.repeat("1", len(table), eager=True)
-    control = who.str.contains(_CONTROL)
+    control = _says(who, _CONTROL)
     if group := found.get("group"):
-        control |= table.text(group, missing=True).str.contains(_CONTROL).fill_null(False)
+        control |= _says(table.text(group, missing=True), _CONTROL)
     labels = pl.DataFrame({"patient": who, "control": control})
     if tests := [table.text(name, missing=True) for name in found.all("test")]:
         joined = pl.concat_str(tests, separator=" ", ignore_nulls=True)
         test = spelt(pl.select(joined)[:, 0], "tests")
         return labels.with_columns(test=test.replace("", None))
     return labels
+
+
+def spread_lines(labels: pl.DataFrame) -> pl.Series:
+    """Which lines hold the controls' standard deviations. A bare `SD` may be someone's initials."""
+    who, control = labels["patient"], labels["control"]
+    bare, mean = _says(who, f"^({_SD})$"), _says(who, "mean|average|[sl]m(sd)?$")
+    under_means = (control & mean).shift(fill_value=False)
+    return (bare & under_means) | (control & _says(who, f"^({_SD})|({_SD})(n\\d+)?$") & ~mean)
+
+
+def _says(names: pl.Series, pattern: str) -> pl.Series:
+    keys = names.str.to_lowercase().str.replace_all(r"[\W_]", "")
+    return keys.str.contains(pattern).fill_null(False)
 
 
 def spelt(names: pl.Series, what: str) -> pl.Series:
