@@ -277,3 +277,27 @@ def test_a_tiny_study_is_used_with_a_notice():
     with pytest.warns(Notice, match="rough"):
         table = fit(frame((20, 3, 2, 0, 3)), tiny).table
     assert 0.2 <= table["severity"][0] <= 0.5
+
+
+def dated(*dates):
+    lines = [("A", date, "naming", f"{10 + 9 * n}/60") for n, date in enumerate(dates)]
+    return fit(pl.DataFrame(lines, ["patient", "date", "task", "score"], orient="row"))
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("10/03/2021", "02/11/2019"),
+        ("3.4.2021", "25.3.2021"),
+        ("4/3/2021", "3/25/2021"),
+        ("1 Feb 2021", "9 January 2021"),
+        ("2021/02/01", "2021-01-09"),
+    ],
+)
+def test_a_course_follows_the_dates(dates):
+    assert dated(*dates).course["test"].to_list() == [dates[1], dates[0]]
+
+
+def test_dates_that_could_be_in_either_order_are_pointed_out():
+    with pytest.warns(Notice, match="day or the month first"):
+        assert dated("01/06/2021", "02/03/2021").course["test"][0] == "01/06/2021"

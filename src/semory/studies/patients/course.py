@@ -5,10 +5,13 @@ import polars as pl
 from scipy.special import softmax
 
 from semory.core.arrays import Array
+from semory.core.errors import listing, notice
 from semory.studies.patients.calibration import ALPHA
 from semory.studies.patients.grid import Grid
 from semory.studies.patients.inference import Estimates
 from semory.studies.patients.wording import NO_SITE
+
+_DATES = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y")
 
 
 def course(
@@ -42,10 +45,22 @@ def _shared_site(patients: pl.Series, evidence: Array, grid: Grid) -> Array:
 
 
 def _in_order(table: pl.DataFrame) -> pl.DataFrame:
-    """A patient's tests stay in the file's order, unless all are numbers or ISO dates."""
+    """A patient's tests stay in the file's order, unless all are numbers or clear dates."""
     test = pl.col("test") if "test" in table else pl.lit(None, pl.String)
-    day = test.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
-    time = pl.coalesce(test.cast(pl.Float64, strict=False), day)
-    timed = table.with_columns(time=time, first=pl.min("row").over("patient"))
-    order = pl.when(pl.col("time").is_not_null().all().over("patient")).then("time")
-    return timed.sort("first", order.otherwise("row"), maintain_order=True).drop("time", "first")
+    date = test.str.extract(r"^(\d{4}\D\d\d?\D\d\d?|\d\d?\D\w+\D\d{4})$").str.replace_all(
+        r"\W", "-"
+    )
+    times = [date.str.to_date(form, strict=False) for form in _DATES]
+    readings = [
+        pl.when(time.is_not_null().all()).then(time.rank("ordinal")).over("patient")
+        for time in (test.cast(pl.Float64, strict=False), *times)
+    ]
+    ranked = table.with_columns(least=pl.min_horizontal(readings), most=pl.max_horizontal(readings))
+    agreed = (pl.col("least") == pl.col("most")).all().over("patient")
+    if len(unclear := ranked.filter(~agreed)["patient"].unique(maintain_order=True)):
+        notice(
+            f"The tests of {listing(unclear)} are in the file's order, since their dates may have "
+            "the day or the month first. Write them as 2021-03-10."
+        )
+    order = pl.min("row").over("patient"), pl.when(agreed).then("least"), "row"
+    return ranked.sort(order).drop("least", "most")
