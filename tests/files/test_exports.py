@@ -13,6 +13,7 @@ import pytest
 import semory
 from semory import ColumnError, InputError, Notice, read_facts, read_links
 from semory.cli import main
+from semory.files.norms import read_norms
 from semory.tables.cells import parse_numbers
 from semory.tables.sources import read_table
 
@@ -433,3 +434,10 @@ def test_vectors_and_facts_each_take_their_own_columns(write, capsys):
     command = ["name", str(model), str(shown), "--facts", str(facts), "--ask", "link(?it, ?x)"]
     assert main([*command, "--column", "a=subject", "foto=item"]) == 0
     assert {"p1", "fur"} <= set(capsys.readouterr().out.split())
+
+
+def test_redcaps_own_columns_are_no_features():
+    norms = {"concept": ["dog", "set"], "barks": [1, 0], "is_complete": [0, 1]}
+    norms |= {"redcap_repeat_instance": [1, 1], "feature_form_complete": [2, 0]}
+    features = read_norms(pl.DataFrame(norms)).features
+    assert features.has.tolist() == [[True, False], [False, True]]

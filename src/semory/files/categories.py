@@ -1,6 +1,7 @@
 """Which category each concept belongs to, from columns or from other files."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -27,6 +28,8 @@ _ABOUT = Role(
     "(mean)?(familiarity|fam|typicality|imageability|concreteness|aoa|ageofacquisition)(rating)? "
     "(log|word|logword)?(frequency|freq) zipf",
 )
+_REDCAP = re.compile(r"redcap_\w+|(?!(is|has|can|looks)_)\w+_complete")
+"""The columns that REDCap adds to an export, such as each form's status."""
 
 Memberships = Iterable[tuple[str, tuple[str, ...]]]
 
@@ -39,7 +42,7 @@ def level_columns(found: Columns) -> list[str]:
 def measurements(found: Columns, cells: str) -> list[str]:
     """The other columns of such cells, less those that number, total or rate the concepts."""
     fit = found.table.holding(found.rest, cells, empty=True)
-    return [name for name in fit if not _ABOUT.rank(heading_key(name))]
+    return [n for n in fit if not (_ABOUT.rank(heading_key(n)) or _REDCAP.fullmatch(n))]
 
 
 @lru_cache(1 << 14)
