@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -74,6 +75,22 @@ def test_a_study_finds_its_encoder_folder_from_anywhere(encoded, split, tmp_path
     monkeypatch.chdir(split)
     assert semory.lesion_study(tmp_path / "study" / "study.toml").table.equals(first.table)
     assert len(encoded) == count
+
+
+def test_a_study_is_rerun_with_the_revision_that_it_had(encoded, split, tmp_path, monkeypatch):
+    latest, asked = ["first"], []
+
+    def download(name, file, revision):
+        asked.append(revision or latest[0])
+        return f"{name}/{asked[-1]}/{file}"
+
+    monkeypatch.setattr(vision_models, "require", lambda *_: Mock(hf_hub_download=download))
+    small = {"networks": 2, "repeats": 2, "severities": 0.5, "tasks": "naming"}
+    for _ in range(2):
+        semory.lesion_study(split, encoder="a/b", out=tmp_path / "study", **small)
+    latest[0] = "second"
+    semory.lesion_study(tmp_path / "study" / "study.toml", out=tmp_path / "study")
+    assert set(asked) == {"first"}
 
 
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):

@@ -29,7 +29,7 @@ _BATCH = 16
 
 
 def find_model(name: str) -> Encoder:
-    """The model in a folder or on the hub, at the revision that it has now."""
+    """The model in a folder or on the hub, as it is now or, given `NAME@REVISION`, was then."""
     if (folder := Path(name).expanduser()).is_dir():
         return Encoder(str(folder.resolve()), _digest(folder))
     if name.count("/") != 1 or name.startswith((".", "/", "~")):
@@ -37,8 +37,16 @@ def find_model(name: str) -> Encoder:
             f"The encoder {name!r} is neither a folder nor a model's name on the Hugging Face hub."
             + suggestion(name, (*BUILT_IN, RECOMMENDED))
         )
+    model, _, revision = name.partition("@")
     with _hub(name) as hub:  # Offline, the hub's library answers from its cache.
-        return Encoder(name, Path(hub.hf_hub_download(name, "config.json")).parent.name)
+        settings = hub.hf_hub_download(model, "config.json", revision=revision or None)
+    return Encoder(model, Path(settings).parent.name)
+
+
+def pinned(encoder: Encoder) -> str | None:
+    """The name by which `find_model` finds this very revision, if it is from the hub."""
+    from_hub = encoder.pretrained and not Path(encoder.name).anchor
+    return f"{encoder.name}@{encoder.revision}" if from_hub else None
 
 
 def embed(encoder: Encoder, pictures: Sequence[Picture]) -> Array:

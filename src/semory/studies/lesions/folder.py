@@ -34,21 +34,24 @@ class StudyFolder:
 
     @classmethod
     @contextlib.contextmanager
-    def claim(cls, path: Path, study: Study, identity: str, overwrite: bool) -> Iterator[Self]:
-        """Hold the folder, and write the file that reruns the study."""
+    def claim(
+        cls, path: Path, study: Study, identity: str, overwrite: bool, encoder: str | None = None
+    ) -> Iterator[Self]:
+        """Hold the folder, and write the file that reruns the study, with this very `encoder`."""
         options, copies = dict(study.recorded), {}
         for key in PATHS:  # Material that came from memory must be there for a rerun.
             if options.get(key) is not None and not _is_paths(options[key]):
                 copy = path / f"study-{key}.{_suffix(options[key])}"
                 copies[copy], options[key] = options[key], copy
-        text, earlier = study_text(options, path), _earlier(path)
+        as_given, earlier = study_text(options, path), _earlier(path)
+        text = study_text(options | {"encoder": encoder}, path) if encoder else as_given
         if earlier and not overwrite and (changed := changed_functions(earlier, study)):
             raise InputError(
                 f"{path} holds results from before {listing(changed)} changed, in code or in a "
                 "value that it uses. Choose another folder, or start again with overwrite=True."
             )
         # The user's own file keeps its comments.
-        written = earlier is not None and study_text(earlier.options(), path) == text
+        written = earlier is not None and study_text(earlier.options(), path) in (text, as_given)
         names = [*_RESULTS, *(copy.name for copy in copies), *[_STUDY] * (not written)]
         if (path / _STUDY).exists() and not (written or overwrite):
             raise InputError(

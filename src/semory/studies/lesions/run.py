@@ -18,6 +18,7 @@ from semory.core.cluster import on_cluster
 from semory.core.forks import refuse_if_forked
 from semory.core.threads import each, serial_products
 from semory.core.upward import above
+from semory.files.vision_models import pinned
 from semory.studies.lesions.design import Study
 from semory.studies.lesions.folder import StudyFolder
 from semory.studies.lesions.options import chosen_study
@@ -65,7 +66,8 @@ def lesion_study(
         run = _Run(design, material, workers, progress or (lambda done, total: None))
         if out is None:
             return run.finish(scheduler)
-        with StudyFolder.claim(Path(out), design, identity, overwrite) as folder:
+        encoder = pinned(material.encoder) if material else None
+        with StudyFolder.claim(Path(out), design, identity, overwrite, encoder) as folder:
             run.folder = folder
             results = run.finish(scheduler)
             folder.close(results.table, above("report.lesion_study").page(results))
