@@ -6,6 +6,7 @@ among the category, and only what most of its members have in common gathers eno
 """
 
 import functools
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,10 +22,12 @@ from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Variable, atom
 from semory.multichannel.query.lookup import look_up
 from semory.multichannel.query.pattern import Pattern
+from semory.multichannel.query.solver import plans_of
 from semory.tasks.own_facts import own_facts
 
 _KNOWN = 0.5
 _FAINT = 0.001
+_WEAKEST = 0.01
 # A lead of one gap multiplies a share by e to this power: 25 for each unit of overlap in the paper.
 _SHARPNESS = 1.25
 _SCHEMA = {"answer": pl.String, "strength": pl.Float64}
@@ -64,7 +67,7 @@ def ask(shares: dict[str, float], query: str, network: Network, find: str | None
 def knowledge(shares: dict[str, float], network: Network) -> pl.DataFrame:
     """The answers to `relation(?it, ?what)`, for every relation of two arguments."""
     active, tables = _active(network, shares), [_ranked({}).with_columns(relation=pl.lit(""))]
-    for relation in network.relations.text[network.relations.hidden :]:
+    for relation in _two_place_relations(network):
         query = str(atom(relation, Variable("it"), Variable("what")))
         strengths = _strengths(network, active, query, "what")
         tables.append(_ranked(strengths).with_columns(relation=pl.lit(relation)))
@@ -78,17 +81,22 @@ def facts_for(model: AttractorModel, facts: Any) -> Network:
     return facts if isinstance(facts, Network) else read_facts(facts)
 
 
+def _two_place_relations(network: Network) -> list[str]:
+    """Those that are stored, and those that rules derive."""
+    derived = plans_of(network).program.derived if network.rules else ()
+    stored = network.relations.text[network.relations.hidden :]
+    return sorted({*stored, *(each.name for each in derived if each.arity == 2)})
+
+
 def _active(network: Network, shares: dict[str, float]) -> dict[str, float]:
     """The sources that the facts speak of, in the facts' own spelling."""
-    exact = {name for name in shares if name in network.nodes}
-    spelling = {name: name for name in exact}
-    if others := {name.lower(): name for name in shares if name not in exact}:
-        text = network.nodes.text
-        alike = text.filter(text.str.to_lowercase().is_in(list(others)))
-        spelling |= {others[node.lower()]: node for node in alike}
-    if not spelling:
+    nodes, spelling = network.nodes, _spellings.setdefault(network, {})
+    for name in shares.keys() - spelling.keys():
+        spelling[name] = nodes[nodes.resolve([name])[0]] if nodes.matches(name) else None
+    known = {node: shares[name] for name in sorted(shares) if (node := spelling[name])}
+    if not known:
         raise InputError(f"The facts say nothing of {listing(shares, 3)}. Give facts of your own.")
-    return {spelling[name]: shares[name] for name in sorted(spelling) if shares[name] > _FAINT}
+    return {node: share for node, share in known.items() if share > _FAINT}
 
 
 def _strengths(
@@ -111,12 +119,19 @@ class _PreparedQuery:
         self.query, self.find = query, (find or ["it", *others][-1]).removeprefix("?")
         self.possible = set(network.ask(query, self.find, "exact", top=0).table["answer"])
         self.cycles = _distance(pattern, self.find)
-        self.resting = self._activation(network, {}) if self.cycles else {}
+        self.proved = _proved(network, query, self.find) if self.cycles and pattern.goals else None
+        self.resting = self._activation(network, {}) if self.cycles and not pattern.goals else {}
         self.peaks: dict[str, float] = {}
 
     def strengths(self, network: Network, active: dict[str, float]) -> dict[str, float]:
         if not self.cycles:
             return {"yes": sum(share for name, share in active.items() if name in self.possible)}
+        if self.proved is not None:  # What follows from a concept is known however far it lies.
+            totals = defaultdict[str, float](float)
+            for name, share in active.items():
+                for answer in self.proved.get(name, ()):
+                    totals[answer] += share
+            return {answer: total for answer, total in totals.items() if total >= _WEAKEST}
         # The rule divides a source's activation by its fan. Undoing that weighs them equally.
         for name in active.keys() - self.peaks.keys():
             self.peaks[name] = max(self._added(network, {name: 1}).values(), default=0)
@@ -124,7 +139,7 @@ class _PreparedQuery:
             name: a / self.peaks[name] for name, a in active.items() if self.peaks[name] > 1e-12
         }
         levels = self._added(network, given).items()
-        return {node: level for node, level in levels if node in self.possible and level >= 0.01}
+        return {node: each for node, each in levels if node in self.possible and each >= _WEAKEST}
 
     def _added(self, network: Network, given: dict[str, float]) -> dict[str, float]:
         levels = self._activation(network, given).items()
@@ -139,6 +154,13 @@ class _PreparedQuery:
 _prepared: WeakKeyDictionary[Network, dict[tuple[str, str | None], _PreparedQuery]] = (
     WeakKeyDictionary()
 )
+_spellings: WeakKeyDictionary[Network, dict[str, str | None]] = WeakKeyDictionary()
+
+
+def _proved(network: Network, query: str, find: str) -> dict[str, list[str]]:
+    """The exact answers for each node that `?it` may stand for."""
+    pairs = network.ask(query, ["it", find], "exact", top=0).table
+    return dict(pairs.group_by("?it").agg(f"?{find}").iter_rows())
 
 
 def _distance(pattern: Pattern, variable: str) -> int:
