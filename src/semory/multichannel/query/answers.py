@@ -197,7 +197,8 @@ def table_of(store: Store, batches: list[Ranked], inferring: bool) -> pl.DataFra
 
 
 def _batch_size(store: Store, settings: AskSettings, queries: int, workers: int | None) -> int:
-    shared_out = -(-queries // (2 * worker_count(workers)))
+    threads = worker_count(workers)
+    shared_out = queries if threads == 1 else -(-queries // (2 * threads))
     if settings.rule == "exact":
         return _EXACT_BATCH
     return max(1, min(_SPREAD_BATCH, shared_out, _NODES_IN_A_BATCH // (1 + store.graph.nodes)))
@@ -260,7 +261,10 @@ def _table(store: Store, batches: list[Ranked], inferring: bool) -> pl.DataFrame
 
 def _column(texts: list[dict[str, pl.Series]], label: str) -> pl.Series:
     """One column of several batches. It is null where a query has no such answer variable."""
-    pieces = [each.get(label, each["answer"].clear(len(each["answer"]))) for each in texts]
+    pieces = [
+        each[label] if label in each else each["answer"].clear(len(each["answer"]))
+        for each in texts
+    ]
     return functools.reduce(pl.Series.append, pieces[1:], pieces[0].clone())
 
 
