@@ -28,13 +28,37 @@ def materials(data):
         "categories": sorted(leuven.glob("*_typicality_ratings.csv")),
         "familiarity": sorted(leuven.glob("*_familiarity_ratings.csv")),
     }
+    animals, artefacts = (
+        {"norms": leuven / f"{name}_exemplar_features_sum.csv", **rated}
+        for name in ("animal", "artifact")
+    )
     return {
         "bundled": {},
-        "animals": {"norms": leuven / "animal_exemplar_features_sum.csv", **rated},
-        "artefacts": {"norms": leuven / "artifact_exemplar_features_sum.csv", **rated},
+        "animals": animals,
+        "artefacts": artefacts,
+        "leuven": {"norms": _joined(living=animals, nonliving=artefacts)},
         "cslb": {"norms": cslb},
         "cslb-categories": {"norms": _categorised(cslb), "threshold": 5},
     }
+
+
+def _joined(**domains):
+    rows = []
+    for domain, options in domains.items():
+        material = semory.Source(**options).read("clinical")
+        tree, features = material.hierarchy, material.features
+        rows += [
+            (
+                tree.concepts[c],
+                tree.levels[0][c],
+                domain,
+                material.familiarity[c],
+                features.attributes[f],
+            )
+            for c, f in zip(*features.has.nonzero(), strict=True)
+        ]
+    columns = ["concept", "category", "domain", "familiarity", "feature"]
+    return pl.DataFrame(rows, columns, orient="row")
 
 
 def _categorised(path):

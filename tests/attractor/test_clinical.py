@@ -47,6 +47,16 @@ def test_the_delta_rule_is_each_units_regression_on_the_others(monkeypatch):
     assert np.allclose(counts * step, plain, atol=1e-4)
 
 
+def test_only_a_large_domain_is_set_aside():
+    small, large = (semory.Semantics.ultrametric((2, 5, n), units=400) for n in (2, 20))
+    rows = small.patterns - small.rest
+    assert np.array_equal(storage.within_domains(rows), rows)
+    rows = large.patterns - large.rest
+    finer, domain = storage.within_domains(rows), rows[:100].mean(axis=0)
+    assert np.linalg.norm(finer[:100].mean(axis=0)) < 0.05 * np.linalg.norm(domain)
+    assert np.allclose(finer[0] - finer[1], rows[0] - rows[1], atol=0.2)
+
+
 def test_an_intact_model_names_and_a_blank_cue_is_not_named(model):
     assert model.sites[3:] == ("word-semantic", "semantic-name")
     assert naming(model, Lesion("memory", 0)) > 0.98

@@ -9,7 +9,7 @@ RATE = 0.8
 """The share of the way to its net input that a unit's potential goes in one sweep."""
 STILL = 0.01
 """The movement in one sweep, in grains, below which a state has settled."""
-LEFT = 0.3
+LEFT = 0.28
 """The share of the way from rest to its final state that a trial has left at its settling time."""
 UNHEARD = 0.004
 """A unit passes on its changes once they add up to this."""

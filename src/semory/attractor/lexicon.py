@@ -9,13 +9,14 @@ import numpy as np
 from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.patterns import Semantics
 from semory.attractor.scoring import Responses
-from semory.attractor.storage import least_squares
+from semory.attractor.storage import least_squares, within_domains
 from semory.attractor.validation import expect, freeze
 from semory.core.arrays import Array
 
 _RIVALRY = 0.62
 _NEIGHBOURS = 6
 _LEAST_LIKENESS = 0.3
+_LEAST_GROUP = 0.01
 _DECAY = 0.02
 _BIAS = 1.4  # A name's resting level, for each unit of familiarity's effect on the margin.
 _GROUP_HANDICAP = 0.13
@@ -46,12 +47,15 @@ class Lexicon:
         """
         hierarchy, patterns = semantics.hierarchy, semantics.patterns - semantics.rest
         groups = range(len(patterns), len(hierarchy.nodes))
-        means = [patterns[(hierarchy.lineage == group).any(axis=0)].mean(0) for group in groups]
+        finer = within_domains(patterns)
+        members = np.array([(hierarchy.lineage == group).any(axis=0) for group in groups])
+        means = members @ finer / members.sum(axis=1, keepdims=True)
         sizes = np.square(means).sum(axis=1)
-        # The mean of a group that holds every concept is rest itself, and evokes no name.
-        of_groups = np.transpose(means) / np.where(sizes > 1e-3, sizes, np.inf)
-        of_concepts = least_squares(patterns, _DECAY) @ _wanted(patterns)
-        weights = np.hstack([of_concepts / (patterns.T * of_concepts).sum(axis=0), of_groups])
+        # A group that holds everything, or a broad domain, has no mean to speak of, and no name.
+        nameable = sizes > _LEAST_GROUP * np.square(finer).sum(axis=1).mean()
+        of_groups = means.T / np.where(nameable, sizes, np.inf)
+        of_concepts = least_squares(finer, _DECAY) @ _wanted(finer)
+        weights = np.hstack([of_concepts / (finer.T * of_concepts).sum(axis=0), of_groups])
         bias = np.append(_BIAS * familiarity_effect * semantics.standing, [0] * len(groups))
         layers = patterns, weights, bias
         return cls(*(np.ascontiguousarray(layer, np.float32) for layer in layers))

@@ -24,6 +24,8 @@ _KRAUTH_MEZARD_STEPS = 10
 _DECAY = 0.003
 _OVERLEARNING = 0.47
 _SHARED = 3.0  # Against a pattern's own size, the size at which structure is half overlearnt.
+_BROAD = 35.0  # And the size beyond which it is that of a whole domain.
+_OF_DOMAINS = 0.55  # The share of the overlearning that a domain gets.
 
 Names = Sequence[object] | None
 
@@ -88,12 +90,26 @@ def delta(patterns: Array, margins: Array) -> Counts:
     """
     rows = patterns - patterns.mean(axis=0)
     with serial_products():
-        inverse = least_squares(rows, _DECAY)
-        solved = inverse * margins + _OVERLEARNING * least_squares(rows, _SHARED)
+        inverse, shared = least_squares(rows, _DECAY), least_squares(rows, _SHARED)
+        shared += (1 - _OF_DOMAINS) * (least_squares(within_domains(rows), _SHARED) - shared)
+        solved = inverse * margins + _OVERLEARNING * shared
         # Each unit's self-connection is shared out among the units that predict it.
         own = (solved * rows.T).sum(axis=1) / (1 - (inverse * rows.T).sum(axis=1))
         senders = np.hstack([solved, inverse], dtype=np.float32)
         return in_counts(senders @ np.vstack([rows, rows * own], dtype=np.float32))
+
+
+def within_domains(rows: Array) -> Array:
+    """Rows less their broadest structure, such as sets hundreds of animals against artefacts.
+
+    It would swamp the rest if it were overlearnt as much, and it tells no name from its rivals.
+    """
+    gram = rows @ rows.T
+    if np.linalg.norm(gram) < _BROAD * gram.diagonal().mean():  # No direction can be that large.
+        return rows
+    sizes, directions = np.linalg.eigh(gram)
+    broad = directions[:, sizes > _BROAD * gram.diagonal().mean()]
+    return np.asarray(rows - broad @ (broad.T @ rows))
 
 
 def least_squares(rows: Array, decay: float) -> Array:

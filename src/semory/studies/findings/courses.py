@@ -19,12 +19,14 @@ from semory.core.threads import each
 from semory.studies.findings import published
 from semory.tasks.battery import administer
 from semory.tasks.cohort import Cohort, Scores
+from semory.tasks.priming import priming
 
 MEMORY = Lesion("memory", 0, progressive=True)
 FEATURE_TYPES = ("visual", "functional")
 
 _LEVELS = (0.95, 0.8, 0.67, 0.55, 0.4, 0.25, 0.12, 0.03)
 _AIMED = (0.2, 0.35, 0.5, 0.65, 0.8)
+_PRIMES = 6
 _HALVINGS = 6
 _MOST_SHUFFLES = 20
 _LIVING = re.compile(r"(living|animate|natural|animal)([ _-]?(thing|kind))?s?", re.IGNORECASE)
@@ -189,6 +191,8 @@ class Clinic:
         if task == "naming":
             kinds = self.model.kinds(cohort.trials)
             return {kind: kinds == place for place, kind in enumerate(KINDS)}
+        if task == "priming":  # The effect varies much with the prime, so few patients get more.
+            return {"priming effect": priming(cohort, -(-_PRIMES // self.patients))["effect"]}
         scores = administer(task, cohort, min(published.CHOICES, len(cohort.concepts)))
         if task == "matching":
             return {task: scores["near" if "near" in scores else "any"]}
