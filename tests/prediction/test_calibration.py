@@ -136,7 +136,7 @@ def test_what_one_graph_taught_serves_another_that_lacks_some_relations(tmp_path
     best = semory.load(tmp_path / "other").ask("lives_in(xada, ?x)").table.row(0, named=True)
     assert (best["answer"], best["score"] > 0.3) == ("xlisbon", True)
     with pytest.warns(Notice, match="no rules for 'owns'"):
-        semory.learn(other.with_facts("owns(xada, xbakery)"), reuse=towns(), missing=0.1)
+        semory.learn(other.with_facts("owns(xada, xbakery)"), reuse=tmp_path / "other", missing=0.1)
     with pytest.raises(InputError, match="none of these facts' relations"):
         semory.learn(Network.from_facts("owns(a, b)"), reuse=towns())
     with pytest.raises(InputError, match="has not learned"):

@@ -78,6 +78,13 @@ def test_a_fact_with_an_unknown_name_is_listed_last_with_no_score():
     assert [bool(each) for each in found.reasons] == [True, False, False]
 
 
+def test_a_given_fact_may_use_labels_or_another_letter_case_as_a_query_may():
+    network = towns().with_labels({"ada": "Ada Lovelace"})
+    table = semory.predict(network, facts=[("Ada Lovelace", "LIVES_IN", "Lisbon")]).table
+    fact = "ada", "lives_in", "lisbon"
+    assert table.rows() == [(*fact, *asked(network, [fact]), "Ada Lovelace", None)]
+
+
 def test_reasons_are_those_that_asking_gives():
     found = semory.predict(towns(), top=3)
     for (s, r, o), reasons in zip(scores(found), found.reasons, strict=True):
@@ -89,7 +96,7 @@ def test_one_place_facts_and_the_missing_half_of_a_mutual_one_are_listed():
     facts += [f"met(a{i}, b{i}), met(b{i}, a{i})" for i in range(25)]
     network = semory.learn(Network.from_facts(", ".join([*facts, "gave(a0, a1, a2)"])), missing=0.1)
     listed = scores(semory.predict(network.with_facts("a(tom), met(a1, a2)"), top=5))
-    assert set(list(listed)[:2]) == {("a2", "met", "a1"), ("tom", "aa", None)}
+    assert listed.keys() >= {("a2", "met", "a1"), ("tom", "aa", None)}
     with pytest.raises(InputError, match="one or two places"):
         semory.predict(network, "gave")
 

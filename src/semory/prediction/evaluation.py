@@ -69,16 +69,17 @@ def evaluate(
             test facts from these.
     """
     predictor_of(network)  # Refuse a network that has not learned before any file is read.
-    facts = _two_place(test)
+    facts = _two_place(network, test)
     if not facts.height:
         raise InputError("There are no two-place facts to test.")
-    others = [_two_place(each) for each in (known if isinstance(known, list | tuple) else [known])]
+    sources = known if isinstance(known, list | tuple) else [known]
+    others = [_two_place(network, each) for each in sources]
     true = _numbered(network, pl.concat([facts, *others]))
     evaluator = _Evaluator(network, true[:, (true >= 0).all(0)])
     subject, relation, object_ = true[:, : facts.height]
     asked = np.c_[[subject, 2 * relation, object_], [object_, 2 * relation + 1, subject]]
     _give_notices(network, facts, asked[:, : facts.height])
-    parted = {} if false is None else _discrimination(network, facts, _two_place(false), workers)
+    parted = {} if false is None else _discrimination(network, facts, false, workers)
     rank, first, score, right, any_score = evaluator.outcomes(asked, workers, progress)
     ranks = pl.concat([facts.with_columns(missing=pl.lit(side)) for side in _SIDES]).with_columns(
         rank=pl.Series(rank, nan_to_null=True),
@@ -156,9 +157,9 @@ class _Evaluator:
 
 
 def _discrimination(
-    network: Network, true: pl.DataFrame, false: pl.DataFrame, workers: int | None
+    network: Network, true: pl.DataFrame, source: Any, workers: int | None
 ) -> dict[str, float]:
-    if not false.height:
+    if not (false := _two_place(network, source)).height:
         raise InputError("There are no two-place facts among the false ones.")
     if (both := true.join(false, true.columns)).height:
         example = Atom(both["relation"][0], (both["subject"][0], both["object"][0]))
@@ -175,9 +176,9 @@ def _discrimination(
     }
 
 
-def _two_place(source: Any) -> pl.DataFrame:
+def _two_place(network: Network, source: Any) -> pl.DataFrame:
     """The distinct two-place facts of a file or of rows, in order."""
-    store = above("files.facts").read_facts(source)
+    store = above("files.edits").read_in_names_of(network, source)
     subject, relation, object_, _ = store.graph.triples()
     plain = relation >= store.relations.hidden
     if len(store) > plain.sum():

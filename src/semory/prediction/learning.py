@@ -37,7 +37,7 @@ def learn(
     *,
     valid: Any = None,
     missing: float | None = None,
-    reuse: Network | None = None,
+    reuse: Any = None,
 ) -> Network:
     """Learn link prediction: which path rules and similar cases point to missing facts.
 
@@ -53,15 +53,15 @@ def learn(
             a file, or anything else that `read_facts` takes. They teach what missing facts look
             like, and are not stored.
         missing: The share of all true facts that the network lacks. By default it is estimated.
-        reuse: A learned network with the same relations. Its rules and ranker are applied at once.
-            So is its calibration, unless `valid` or `missing` is given.
+        reuse: A learned network with the same relations, or its file. Its rules and ranker are
+            applied at once. So is its calibration, unless `valid` or `missing` is given.
     """
     stream(seed)  # Refuse a bad seed before any work.
     if missing is not None and (missing := proportion(missing, "missing")) == 1:
         raise InputError("missing must be below 1: the facts that are stored are not missing.")
-    valid = None if valid is None else above("files.facts").read_facts(valid)
+    valid = None if valid is None else above("files.edits").read_in_names_of(network, valid)
     if reuse is not None:
-        network = _reusing(network, reuse)
+        network = _reusing(network, above("files.facts").read_facts(reuse))
         if valid is None and missing is None:
             return network
         return recalibrated(network, valid, missing, seed, workers)

@@ -94,14 +94,16 @@ class _Writer:
         raise InputError(f"A saved file cannot hold {type(value).__name__}: {value!r:.60}.")
 
     def _part(self, value: Any, extension: str) -> str:
-        if id(value) not in self._parts:
-            name = self._parts[id(value)] = f"semory-{len(self._parts)}.{extension}"
+        # Empty texts share a part whether or not they are one object, so equal things save alike.
+        key = 0 if isinstance(value, pl.Series) and value.is_empty() else id(value)
+        if key not in self._parts:
+            name = self._parts[key] = f"semory-{len(self._parts)}.{extension}"
             with self._archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as part:
                 if isinstance(value, pl.Series):
                     part.write(json.dumps(value.to_list(), separators=(",", ":")).encode())
                 else:
                     np.lib.format.write_array(part, value, allow_pickle=False)
-        return self._parts[id(value)]
+        return self._parts[key]
 
 
 class _Reader:

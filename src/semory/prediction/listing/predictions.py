@@ -17,6 +17,7 @@ from semory.core.upward import above
 from semory.multichannel.network import Network
 from semory.multichannel.query.inferred import Reason
 from semory.multichannel.store.long_term import Store
+from semory.multichannel.store.names import Names
 from semory.prediction.listing import scoring, search
 from semory.prediction.listing.running import Runner
 from semory.prediction.predictor import predictor_of
@@ -98,7 +99,8 @@ def predict(
     chosen, unknown = _relations(network, names), list[pl.DataFrame]()
     runner = Runner(network, worker_count(workers), scheduler, progress)
     if facts is not None:
-        numbers, unknown = _given(network, above("files.facts").read_facts(facts), chosen, names)
+        given = above("files.edits").read_in_names_of(network, facts)
+        numbers, unknown = _given(network, given, chosen, names)
     elif stored:
         numbers = np.array(network.graph.triples()[:3])
         numbers = numbers.compress(np.isin(numbers[1], chosen), 1)
@@ -135,8 +137,8 @@ def _given(
     facts = facts[:, np.array([form.use == "direct" for form in given.forms], bool)[facts[1]]]
     if len(given) > facts.shape[1]:
         notice("Facts of more than two places are left out, as none is ever inferred.")
-    nodes = network.nodes.find(given.nodes.text)
-    relations = network.relations.find(given.relations.text)
+    nodes = _found(network.nodes, given.nodes)
+    relations = _found(network.relations, given.relations)
     numbers = np.array([nodes[facts[0]], relations[facts[1]], nodes[facts[2]]])
     wanted, named = np.isin(numbers[1], chosen) | (not names), (numbers >= 0).all(0)
     unknown = _named(given, facts[:, wanted & ~named])
@@ -147,6 +149,15 @@ def _given(
             f"It lacks {listing(lacked.drop_nulls().unique().sort(), most=3)}."
         )
     return numbers[:, wanted & named], [unknown]
+
+
+def _found(known: Names, given: Names) -> I32:
+    """The number of each name, or of the one that it is a label or another case of, or -1."""
+    numbers = known.find(given.text)
+    for place in np.flatnonzero(numbers < 0).tolist():
+        if len(fits := known.matches(given[place])) == 1:
+            numbers[place] = fits[0]
+    return numbers
 
 
 def _named(store: Store, facts: I32) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from semory.core.arrays import F64, I32, I64, Mask
 from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Atom
 from semory.multichannel.query.inferred import Reason
+from semory.multichannel.query.solver import plans_of
 from semory.multichannel.store.graph import Triples
 from semory.multichannel.store.propositions import term_named
 from semory.prediction.explaining.justification import reasons_for
@@ -75,10 +76,8 @@ def reasons(network: Network, batch: Batch) -> list[tuple[Reason, ...]]:
 
 def _is_derived(network: Network, relation: int) -> bool:
     """Whether one of the user's rules may give facts of a relation, or make exceptions to it."""
-    name, heads = network.forms[relation].predicate, (rule.head for rule in network.parsed_rules)
-    return any(
-        not isinstance(head, Atom) or head.relation.lower() == name.lower() for head in heads
-    )
+    derived = plans_of(network).program.derived if network.rules else ()
+    return any(each.name == network.forms[relation].predicate for each in derived)
 
 
 def _asked(network: Network, relation: int, subjects: I32, objects: I32) -> F64:
