@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import semory
 from semory import Cohort, InputError, Lesion
 from semory.attractor import _graded, storage
+from semory.tasks.battery import administer
 from tests.reference import graded
 
 
@@ -76,6 +79,19 @@ def test_every_damage_costs_names_by_degrees(model, site, damage):
 def test_other_storage_rules_serve_graded_units(rule):
     other = semory.train(preset="clinical", concepts=(4, 7), rule=rule)
     assert naming(other, Lesion("memory", 0)) > 0.8 > naming(other, Lesion("memory", 0.6))
+
+
+def test_training_says_what_the_intact_model_confuses():
+    with pytest.warns(semory.Notice, match="bicycle as car"):
+        semory.train(preset="clinical", norms=Path(__file__).parents[2] / "examples" / "norms.csv")
+
+
+def test_only_correct_trials_are_timed_and_damage_slows_them(model):
+    intact, damaged = (
+        administer("naming", Cohort(model, Lesion("memory", s), range(5))) for s in (0, 0.3)
+    )
+    assert (np.isnan(damaged["time"]) == ~damaged["exemplar"]).all()
+    assert np.nanmean(damaged["time"]) > 1.2 * np.nanmean(intact["time"])
 
 
 def test_a_patient_does_not_depend_on_the_others(model):

@@ -25,7 +25,7 @@ from semory.attractor.settings import Settings
 from semory.attractor.storage import ITERATIVE, delta
 from semory.core.arrays import Array
 from semory.core.checks import whole
-from semory.core.errors import InputError, TrainingError, listing
+from semory.core.errors import InputError, TrainingError, listing, notice
 from semory.core.streams import stream
 from semory.core.threads import each, serial_products
 from semory.core.user_functions import name_of
@@ -153,6 +153,8 @@ def train(
         tests = {"held-out": material.subset(np.flatnonzero(unseen))}
     with serial_products():
         models = list(each(lambda part: Trainer.of(part, settings, seed).model(seed), parts))
+    if settings.clinical:
+        _mention_confusions(models[0])
     shares = {name: _accuracy(models[-1], test) for name, test in tests.items()}
     return replace(models[0], accuracy=models[0].accuracy | shares)
 
@@ -161,6 +163,20 @@ def with_familiarity(model: AttractorModel, familiarity: Array) -> AttractorMode
     """An intact clinical model as it would be, had it learnt with other ratings."""
     semantics, memory = _stored(model.semantics, familiarity, model.settings)
     return _with_words(replace(model, semantics=semantics, memory=memory))
+
+
+def _mention_confusions(model: AttractorModel) -> None:
+    """Say which concepts an intact clinical model usually takes for others."""
+    nodes = model.semantics.hierarchy.nodes
+    named = np.sort(model.trials(repeats=range(5)).named, axis=0)
+    usual = named[2]  # A response that most of five trials give is also their median.
+    wrong = ((named == usual).sum(axis=0) > 2) & (usual != model.items.concepts) & (usual >= 0)
+    pairs = zip(model.items.concepts[wrong], usual[wrong], strict=True)
+    if taken := sorted({f"{nodes[meant][1]} as {nodes[said][1]}" for meant, said in pairs}):
+        notice(
+            f"Even intact, the model names {listing(taken)}. The memory fills in what a concept's "
+            "neighbours share, so a concept needs enough features that they lack."
+        )
 
 
 def _with_words(model: AttractorModel) -> AttractorModel:

@@ -22,7 +22,10 @@ def naming(cohort: Cohort) -> Scores:
     scores = {"exemplar": trials.named == cohort.targets}
     if cohort.semantics.hierarchy.categorised:
         scores["category"] = trials.category == categories[cohort.targets]
-    return scores | {"settled": trials.settled} | ({"time": trials.time} if cohort.clinical else {})
+    scores["settled"] = trials.settled
+    if cohort.clinical:  # Errors are left out, as they are from people's response times.
+        scores["time"] = np.where(scores["exemplar"], trials.time, np.nan)
+    return scores
 
 
 def name(

@@ -119,7 +119,9 @@ def _errors_with_severity(sample: Sample) -> Measured:
         "across domains": across,
     }
     return [
-        Measure("greatest fall in omissions", fall, 0, _CLEAR, unit="points"),
+        Measure(
+            "the most that omissions ever fall as damage grows", fall, 0, _CLEAR, unit="points"
+        ),
         Measure("rise in semantic errors to their peak", peak - semantic[0], _CLEAR, unit="points"),
         Measure("fall in semantic errors after it", peak - semantic[-1], _CLEAR, unit="points"),
         Measure("superordinates at their peak", above.max(), 0.1),
@@ -142,7 +144,7 @@ def _familiarity(sample: Sample) -> Measured:
     }
     return [
         Measure(
-            "a patient's rank correlation with naming, given less shuffled",
+            "gain in familiarity's rank correlation with naming, over shuffled ratings",
             given - shuffled,
             0.3,
             unit="",

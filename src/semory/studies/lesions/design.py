@@ -65,14 +65,14 @@ class Study:
     networks: int = _FROM_THE_REST
     repeats: int = 10
     tasks: Sequence[str | Function] = _FROM_THE_REST
-    choices: int | None = None
-    features: str | None = None
     retrain: Sequence[str] = ()
     retrain_epochs: int = 50
     seed: int = 0
     source: Source = field(default_factory=Source)
     settings: Settings = field(default_factory=lambda: Settings(learn="one"))
     model: Any = None
+    choices: int | None = None
+    features: str | None = None
 
     def __post_init__(self) -> None:
         settings, networks = self.settings, 10 if self.networks is None else self.networks
