@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 MOST_ANSWERS = 20_000_000
 _UNCLEAR = '[,"]'
+_FEW_ROWS = 30
+"""Polars takes so few rows sooner from a list than from an array."""
 _EXACT_BATCH = 4_096
 _SPREAD_BATCH = 128
 _NODES_IN_A_BATCH = 16_000_000  # If activation reached every node; this bounds the memory.
@@ -242,21 +244,26 @@ def _table(store: Store, batches: list[Ranked], inferring: bool) -> pl.DataFrame
     def joined(columns: Iterable[Array], kind: type) -> Array:
         return np.concatenate([np.empty(0, kind), *columns], dtype=kind)
 
+    def series(label: str, column: Array, kind: type[pl.DataType]) -> pl.Series:
+        column = column[order]
+        return pl.Series(label, column.tolist() if len(column) <= _FEW_ROWS else column, kind)
+
     query = joined((b.queries.numbers[b.answers.rows[QUERY]] + 1 for b in batches), np.int32)
     order = query.argsort(kind="stable") if len(batches) > 1 else slice(None)
     texts = [_texts(store, batch, inferring) for batch in batches]
     texts = texts or [{"answer": pl.Series(dtype=pl.String)}]
     labels = dict.fromkeys(label for each in texts for label in each)
     names = {label: _column(texts, label)[order] for label in labels} if batches[1:] else texts[0]
-    columns: dict[str, Any] = {
-        "query": query[order],
-        "rank": joined((batch.ranks for batch in batches), np.int32)[order],
-        "answer": names.pop("answer"),
-        "exact": joined((batch.exact for batch in batches), bool)[order],
-        "met": joined((met(batch.answers.met_sets) for batch in batches), np.int32)[order],
-        "score": joined((batch.answers.scores for batch in batches), float)[order],
-    }
-    return pl.DataFrame([pl.Series(label, column) for label, column in (columns | names).items()])
+    met_counts = joined((met(batch.answers.met_sets) for batch in batches), np.int32)
+    columns = [
+        series("query", query, pl.Int32),
+        series("rank", joined((batch.ranks for batch in batches), np.int32), pl.Int32),
+        names.pop("answer").alias("answer"),
+        series("exact", joined((batch.exact for batch in batches), bool), pl.Boolean),
+        series("met", met_counts, pl.Int32),
+        series("score", joined((batch.answers.scores for batch in batches), float), pl.Float64),
+    ]
+    return pl.DataFrame(columns + [column.alias(label) for label, column in names.items()])
 
 
 def _column(texts: list[dict[str, pl.Series]], label: str) -> pl.Series:

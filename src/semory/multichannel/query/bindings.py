@@ -29,13 +29,15 @@ def stacked(tables: Sequence[Bindings]) -> Bindings:
 def keys(rows: Bindings, channels: Iterable[int] | None = None) -> I64:
     """A number for each row, which sorts as the rows do: by query, then channel by channel."""
     key, room = rows[QUERY].astype(np.int64), 1 << 62
+    bound = 1 << 31  # No key reaches this. It spares a pass over them while they surely fit.
     for channel in rows if channels is None else channels:
         if channel != QUERY:
             span = int(rows[channel].max(initial=0)) + 1
-            if int(key.max(initial=0)) >= room // span:
+            if bound * span > room and int(key.max(initial=0)) >= room // span:
                 key = np.unique(key, return_inverse=True)[1]
             key *= span
             key += rows[channel]
+            bound *= span
     return key
 
 
