@@ -31,7 +31,7 @@ _MONTHS = "january february march april may june july august september october n
 
 class Value(NamedTuple):
     sort: int
-    worth: Decimal | str
+    magnitude: Decimal | str
     """A number, a date's seconds since 1970, or text."""
 
 

@@ -107,8 +107,8 @@ class Batch:
             answers = self._spread()
             return Ranked(self.queries, *ranked(answers, np.zeros_like(answers.met_sets), self.top))
         exact = self.joins.solve(self.joins.start(), self.pattern.parts, self.find)
-        for doubt in self.reasoner.doubts.values():
-            notice(doubt)
+        for message in self.reasoner.notices.values():
+            notice(message)
         bounds = bounds_of(exact, len(self.queries))
         lacking = self.top - np.diff(bounds)  # How many more answers each query has room for.
         unlisted = int(-np.minimum(lacking, 0).sum())

@@ -39,7 +39,7 @@ class Compared:
         self._operator = test.operator
         self._sides = tuple(map(side, test.operands))
         self._sorts = [scale.sorts[places] for scale, places in self._sides]
-        self._worths = [scale.worths[places] for scale, places in self._sides]
+        self._magnitudes = [scale.magnitudes[places] for scale, places in self._sides]
         self._comparable: Mask = (self._sorts[0] == self._sorts[1]) & (self._sorts[0] != UNCLEAR)
 
     def passes(self) -> Mask:
@@ -54,10 +54,10 @@ class Compared:
     def gaps(self) -> F64:
         """How far each row is from passing. It is infinite where there is no measure of that."""
         with np.errstate(invalid="ignore"):
-            gaps = np.abs(self._worths[0] - self._worths[1])
+            gaps = np.abs(self._magnitudes[0] - self._magnitudes[1])
         return np.where(self._measured() & (self._operator != "!=") & (gaps >= 0), gaps, np.inf)
 
-    def doubt(self) -> str | None:
+    def why_incomparable(self) -> str | None:
         """A notice, if some rows fail just because their values have no order between them."""
         if self._operator not in _HOLDS or self._comparable.all():
             return None
@@ -79,10 +79,10 @@ class Compared:
     def _signs(self, wanted: Mask) -> I32:
         """-1, 0 or 1 as the left is less than, equal to or more than the right, where wanted."""
         (left, at_left), (right, at_right) = self._sides
-        first, second = self._worths
+        first, second = self._magnitudes
         signs: I32 = (first > second).astype(np.int32) - (first < second)
         ties = np.flatnonzero(wanted & (signs == 0))
-        ties = ties[left.rough[at_left[ties]] | right.rough[at_right[ties]]]
+        ties = ties[left.rounded[at_left[ties]] | right.rounded[at_right[ties]]]
         if len(ties):
             pairs, which = np.unique([at_left[ties], at_right[ties]], axis=1, return_inverse=True)
             exact = [_sign(left.names[a], right.names[b]) for a, b in pairs.T.tolist()]

@@ -61,8 +61,8 @@ def _counted(store: Store, queries: Queries, top: int) -> Ranked:
     every = tuple(dict.fromkeys((*queries.find, *named.values())))
     joins = Joins(reasoner, replace(queries, find=every))
     rows = joins.solve(joins.start(), pattern.parts, every)
-    for doubt in reasoner.doubts.values():
-        notice(doubt)
+    for message in reasoner.notices.values():
+        notice(message)
     groups, which = distinct(rows, queries.find) if queries.find else (joins.start(), rows[QUERY])
     counts = np.bincount(which, minlength=size(groups))
     found = Scored(groups, np.zeros_like(counts), counts.astype(float))

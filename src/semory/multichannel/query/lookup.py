@@ -10,7 +10,7 @@ from semory.multichannel.notation.parser import outline, parse_query
 from semory.multichannel.notation.syntax import STEPS, quote
 from semory.multichannel.notation.tokens import operand, split_steps, unquote
 from semory.multichannel.query.pattern import ANY, STORED, Pattern, Predicate
-from semory.multichannel.query.queries import Queries, filled
+from semory.multichannel.query.queries import Queries, queries_of
 from semory.multichannel.query.shapes import pattern_of
 from semory.multichannel.query.solver import mention_unknown_words, plans_of, reasoner_of
 from semory.multichannel.store.long_term import Store
@@ -42,7 +42,7 @@ def look_up(store: Store, texts: Sequence[str]) -> list[Queries]:
                 for place, column in enumerate(columns)
             ]
             derived_at = _derived_at(store, pattern) if goals else {}
-            found.append(filled(store, pattern, spelt, np.array(some, np.int32), derived_at))
+            found.append(queries_of(store, pattern, spelt, np.array(some, np.int32), derived_at))
     return found
 
 
@@ -51,25 +51,25 @@ def _by_goals(
 ) -> Iterator[tuple[Goals, list[int], list[Sequence[str]]]]:
     """Split queries of one shape by which of their atoms are goals. Names come as columns."""
     columns: list[Sequence[str]] = list(zip(*rows, strict=True))
-    senses: dict[int, list[Predicate | None]] = {}
+    goals_at: dict[int, list[Predicate | None]] = {}
     for place, arity in shape.plain_atoms.items():
         words = set(columns[place])
         if store.rules or any(word.endswith(STEPS) for word in words):
-            meant = {word: _sense(store, word, arity) for word in words}
-            senses[place] = [meant[word][1] for word in columns[place]]
+            meant = {word: _goal_named(store, word, arity) for word in words}
+            goals_at[place] = [meant[word][1] for word in columns[place]]
             columns[place] = [meant[word][0] for word in columns[place]]
     groups: dict[tuple[Predicate | None, ...], list[int]] = {}
-    for row, predicates in enumerate(zip(*senses.values(), strict=True)):
+    for row, predicates in enumerate(zip(*goals_at.values(), strict=True)):
         groups.setdefault(predicates, []).append(row)
     for predicates, some in groups.items() or [((), [])]:
-        goals = tuple((at, each) for at, each in zip(senses, predicates, strict=True) if each)
+        goals = tuple((at, each) for at, each in zip(goals_at, predicates, strict=True) if each)
         if len(groups) <= 1:
             yield goals, numbers, columns
         else:
             yield goals, [numbers[i] for i in some], [[each[i] for i in some] for each in columns]
 
 
-def _sense(store: Store, written: str, arity: int) -> tuple[str, Predicate | None]:
+def _goal_named(store: Store, written: str, arity: int) -> tuple[str, Predicate | None]:
     """A relation's token without its `+` or `*`, and its predicate if it is a goal."""
     stem, steps = split_steps(written)
     if arity != 2 or (steps and unquote(written) in store.predicates):

@@ -56,7 +56,7 @@ class Queries:
         )
 
 
-def filled(
+def queries_of(
     store: Store,
     pattern: Pattern,
     names: list[Sequence[str]],
@@ -98,7 +98,7 @@ def filled(
     return Queries(pattern, values, numbers, (), operands, stored)
 
 
-def filled_rule(terms: Terms, pattern: Pattern, names: list[str]) -> Queries:
+def query_of_rule(terms: Terms, pattern: Pattern, names: list[str]) -> Queries:
     """The body of a rule as one query. Rules may come before facts, so no name is unknown."""
     values, features = np.zeros((pattern.rows, 1), np.int32), {}
     for row, form in pattern.relations.items():

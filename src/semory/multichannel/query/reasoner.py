@@ -28,7 +28,7 @@ class Reasoner:
         self.store, self.graph, self.budget = store, searchable(store.graph), Budget(store.graph)
         self._plans = plans
         self._open_atoms: dict[int, OpenAtoms] = {}
-        self.doubts: dict[Test, str] = {}
+        self.notices: dict[Test, str] = {}
         """A notice for each test that met values which it could not compare."""
 
     @cached_property
@@ -73,6 +73,6 @@ class Reasoner:
 
     def passes(self, queries: Queries, rows: Bindings, test: Test) -> Mask:
         compared = Compared(self.terms, queries, rows, test)
-        if test not in self.doubts and (doubt := compared.doubt()):
-            self.doubts[test] = doubt
+        if test not in self.notices and (message := compared.why_incomparable()):
+            self.notices[test] = message
         return compared.passes()

@@ -25,10 +25,10 @@ class Scale(NamedTuple):
     terms: I32
     """The term that each name is, or -1."""
     sorts: NDArray[np.int8]
-    worths: F64
+    magnitudes: F64
     """A number, a date's seconds, or the place of a name among those of the nodes."""
-    rough: Mask
-    """Where a worth may be equal to that of another value, so that a tie needs a closer look."""
+    rounded: Mask
+    """Where two values may have one magnitude, so that a tie needs an exact comparison."""
 
 
 _scales: WeakKeyDictionary[Terms, Scale] = WeakKeyDictionary()
@@ -47,7 +47,7 @@ def scale_of_operands(
     `term_at` looks up the name at a place, which is needed where it is tested for equality.
     """
     names = [name for name, _ in operands]
-    sorts, worths, rough = _measured(terms, names)
+    sorts, magnitudes, rounded = _measured(terms, names)
     numbers = np.full(len(names), -1, np.int32)
     for place in np.flatnonzero((sorts == NAME) | (sorts == UNCLEAR)).tolist():
         name, operator = operands[place]
@@ -58,33 +58,33 @@ def scale_of_operands(
                 f"{name!r} can be read in two ways. "
                 "Write a date as 1990-05-31, and a number as 1200.5."
             )
-    return Scale(names, numbers, sorts, worths, rough)
+    return Scale(names, numbers, sorts, magnitudes, rounded)
 
 
 def _of_terms(terms: Terms) -> Scale:
     text, count = terms.text, len(terms)
-    sorts, worths = np.zeros(count, np.int8), np.arange(count, dtype=float)
-    rough = np.zeros(count, bool)
+    sorts, magnitudes = np.zeros(count, np.int8), np.arange(count, dtype=float)
+    rounded = np.zeros(count, bool)
     is_number = text.str.contains(f"^{values.NUMBER_FORM}$").to_numpy()
     numbers = text.filter(is_number)
-    sorts[is_number], worths[is_number] = NUMBER, numbers.cast(pl.Float64).to_numpy()
-    rough[is_number] = numbers.str.contains(rf"[eE]|.{{{_DIGITS_OF_A_FLOAT + 1}}}").to_numpy()
+    sorts[is_number], magnitudes[is_number] = NUMBER, numbers.cast(pl.Float64).to_numpy()
+    rounded[is_number] = numbers.str.contains(rf"[eE]|.{{{_DIGITS_OF_A_FLOAT + 1}}}").to_numpy()
     special = text.str.contains(values.OTHER_FORMS).to_numpy() | (np.arange(count) >= terms.nodes)
     special[: terms.store.nodes.hidden] = False
     places = np.flatnonzero(special & ~is_number)
-    sorts[places], worths[places], rough[places] = _measured(terms, text[places].to_list())
-    return Scale(text, np.arange(count, dtype=np.int32), sorts, worths, rough)
+    sorts[places], magnitudes[places], rounded[places] = _measured(terms, text[places].to_list())
+    return Scale(text, np.arange(count, dtype=np.int32), sorts, magnitudes, rounded)
 
 
 def _measured(terms: Terms, names: Sequence[str]) -> tuple[NDArray[np.int8], F64, Mask]:
-    sorts, worths, rough = [], [], []
+    sorts, magnitudes, rounded = [], [], []
     for name in names:
-        sort, worth = value_of(name)
+        sort, magnitude = value_of(name)
         sorts.append(sort)
-        if isinstance(worth, str):
-            worths.append(float(bisect.bisect_left(terms.store.nodes.text, worth)))
-            rough.append(True)
+        if isinstance(magnitude, str):
+            magnitudes.append(float(bisect.bisect_left(terms.store.nodes.text, magnitude)))
+            rounded.append(True)
         else:
-            worths.append(float(worth))
-            rough.append(sort != DATE and (len(name) > _DIGITS_OF_A_FLOAT or "e" in name.lower()))
-    return np.array(sorts, np.int8), np.array(worths, float), np.array(rough, bool)
+            magnitudes.append(float(magnitude))
+            rounded.append(sort != DATE and (len(name) > _DIGITS_OF_A_FLOAT or "e" in name.lower()))
+    return np.array(sorts, np.int8), np.array(magnitudes, float), np.array(rounded, bool)

@@ -41,7 +41,7 @@ from semory.multichannel.store.propositions import Relation, is_direct
 
 MOST_LINKS = 100
 
-Sense = Callable[[Atom | PathAtom], Predicate | None]
+PredicateOf = Callable[[Atom | PathAtom], Predicate | None]
 """Gives the predicate of an atom that is a goal, and None for one that is only stored."""
 
 
@@ -57,7 +57,9 @@ def pattern_of(between: tuple[str, ...], goals: tuple[tuple[int, Predicate], ...
     return _Builder(int, lambda atom: predicates.get(int(atom.relation))).query(parse_query(text))
 
 
-def pattern_of_rule(rule: Rule, sense: Sense) -> tuple[Pattern, tuple[int, ...], list[str]]:
+def pattern_of_rule(
+    rule: Rule, predicate_of: PredicateOf
+) -> tuple[Pattern, tuple[int, ...], list[str]]:
     """The pattern of a rule's body, the channels of its head, and the names at its places."""
     names: list[str] = []
 
@@ -65,13 +67,13 @@ def pattern_of_rule(rule: Rule, sense: Sense) -> tuple[Pattern, tuple[int, ...],
         names.append(name)
         return len(names) - 1
 
-    return *_Builder(place, sense).rule(rule), names
+    return *_Builder(place, predicate_of).rule(rule), names
 
 
 @dataclass
 class _Builder:
     place: Callable[[str], int]
-    sense: Sense
+    predicate_of: PredicateOf
     channels: int = 0
     constants: dict[int, tuple[int, int]] = field(default_factory=dict)
     relations: dict[int, Relation] = field(default_factory=dict)
@@ -139,7 +141,7 @@ class _Builder:
             terms = formula.relation, *formula.arguments
             return self._goal(Predicate(ANY, len(terms)), None, terms, scope)
         assert isinstance(formula, Atom | PathAtom)
-        if predicate := None if getattr(formula, "roles", ()) else self.sense(formula):
+        if predicate := None if getattr(formula, "roles", ()) else self.predicate_of(formula):
             relation = self._relation(Relation(formula.relation, len(formula.arguments)))
             return self._goal(predicate, relation, formula.arguments, scope)
         assert isinstance(formula, Atom)

@@ -19,7 +19,7 @@ from semory.multichannel.notation.syntax import (
     variables_in,
 )
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.queries import Queries, filled_rule
+from semory.multichannel.query.queries import Queries, query_of_rule
 from semory.multichannel.query.reasoner import Reasoner
 from semory.multichannel.query.rules.plans import Plans
 from semory.multichannel.query.rules.program import Clause, Program
@@ -134,8 +134,8 @@ def _instances(plans: Plans, rule: Rule) -> Iterator[Clause]:
             f"stands for, as in symmetric({rule.head.relation})."
         )
     finder = Rule(Atom("", tuple(map(Variable, names))), plans.program.respelt(guard))
-    pattern, channels, words = pattern_of_rule(finder, plans.program.sense)
-    joins = Joins(Reasoner(terms.store, lambda: plans), filled_rule(terms, pattern, words))
+    pattern, channels, words = pattern_of_rule(finder, plans.program.predicate_of)
+    joins = Joins(Reasoner(terms.store, lambda: plans), query_of_rule(terms, pattern, words))
     rows = joins.solve(joins.start(), pattern.parts, channels)
     for row in zip(*(rows[channel].tolist() for channel in channels), strict=True):
         if min(row) >= terms.store.nodes.hidden:

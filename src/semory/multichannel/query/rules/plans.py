@@ -20,7 +20,7 @@ from semory.multichannel.query.pattern import (
     Predicate,
     channels_of,
 )
-from semory.multichannel.query.queries import Queries, filled_rule
+from semory.multichannel.query.queries import Queries, query_of_rule
 from semory.multichannel.query.rules.program import BASE, Clause, Program
 from semory.multichannel.query.shapes import pattern_of_rule
 
@@ -93,8 +93,8 @@ class Plans:
 
     def _compiled(self, clause: Clause, circle: frozenset[Predicate]) -> list[Body]:
         try:
-            pattern, head, names = pattern_of_rule(clause.rule, self.program.sense)
-            query = filled_rule(self.program.terms, pattern, names)
+            pattern, head, names = pattern_of_rule(clause.rule, self.program.predicate_of)
+            query = query_of_rule(self.program.terms, pattern, names)
             recursive = [goal for goal in pattern.goals if goal.predicate in circle]
             ways = _alternatives(pattern.parts) if recursive else [pattern.parts]
         except InputError as error:

@@ -73,7 +73,7 @@ class Program:
         """The predicate of a relation that rules derive, or of a path over it."""
         return Predicate(name, arity, steps) if Predicate(name, arity) in self._clauses else None
 
-    def sense(self, atom: Atom | PathAtom) -> Predicate | None:
+    def predicate_of(self, atom: Atom | PathAtom) -> Predicate | None:
         """The predicate of an atom in a clause's body. None if it is a matter of stored links."""
         steps = atom.steps if isinstance(atom, PathAtom) else ""
         derived = self.predicate(atom.relation, len(atom.arguments), steps)
@@ -179,7 +179,7 @@ class Program:
         if isinstance(part, OpenAtom):
             return Predicate(ANY, len(part.arguments) + 1)
         if isinstance(part, PathAtom) or (isinstance(part, Atom) and not part.roles):
-            return self.sense(part)
+            return self.predicate_of(part)
         return None
 
     def _routes(self, start: Predicate) -> dict[Predicate, tuple[Rule | None, ...]]:
