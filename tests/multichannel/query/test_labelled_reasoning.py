@@ -113,3 +113,9 @@ def test_other_facts_are_matched_by_iri_and_by_label(birds, tmp_path):
     (fact,) = read_in_names_of(stored, other).stated()
     assert fact.atom.arguments == ("http://e.org/a", "http://o.org/c")
     assert list(map(str, read_in_names_of(birds, "can(pingu, fly)").stated())) == ["P1(Q3, Q2)"]
+
+
+def test_an_exception_holds_for_a_relation_variable_too(birds):
+    learned = semory.learn(birds)
+    scores = dict(learned.ask("?r(pingu, fly)", top=0).table.select("answer", "score").rows())
+    assert scores.get("P1", 0) == learned.ask("can(pingu, fly)").table["score"].item() == 0

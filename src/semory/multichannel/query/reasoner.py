@@ -13,7 +13,7 @@ from semory.multichannel.query.joins import Joins
 from semory.multichannel.query.matches import Columns, Matches, searchable
 from semory.multichannel.query.open_atoms import OpenAtoms
 from semory.multichannel.query.paths import Paths
-from semory.multichannel.query.pattern import STORED, Predicate, Test
+from semory.multichannel.query.pattern import ANY, STORED, Predicate, Test
 from semory.multichannel.query.queries import Queries
 from semory.multichannel.query.rules.plans import Plans
 from semory.multichannel.query.rules.tabling import Tables
@@ -63,6 +63,13 @@ class Reasoner:
         """For facts that are not derived, whether only its `denials` keep a rule from each."""
         count = len(given[0])
         excepted = np.zeros(count, bool)
+        if predicate.name == ANY:
+            for each in self.plans.program.derived:
+                rows = np.flatnonzero(given[0] == self.terms.of_relation(each.name))
+                if each.arity == predicate.arity - 1 and len(rows):
+                    arguments = {at: given[at + 1][rows] for at in range(each.arity)}
+                    excepted[rows] = self.excepted(each, arguments)
+            return excepted
         for body in self.plans.with_exceptions(predicate):
             if body.denials:
                 joins = Joins(self, body.query)
