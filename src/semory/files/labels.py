@@ -130,4 +130,6 @@ def _names(store: Store, ids: pl.Series) -> pl.Series:
 
 
 def _known(store: Store, ids: pl.Series) -> pl.Series:
-    return ids.is_in(pl.concat([store.nodes.text, store.predicates.text]).implode())
+    heads = (rule.head.relation for rule in store.parsed_rules)
+    derived = pl.Series([head for head in heads if isinstance(head, str)], dtype=pl.String)
+    return ids.is_in(pl.concat([store.nodes.text, store.predicates.text, derived]).implode())

@@ -119,3 +119,10 @@ def test_an_exception_holds_for_a_relation_variable_too(birds):
     learned = semory.learn(birds)
     scores = dict(learned.ask("?r(pingu, fly)", top=0).table.select("answer", "score").rows())
     assert scores.get("P1", 0) == learned.ask("can(pingu, fly)").table["score"].item() == 0
+
+
+def test_a_relation_that_only_a_rule_gives_may_have_a_label(birds, tmp_path):
+    labelled = birds.with_facts("P9(?x) if can(?x, fly)").with_labels({"P9": "flier"})
+    semory.save(labelled, tmp_path / "n.semory")
+    assert exact(semory.load(tmp_path / "n.semory"), "flier(?x)") == ["Q1", "Q4"]
+    assert exact(labelled.with_facts("flier(?x) if age(?x, 7)"), "P9(?x)") == ["Q1", "Q3", "Q4"]

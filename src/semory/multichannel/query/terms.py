@@ -102,9 +102,16 @@ def terms_of(store: Store) -> Terms:
 
 
 def relations_with(store: Store, heads: Iterable[str]) -> Names:
-    """The stored relations, and those heads of rules that are not a way to write one of them."""
-    words = {*store.predicates.text, *(h for h in heads if not store.predicates.matches(h))}
-    return Names(pl.Series(sorted(words), dtype=pl.String), store.predicates.glossary)
+    """The stored relations, and those heads of rules that are not a way to write another."""
+    glossary = store.predicates.glossary
+    derived = {head for head in heads if not store.predicates.matches(head)}
+    aliases = {
+        head
+        for head in derived
+        if not glossary.is_labelled(head) and derived.intersection(glossary.meanings(head)) - {head}
+    }
+    words = sorted({*store.predicates.text, *derived - aliases})
+    return Names(pl.Series(words, dtype=pl.String), glossary)
 
 
 def shown(store: Store, terms: I32) -> pl.Series:

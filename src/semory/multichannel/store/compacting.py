@@ -44,7 +44,8 @@ def compacted(store: AnyStore, needed: Collection[str] = ()) -> AnyStore:
 
 
 def _meant_by_rules(store: Store) -> Iterator[str]:
-    """The names that rules write by a label or an IRI, which must mean the same after loading."""
+    """The relations that rules give, and the names that they write by a label or an IRI."""
+    yield from (str(rule.head.relation) for rule in store.parsed_rules)
     for rule in store.rules if store.glossary else ():
         for written in split_at_names(rule)[1]:
             word = unquote(split_steps(written)[0])
