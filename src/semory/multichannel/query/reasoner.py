@@ -65,10 +65,10 @@ class Reasoner:
         excepted = np.zeros(count, bool)
         if predicate.name == ANY:
             for each in self.plans.program.derived:
-                rows = np.flatnonzero(given[0] == self.terms.of_relation(each.name))
-                if each.arity == predicate.arity - 1 and len(rows):
-                    arguments = {at: given[at + 1][rows] for at in range(each.arity)}
-                    excepted[rows] = self.excepted(each, arguments)
+                own = np.flatnonzero(given[0] == self.terms.of_relation(each.name))
+                if each.arity == predicate.arity - 1 and len(own):
+                    arguments = {at: given[at + 1][own] for at in range(each.arity)}
+                    excepted[own] = self.excepted(each, arguments)
             return excepted
         for body in self.plans.with_exceptions(predicate):
             if body.denials:
