@@ -3,6 +3,7 @@ import pytest
 
 from semory.core.errors import InputError, Notice
 from semory.files.material_source import Source
+from semory.files.norms import read_norms
 from semory.files.picture_folders import BUNDLED
 from semory.files.study_file import study_text
 from semory.tables.roles import ColumnError
@@ -197,3 +198,9 @@ def test_roles_are_shared_out_among_the_tables(write):
 def test_a_column_given_by_its_place_can_go_in_a_study_file(write):
     source = Source(norms=write(WIDE), columns={1: "concept"})
     assert '1 = "concept"' in study_text({"columns": source.columns}, BUNDLED)
+
+
+def test_long_norms_may_say_t_and_f():
+    rows = {"concept": ["cat", "dog", "dog"], "feature": ["purrs", "purrs", "barks"]}
+    norms = read_norms(rows | {"present": ["t", "F", "T"]})
+    assert norms.features.has.tolist() == [[False, True], [True, False]]

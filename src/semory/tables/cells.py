@@ -15,8 +15,8 @@ _UNIT = r"[%$\u00a2-\u00a5\u20a0-\u20bf]"
 NUMBERS = rf"^[-+\u2212]?{_UNIT}? ?[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?{_UNIT}?$"
 WORDS = r"[^\W\d_]"
 
-_TRUTHS = dict.fromkeys(("yes", "y", "true", "x", "present", "ja", "oui"), "1")
-_TRUTHS |= dict.fromkeys(("no", "n", "false", "absent", "nein", "non"), "0")
+_TRUTHS = dict.fromkeys(("yes", "y", "true", "t", "x", "present", "ja", "oui"), "1")
+_TRUTHS |= dict.fromkeys(("no", "n", "false", "f", "absent", "nein", "non"), "0")
 NUMBERS_OR_TRUTHS = f"{NUMBERS}|^(?i:{'|'.join(_TRUTHS)})$"
 
 _CODE = re.compile(r"#(N/A|NAME\?|(NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC|ERROR)!)|Err:5\d\d")
