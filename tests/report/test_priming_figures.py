@@ -22,7 +22,7 @@ def test_last_steps_are_bars_with_a_panel_for_each_prime():
 
 
 def test_an_experiment_draws_its_intervals():
-    items = pl.read_csv("examples/priming_items.csv").with_row_index("rt")
+    items = pl.read_csv("examples/priming_items.csv").with_row_index("rt", 500)
     result = priming_experiment(WORDS, items)
     _, activation, times = result.plot().axes
     drawn = activation.collections[0].get_segments()[0][:, 1]

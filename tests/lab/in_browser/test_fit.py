@@ -19,5 +19,5 @@ def test_uploading_a_table_and_choosing_a_patient(page, visit):
     visit("/fit")
     page.set_input_files("#file", BATTERY)
     expect(page.locator("#findings")).to_contain_text("decline")
-    page.get_by_label("Show").select_option("Di, 2026")
+    page.get_by_label("Show").select_option("p4, 2026")
     expect(page.locator("#verdict")).to_have_text("No lesion needed")
