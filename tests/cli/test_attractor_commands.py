@@ -82,3 +82,10 @@ def test_lesion(run, tmp_path):
     assert pl.read_parquet(tmp_path / "trials.parquet").height == 2 * 2 * 2 * 10 * 28
     code, _, err = run("lesion", "--severity", "50", "--out", tmp_path / "other")
     assert (code, "0.5" in err, (tmp_path / "other").exists()) == (2, True, False)
+
+
+def test_lesion_prints_the_tasks_that_were_asked_for(run, tmp_path):
+    design = "--concepts", "2,4", "--site", "memory", "--severity", 0, "--networks", 1
+    out = run("lesion", *design, "--task", "matching", "--out", tmp_path)[1]
+    assert re.search(r"\nMatching\n.* near +far\n.*\nmemory +cut +0 +1 +1\n", out)
+    assert "Sorting" not in out

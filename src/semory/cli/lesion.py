@@ -1,10 +1,13 @@
 """`semory lesion`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from semory.cli._model import DEFAULTS, ModelOptions, Words, chosen, listed, share
 from semory.cli._terminal import Format, progress, say, show
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def lesion(
@@ -58,7 +61,7 @@ def lesion(
         scheduler: The address of a Dask scheduler to run on.
         overwrite: Replace other results that the folder holds.
         by: Print the summary for each category, domain or level of familiarity.
-        format: How to print the summary. A table shows naming alone.
+        format: How to print the summary. A table shows naming, and the tasks that were asked for.
     """
     from semory.studies.lesions.run import lesion_study
 
@@ -81,10 +84,19 @@ def lesion(
         results = lesion_study(pictures, progress=step, **running, **design, **options.given())
     table = results.by(by) if by else results.table
     if format == "table":
-        naming = table.filter(table["measure"] != "settled", task="naming")
-        wide = naming.with_columns(naming["mean"].round(3))
-        table = wide.pivot(
-            "measure", index=["site", "damage", "severity", *([by] if by else [])], values="mean"
-        )
-    show(table, format)
+        asked = ["naming", *(results.settings.tasks if task else ()), "relearning"]
+        _show_tasks(table, [name for name in dict.fromkeys(asked) if name in table["task"]], by)
+    else:
+        show(table, format)
     say(f"The report is {out / 'report.html'}.")
+
+
+def _show_tasks(summary: "pl.DataFrame", tasks: list[str], by: str | None) -> None:
+    """A table for each task, with a column for each of its measures."""
+    cell = ["site", "damage", "severity", *([by] if by else [])]
+    for task in tasks:
+        if task != "naming":
+            print(f"\n{task.capitalize()}")
+        rows = summary.filter(summary["measure"] != "settled", task=task)
+        means = rows.with_columns(rows["mean"].round(3))
+        show(means.pivot("measure", index=cell, values="mean"), "table")
