@@ -1,8 +1,11 @@
 import numpy as np
+import polars as pl
 import pytest
 
 import semory
 from semory import InputError, Notice, Source
+from semory.files.patients import read_patients
+from semory.tables.roles import sharing
 
 NORMS = """concept,category,Known,feature,Feature Type
 dog,mammal,5,barks,other perceptual
@@ -78,9 +81,10 @@ def test_types_are_found_by_their_words(write):
     assert features("functional") == {"hunts mice"}
 
 
-@pytest.mark.parametrize("form", ["column", "file"])
+@pytest.mark.parametrize("form", ["column", "file", "frame"])
 def test_a_study_file_keeps_familiarity(write, tmp_path, form):
     norms, rated = write(NORMS), write("concept,rating\nbat,2\ndog,5\nowl,3", "r.csv")
+    rated = pl.read_csv(rated) if form == "frame" else rated
     given = (
         {"familiarity": "Known"}
         if form == "column"
@@ -92,3 +96,19 @@ def test_a_study_file_keeps_familiarity(write, tmp_path, form):
     )
     assert set(first.trials["familiarity"]) == {2, 3, 5}
     assert semory.lesion_study(tmp_path / "out" / "study.toml").trials.equals(first.trials)
+
+
+def test_the_bundled_norms_have_a_column_too():
+    named, usual = (Source(familiarity=each).read("clinical") for each in ("Familiarity", None))
+    assert named.fingerprint() == usual.fingerprint()
+    with pytest.raises(InputError, match="column 'fame'"):
+        Source(familiarity="fame").read("clinical")
+
+
+def test_a_column_of_ratings_goes_with_roles_for_other_tables(write):
+    with sharing({"Test 3": "matching"}) as roles:
+        source = Source(norms=write(NORMS), familiarity="Known", columns=roles)
+        assert source.read("clinical").familiarity.tolist() == [2, 5, 3]
+        with pytest.raises(InputError, match="fame"), pytest.warns(Notice, match="Known"):
+            Source(norms=write(NORMS), familiarity="fame", columns=roles).read("clinical")
+        read_patients(write("patient,Test 3\nA,5/8", "p.csv"), None, columns=roles)

@@ -1,5 +1,6 @@
 """From the files that a user names to the material that a model learns."""
 
+import copy
 import functools
 import os
 from collections.abc import Mapping, Sequence
@@ -66,16 +67,17 @@ class Source:
 
     def read(self, preset: str = "paper") -> Material:
         """Read the files. With the clinical preset the bundled pictures bring their own norms."""
-        heading = familiarity.heading_in(self.familiarity, self.norms is not None)
-        given = {**(self.columns or {}), heading: "familiarity"} if heading else self.columns
-        with sharing(given) as columns:
+        bundled = preset == "clinical" and self.has_pictures and self.pictures is None
+        heading = familiarity.heading_in(self.familiarity, bundled or self.norms is not None)
+        with sharing(self.columns) as columns:
             source = replace(self, columns=columns)
             norms = None
             if self.norms is not None:
-                norms = read_norms(self.norms, self.threshold, columns, self.encoding)
+                roles = _with_heading(columns, heading)
+                norms = read_norms(self.norms, self.threshold, roles, self.encoding)
             material = source._items(norms)
-            if preset == "clinical" and self.has_pictures and self.pictures is None:
-                norms = read_norms(_BUNDLED_NORMS)
+            if bundled:
+                norms = read_norms(_BUNDLED_NORMS, columns=_with_heading(None, heading))
                 tree = source._hierarchy(material.hierarchy.concepts, [norms.columns])
                 material = replace(material, hierarchy=tree)
             tables = source._ratings(norms, heading)
@@ -91,6 +93,8 @@ class Source:
         """The tables that give familiarity. A column that was not asked for must be numbers."""
         if self.familiarity is not None and not heading:
             return familiarity.read_ratings(self.familiarity, self.columns, self.encoding)
+        if norms and heading:
+            norms.columns.table.column(heading, places=True)  # Refuses one that is not there.
         column = norms.columns.get("familiarity") if norms else None
         if norms and column and (heading or norms.columns.table.holds(column, NUMBERS)):
             return [norms.columns]
@@ -168,6 +172,15 @@ class Source:
             if not self.has_pictures:
                 raise InputError("encoder goes with pictures, and not with vectors or words.")
             object.__setattr__(self, "encoder", _spelt_out(self.encoder))
+
+
+def _with_heading(columns: Given, heading: str | None) -> Given:
+    """The roles of the norms' columns. A copy of shared roles still records which were used."""
+    if heading is None:
+        return columns
+    roles = copy.copy(columns) if isinstance(columns, dict) else {}
+    roles[heading] = "familiarity"
+    return roles
 
 
 def _spelt_out(encoder: object) -> str:

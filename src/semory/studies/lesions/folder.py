@@ -39,7 +39,7 @@ class StudyFolder:
     ) -> Iterator[Self]:
         """Hold the folder, and write the file that reruns the study, with this very `encoder`."""
         options, copies = dict(study.recorded), {}
-        for key in PATHS:  # Material that came from memory must be there for a rerun.
+        for key in (*PATHS, "familiarity"):  # What came from memory must be there for a rerun.
             if options.get(key) is not None and not _is_paths(options[key]):
                 copy = path / f"study-{key}.{_suffix(options[key])}"
                 copies[copy], options[key] = options[key], copy
