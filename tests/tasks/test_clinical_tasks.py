@@ -110,6 +110,11 @@ def test_activation_spreads_through_shared_features(model):
     assert np.corrcoef(reached.ravel(), plain.ravel())[0, 1] > 0.98
 
 
+def test_a_description_that_nothing_meets_is_pointed_out(model):
+    with pytest.warns(semory.Notice, match="No concept meets all of '[^']*strings[^']*', so"):
+        name_described(model, ["has(?it, antlers)", "has(?it, antlers), has(?it, strings)"])
+
+
 def test_a_description_is_named_until_the_memory_fails(model):
     queries = ["has(?it, antlers), can(?it, run)", "has(?it, strings), has(?it, pillar)"]
     assert name_described(model, queries).table["response"].to_list() == ["deer", "harp"]

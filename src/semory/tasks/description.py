@@ -11,7 +11,7 @@ from semory.attractor.lesions import Lesion
 from semory.attractor.model import AttractorModel
 from semory.attractor.patterns import Semantics
 from semory.core.arrays import Array
-from semory.core.errors import InputError, QueryError
+from semory.core.errors import InputError, QueryError, listing, notice
 from semory.core.result import Result
 from semory.multichannel.notation.syntax import Formula, atom
 from semory.tasks.cohort import Cohort, Scores
@@ -48,6 +48,10 @@ def name_described(
     if not any(concept in network.nodes for concept in model.concepts):
         raise InputError("The facts say nothing of the model's concepts. Give facts of your own.")
     shares = _shares(activation(network, queries, model.concepts, cycles=2))
+    met = network.ask_many(queries, "it", top=0, workers=1).table.filter("exact")
+    met = met.filter(pl.col("answer").is_in(model.concepts))
+    if unmet := [text for place, text in enumerate(queries, 1) if place not in met["query"]]:
+        notice(f"No concept meets all of {listing(unmet)}, so the nearest cue the memory.")
     trials = Cohort(model, Lesion("memory", 0), seed=seed).think_of("description", shares)
     columns = {"description": queries, **responses(model, trials.named[0]), "time": trials.time[0]}
     return Result(table=pl.DataFrame(columns), settings={"lesions": model.lesions}, seed=seed)
