@@ -375,3 +375,18 @@ def test_patients_are_not_held_to_the_controls_of_other_tests(read):
         read(text + "controls,GNT,20/30")
     patients = read(text + "controls,GNT,20/30", columns={"BNT": "ignore"})
     assert patients.scores["items"].to_list() == [30, 30]
+
+
+def test_plurals_and_lead_ins_do_not_make_a_name_wrong(read):
+    said = {"fox": "foxes", "axe": "axes", "mouse": "Mice", "cherry": "cherries", "tie": "ties"}
+    said |= {"tomato": "tomatoes", "shoe": "shoes", "brush": "brushes", "horse": "horses"}
+    said |= {"glass": "glasses", "dog": "It's a dog", "knife": "knives", "cat": "no idea"}
+    patients = read("target,response\n" + "\n".join(map(",".join, said.items())))
+    assert counts_of(patients) == [[12, 0, 0, 0, 1]]
+
+
+def test_a_tasks_name_may_give_its_items_and_choices(read):
+    lines = read("id,task,score\nA,naming (/64),20\nA,fluency,NT")
+    assert scores_of(lines) == [("A", "naming", None, 20, 64), ("A", "fluency", None, None, None)]
+    single = read("task,target,correct\nCCT words,dog,1\nCCT words,cat,0")
+    assert scores_of(single) == [("1", "association-words", 4, 1, 2)]

@@ -1,16 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.lesions import CutSeries
 from semory.attractor.training import Trainer
 from semory.core.errors import InputError, Notice
 from semory.files.material_source import Source
+from semory.files.patients import read_patients
 from semory.files.patients.records import KINDS
 from semory.studies.lesions.run import lesion_study
 from semory.studies.patients import simulating
-from semory.studies.patients.fitting import fit, fit_tasks
+from semory.studies.patients.fitting import fit, fit_tasks, fitted
 from semory.studies.patients.likelihood import concept_odds
 from semory.studies.patients.measures import Measure
 
@@ -301,3 +305,19 @@ def test_a_course_follows_the_dates(dates):
 def test_dates_that_could_be_in_either_order_are_pointed_out():
     with pytest.warns(Notice, match="day or the month first"):
         assert dated("01/06/2021", "02/03/2021").course["test"][0] == "01/06/2021"
+
+
+def test_matching_without_categories_is_pointed_out():
+    known = simulating.simulations(Source(), simulating.settings_for(), 0)
+    concepts = known.hierarchy.concepts
+    flat = replace(known, hierarchy=Hierarchy(concepts, (("all",) * len(concepts),)))
+    with pytest.warns(Notice, match="foils in matching are unrelated"):
+        fitted(read_patients(battery(a=[30, 40]), None), flat)
+
+
+def test_a_fluency_far_above_the_healthy_count_needs_controls():
+    lines = [{"patient": "A", "task": "fluency", "score": 110}]
+    with pytest.raises(InputError, match="several categories"):
+        fit(lines)
+    result = fit([*lines, {"patient": "controls", "task": "fluency", "score": 115}])
+    assert result.counts["observed"].to_list() == pytest.approx([110])

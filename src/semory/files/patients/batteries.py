@@ -36,7 +36,7 @@ CHOICES = Role("choices", "(n|num|number|of)*(choice|alternative|option)")
 _SCORE = Role(
     "score",
     "rawscore|raw (n|num|number|total)*correct result|value "
-    f"({PERCENT}|prop(ortion)?)(correct|score)?|(score|correct)({PERCENT})|accuracy",
+    f"({PERCENT}|prop(ortion)?)(correct|score)?|(score|correct)({PERCENT})|accuracy mean",
 )
 _SD = Role("sd", "std|stdev|standarddeviation")
 LONG = (TASK, _SCORE, *LABELS, GROUP, ITEMS, CHOICES, _SD)
@@ -44,6 +44,7 @@ WIDE = (*TASK_ROLES, *LABELS, GROUP, *KIND_ROLES, ITEMS, CHOICES)
 
 _TASKS = [role.name for role in TASK_ROLES]
 _OUT_OF = r"^(.+?)\s*(?:/|out of|of)\s*(\d+)$"
+_NOT_GIVEN = r"(?i)^(n[./]?[td]\.?|not (tested|done|given|administered))$"
 _WITH_SD = r"^(.+?)\s*(?:\(|±|\+/-)\s*([\d.,]+)%?\)?$"
 
 
@@ -54,6 +55,7 @@ def from_lines(found: Columns, items: int | None, given: Given) -> Patients:
     table, measures = known_tasks(found.table, found["task"], given)
     found = replace(found, table=table)
     labels, lengths = labels_of(found), _numbers(found, "items", 1)
+    lengths = np.where(np.isnan(lengths), _items_in(table.text(found["task"])), lengths)
     spread = _numbers(found, "sd", 0, whole=False)
     lines = _scores(table, labels, found["score"], lengths, items, spread).with_columns(
         task=table.text(found["task"]).str.to_lowercase(),
@@ -76,10 +78,11 @@ def from_columns(found: Columns, items: int | None) -> Patients:
         lengths = responses.sum(axis=1)
     for name in found.all(*_TASKS, "correct", *ERRORS):
         measure = "naming" if found.role_of[name] == "correct" else found.role_of[name]
-        heading = pl.Series([name]).str.extract(r"(?i)(?:[/(\[=]|of|max)\s*(\d+)").cast(pl.Float64)
+        known = _items_in(pl.repeat(name, len(table), eager=True))
         shared = measure in ("naming", *ERRORS) or not found.all("correct", *ERRORS)
-        known = np.full(len(table), heading[0] or np.nan)
-        part = _scores(table, labels, name, lengths if shared and not heading[0] else known, items)
+        part = _scores(
+            table, labels, name, lengths if shared and not known[0] > 0 else known, items
+        )
         own = pl.when(measure == "matching").then(choices)
         parts.append(part.with_columns(task=pl.lit(name), measure=pl.lit(measure), choices=own))
     return _gathered(table, labels, pl.concat(parts).sort("line", maintain_order=True))
@@ -115,6 +118,11 @@ def _numbers(found: Columns, role: str, low: int, whole: bool = True) -> Array:
     return np.full(len(found.table), np.nan)
 
 
+def _items_in(names: pl.Series) -> Array:
+    """The items that tasks' names give, as in `naming (/64)`, or NaN."""
+    return names.str.extract(r"(?i)(?:[/(\[=]|of|max)\s*(\d+)").cast(pl.Float64).to_numpy()
+
+
 def _scores(
     table: Table,
     labels: pl.DataFrame,
@@ -133,6 +141,7 @@ def _scores(
         return column.numbers(name, low=0, high=MOST_ITEMS, missing=np.nan)
 
     text, control = table.text(name, missing=True), labels["control"]
+    text = text.set(text.str.contains(_NOT_GIVEN).fill_null(False), None)
     beside = numbers(text.str.extract(_WITH_SD, 2).set(~control, None))
     text = text.str.replace(_WITH_SD, "$1").zip_with(control, text)
     out_of = text.str.extract(_OUT_OF, 2).cast(pl.Float64).to_numpy()
@@ -166,7 +175,7 @@ def _gathered(table: Table, who: pl.DataFrame, lines: pl.DataFrame) -> Patients:
     """Check the scores, and give each its row."""
     spread = spread_lines(who)
     labels, rows = numbered(who.filter(~spread))
-    lines = lines.hstack(who[lines["line"]]).with_columns(choices=_own_choices(lines))
+    lines = lines.hstack(who[lines["line"]]).with_columns(choices=own_choices(lines))
     lines = _with_spreads(table, lines, spread[lines["line"]])
     lines = lines.with_columns(row=rows[((~spread).cum_sum() - 1)[lines["line"]]])
     lines = lines.hstack(as_scores(lines).drop(lines.columns, strict=False))
@@ -194,7 +203,7 @@ def _gathered(table: Table, who: pl.DataFrame, lines: pl.DataFrame) -> Patients:
     return Patients(labels, pl.concat([as_scores(pooled), as_scores(wanted)]))
 
 
-def _own_choices(lines: pl.DataFrame) -> pl.Expr:
+def own_choices(lines: pl.DataFrame) -> pl.Expr:
     """The number of choices that is given, or else that of the published test."""
     names = lines["task"].unique()
     own = {

@@ -9,7 +9,7 @@ import polars as pl
 from semory.attractor import scoring
 from semory.attractor.hierarchy import Hierarchy
 from semory.core.errors import listing, notice
-from semory.files.patients.batteries import CHOICES, TASK, known_tasks
+from semory.files.patients.batteries import CHOICES, TASK, known_tasks, own_choices
 from semory.files.patients.records import (
     ERRORS,
     GROUP,
@@ -31,7 +31,11 @@ _ACCURACY = Role("accuracy", "acc|corr|correct|iscorrect score")
 ROLES = (_TARGET, _RESPONSE, _ACCURACY, TASK, *LABELS, GROUP, CHOICES)
 
 _SILENCE = {"", "na", "n a", "nr", "dk", "none", "nothing", "pass", "omission"}
-_SILENCE |= {"no response", "no answer", "don t know", "dont know", "i don t know"}
+_SILENCE |= {"no response", "no answer", "don t know", "dont know", "i don t know", "no idea"}
+_LEAD_IN = r"^((it|that|this) (is|s) )?((an?|the) )?"
+_PLURALS = {"mice": "mouse", "geese": "goose", "teeth": "tooth", "feet": "foot", "oxen": "ox"}
+_PLURALS |= {"lice": "louse", "children": "child", "men": "man", "women": "woman", "buses": "bus"}
+_PLURALS |= {"knives": "knife", "leaves": "leaf", "wolves": "wolf", "scarves": "scarf"}
 _MARKS = dict.fromkeys(("true", "yes", "y", "correct", "right"), "1")
 _MARKS |= dict.fromkeys(("false", "no", "n", "incorrect", "wrong"), "0")
 _UNRECORDED = "(not recorded)"
@@ -58,6 +62,9 @@ def from_responses(found: Columns, hierarchy: Hierarchy, given: Given) -> Patien
     lines = _scored(table.text(found["target"]), said, hierarchy).with_columns(
         row=rows, measure=tasks, choices=pl.Series(choices, nan_to_null=True)
     )
+    if name := found.get("task"):
+        lines = lines.with_columns(task=table.text(name))
+        lines = lines.with_columns(choices=own_choices(lines))
     if name := found.get("accuracy"):
         lines = lines.with_columns(kind=_as_marked(table, name))
     right, naming = pl.col("kind").eq_missing("correct"), lines.filter(measure="naming")
@@ -114,7 +121,10 @@ def _key(text: str) -> str:
     """A name without its letter case, article and plural, or a picture's folder and ending."""
     bare = re.sub(r"^(.*[/\\])?(.+)\.(png|jpe?g|bmp|gif|tiff?)$", r"\2", folded(text))
     words = re.sub(r"[\W_]+", " ", bare).strip()
-    return re.sub(r"^(an?|the) |(?<=ss)es$|(?<=\w[^s])s$", "", words)
+    words = re.sub(r"\w+$", lambda last: _PLURALS.get(last[0], last[0]), words)
+    single = re.sub(rf"{_LEAD_IN}|(?<=\w[^s])s$", "", words)
+    # What is left of -es and -ies is dropped from singulars too, so axe and axes stay alike.
+    return re.sub(r"(?<=\w\w)ie$", "y", re.sub(r"(ss|x|ch|sh|\w\wo)e$", r"\1", single))
 
 
 def _errors(naming: pl.DataFrame) -> pl.DataFrame:

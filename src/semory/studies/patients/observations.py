@@ -86,6 +86,11 @@ def _of_known_tasks(scores: pl.DataFrame, simulated: Simulations) -> pl.DataFram
     if not known.all():
         lacking = listing(scores["measure"].filter(~known).unique(maintain_order=True))
         notice(f"The simulations of this model do not score {lacking}, so the fit goes without.")
+    if not simulated.hierarchy.categorised and "matching" in scores["measure"]:
+        notice(
+            "The model has no categories, so its foils in matching are unrelated to the target. "
+            "A test with related foils is harder. To compare with one, give --categories."
+        )
     return scores.filter(known)
 
 
@@ -113,7 +118,14 @@ def _with_fluency_items(scores: pl.DataFrame) -> pl.DataFrame:
     said = pl.col("score").filter(fluency & pl.col("control")).mean()
     usual = pl.coalesce(*([said.over("test")] if "test" in scores else []), said, HEALTHY_FLUENCY)
     most = (FLUENCY_SCALE * usual).round().clip(1)
-    return scores.with_columns(items=pl.when(fluency).then(most).otherwise("items"))
+    scores = scores.with_columns(items=pl.when(fluency).then(most).otherwise("items"))
+    beyond = scores.filter(fluency, pl.col("score") > pl.col("items"))
+    for patient, words in beyond.select("patient", "score").rows()[:1]:
+        raise InputError(
+            f"The fluency of {patient!r}, {words:g} words, is over {FLUENCY_SCALE} times the "
+            "healthy count. For a total over several categories, give the controls' total too."
+        )
+    return scores
 
 
 def _tested(labels: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
