@@ -11,11 +11,9 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 import semory
-from benchmarks import graphs, nell
-from semory.prediction.evaluation import calibration_error
+from benchmarks import nell
 
 GRAPHS = ["umls", "kinship", "codex-s", "wn18rr", "fb15k-237", "nell-betae", "inductive"]
 
@@ -38,42 +36,22 @@ def new_nodes(splits, valid):
 
 def single_facts(network, folder, split):
     known = [folder / "valid.tsv", folder / "test.tsv"]
-    result = semory.evaluate(network, folder / f"{split}.tsv", known)
-    table = result.table
-    _, _, *figures = table.row(-1)
-    named = (
-        f"{name} {figure:.3f}" for name, figure in zip(table.columns[2:], figures, strict=True)
-    )
-    print(f"{folder.name:12}", *named, unlinked(result.ranks, folder), sep="  ", flush=True)
-
-
-def unlinked(ranks, folder):
-    """Calibration without first answers that a training fact already links to the given node."""
-    pairs = graphs.facts(folder.parents[1], folder.name).select("subject", "object")
-    linked = set(map(frozenset, pairs.iter_rows()))
-    given = pl.when(missing="object").then("subject").otherwise("object")
-    questions = ranks.with_columns(given=given).unique(["given", "relation", "missing"])
-    firsts = questions.select("given", "first", "first_score", "first_right").drop_nulls().rows()
-    rest = [(score, right) for *pair, score, right in firsts if frozenset(pair) not in linked]
-    error = calibration_error(*np.array(rest).reshape(-1, 2).T)
-    return f"on the {len(rest) / len(firsts):.0%} unlinked {error:.3f}"
+    both = semory.evaluate(network, folder / f"{split}.tsv", known).table.row(-1, named=True)
+    named = (f"{name} {both[name]:.3f}" for name in ("mrr", "hits@1", "hits@3", "hits@10"))
+    print(f"{folder.name:12}", *named, sep="  ", flush=True)
 
 
 def whole_queries(network, folder, most):
-    """The five types that make the usual mean are scored in full, and the others on a sample."""
+    """The first five types make the usual mean."""
     with gzip.open(folder / "test-queries.jsonl.gz") as lines:
         queries = list(map(json.loads, lines))
     means = []
     for kind in nell.TYPES:
         some = [query for query in queries if query["type"] == kind]
-        if len(means) >= 5 and most < len(some):
+        if 0 < most < len(some):
             some = [some[i] for i in sorted(random.Random(0).sample(range(len(some)), most))]
-        mrr, error = nell.score(network, some)
-        print(
-            f"{kind:4}{len(some):7,} queries  mrr {100 * mrr:.1f}  calibration_error {error:.3f}",
-            flush=True,
-        )
-        means.append(mrr)
+        means.append(nell.score(network, some))
+        print(f"{kind:4}{len(some):7,} queries  mrr {100 * means[-1]:.1f}", flush=True)
         if len(means) == 5:
             print(f"mean of these five: {100 * np.mean(means):.1f}")
 
@@ -84,7 +62,7 @@ def main():
     parser.add_argument("graphs", nargs="*", default=GRAPHS)
     parser.add_argument("--valid", action="store_true", help="learn from valid.tsv too")
     parser.add_argument("--split", choices=["test", "valid"], default="test")
-    parser.add_argument("--queries", type=int, default=500, help="of each of NELL's other types")
+    parser.add_argument("--queries", type=int, default=0, help="a sample of each of NELL's types")
     given = parser.parse_args()
     if given.valid and given.split == "valid":
         parser.error("facts that are learned from cannot be scored too")

@@ -1,4 +1,4 @@
-"""Learning FB15k-237, and answering from it."""
+"""Learning FB15k-237, evaluating it, and answering from it."""
 
 import time
 from pathlib import Path
@@ -9,7 +9,7 @@ import semory
 from benchmarks.graphs import facts
 from benchmarks.harness import Row, peak_memory
 
-SIZE = "FB15k-237"
+SIZE, TWICE = "FB15k-237", "2x release 0.1.0"
 
 
 def rows(data):
@@ -17,9 +17,11 @@ def rows(data):
     stored, learned = semory.Network.from_facts(facts(Path(data), "fb15k-237")), []
     began = time.perf_counter()
     peak = peak_memory(lambda: learned.append(semory.learn(stored)))
-    yield Row(
-        "Learn link prediction", SIZE, time.perf_counter() - began, memory=peak, must="5 min, 4 GB"
-    )
+    yield Row("Learn link prediction", SIZE, time.perf_counter() - began, memory=peak, must=TWICE)
+    test, valid = (facts(Path(data), "fb15k-237", split) for split in ("test", "valid"))
+    began = time.perf_counter()
+    semory.evaluate(learned[0], test, [valid])
+    yield Row("Evaluate link prediction", SIZE, time.perf_counter() - began, must=TWICE)
 
     x, (network,) = semory.Variable("x"), learned
     asked = [

@@ -8,8 +8,6 @@ import itertools
 
 import numpy as np
 
-from semory.prediction.evaluation import calibration_error
-
 TYPES = ["1p", "2p", "3p", "2i", "3i", "ip", "pi", "2u", "up", "2in", "3in", "inp", "pin", "pni"]
 
 
@@ -30,8 +28,8 @@ def notation(query, end="?x", fresh=None):
 
 
 def score(network, queries):
-    """The mean over queries of the hard answers' filtered MRR, and the calibration error."""
-    means, firsts = [], []
+    """The mean over queries of the hard answers' filtered MRR."""
+    means = []
     for begin in range(0, len(queries), 200):
         some = queries[begin : begin + 200]
         top = 1000 + max(len(each["easy"]) + len(each["hard"]) for each in some)
@@ -44,6 +42,4 @@ def score(network, queries):
             rivals, hard = ranks[~true], ranks[np.isin(nodes, query["hard"])]
             filtered = 1 + (rivals.searchsorted(hard) + rivals.searchsorted(hard, "right")) / 2
             means.append((1 / filtered).sum() / len(query["hard"]))
-            inferred = np.flatnonzero(~rows["exact"].to_numpy())[:1]
-            firsts += zip(rows["score"].to_numpy()[inferred], true[inferred], strict=True)
-    return np.mean(means), calibration_error(*np.array(firsts).T)
+    return np.mean(means)
