@@ -16,7 +16,7 @@ import polars as pl
 from semory.attractor.lesions import CutSeries, Lesion
 from semory.attractor.training import Trainer
 from semory.core.errors import Notice
-from semory.files.material_source import Source
+from semory.files.material.source import Source
 from semory.files.patients.records import KINDS
 from semory.studies.patients.fitting import fit
 from semory.studies.patients.healthy import DISPERSION

@@ -21,8 +21,8 @@ import semory
 from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.perception import encoded, perceive
 from semory.attractor.training import train
-from semory.files.encoders import read_for
-from semory.files.vision_models import RECOMMENDED
+from semory.files.pictures.encoders import read_for
+from semory.files.pictures.vision_models import RECOMMENDED
 
 FOLDS, GROUPS = 5, 4
 

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from semory.core.errors import Notice
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.studies.priming.experiment import priming_experiment
 from semory.studies.priming.fan import fan_effect
 from semory.studies.priming.runs import prime_each

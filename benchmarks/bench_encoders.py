@@ -12,8 +12,8 @@ from transformers import AutoImageProcessor, AutoModel
 
 from benchmarks.harness import Row, timed
 from semory.attractor.edges import edges
-from semory.files.picture_folders import read_folder
-from semory.files.vision_models import RECOMMENDED, embed, find_model
+from semory.files.pictures.folders import read_folder
+from semory.files.pictures.vision_models import RECOMMENDED, embed, find_model
 
 BATCH = 16
 

@@ -15,7 +15,7 @@ import polars as pl
 from benchmarks.graphs import COLUMNS
 from benchmarks.harness import Row, process, timed
 from semory.core.errors import Notice
-from semory.files.facts import read_facts
+from semory.files.graphs.facts import read_facts
 from semory.files.saved import load, save
 
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 import semory
 from benchmarks import attractor_peers as plain
 from benchmarks.harness import Row, command, peak_memory, timed
-from semory.files.pictures import read_pictures
+from semory.files.pictures.grids import read_pictures
 from semory.report.lesion_study import page
 
 SEVERITIES = np.round(np.linspace(0.07, 0.7, 10), 2).tolist()

@@ -13,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from benchmarks.accuracy_patients import counted, simulated
 from benchmarks.harness import Row, command, peak_memory, timed
-from semory.files.material_source import Source
+from semory.files.material.source import Source
 from semory.files.patients.records import KINDS
 from semory.studies.lesions.run import lesion_study
 from semory.studies.patients.fitting import fit

@@ -15,7 +15,7 @@ from benchmarks.harness import Row, peak_memory, timed
 from semory import FeatureMap, Semantics
 from semory.attractor.pathway import Pathway
 from semory.attractor.perception import versions
-from semory.files.picture_folders import read_folder
+from semory.files.pictures.folders import read_folder
 
 # A map is as good as ours if its errors are within these of ours.
 QUANTISATION, TOPOGRAPHIC = 0.01, 0.01

@@ -12,7 +12,7 @@ from scipy import sparse
 from benchmarks import graphs
 from benchmarks.bench_spread import best_batch, random_network
 from benchmarks.harness import Row, peak_memory, timed
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.studies.priming.experiment import priming_experiment
 from semory.studies.priming.runs import prime, prime_each
 

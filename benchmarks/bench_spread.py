@@ -11,7 +11,7 @@ from scipy import sparse
 
 from benchmarks import graphs
 from benchmarks.harness import Row, peak_memory, timed
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.multichannel.network import Network
 
 CYCLES, BATCH = 10, 256

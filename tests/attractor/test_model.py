@@ -11,7 +11,7 @@ from semory.attractor.material import Material
 from semory.attractor.settings import Settings
 from semory.attractor.training import train
 from semory.core.errors import InputError, Notice, TrainingError
-from semory.files.picture_folders import read_folder
+from semory.files.pictures.folders import read_folder
 from semory.files.saved import load, save
 
 SITES = Settings().sites

@@ -7,7 +7,7 @@ from semory.attractor.edges import CELLS, DIRECTIONS, edges
 from semory.attractor.evidence import Examples
 from semory.attractor.perception import perceive
 from semory.core.errors import InputError
-from semory.files.picture_folders import read_folder
+from semory.files.pictures.folders import read_folder
 
 
 @pytest.fixture(scope="module")

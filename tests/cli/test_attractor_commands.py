@@ -6,7 +6,7 @@ import re
 import polars as pl
 import pytest
 
-from semory.files.picture_folders import BUNDLED
+from semory.files.pictures.folders import BUNDLED
 from semory.studies.replication.experiments import replicate
 
 DEER = BUNDLED / "animals/deer/noto_deer.png"

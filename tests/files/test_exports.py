@@ -13,7 +13,7 @@ import pytest
 import semory
 from semory import ColumnError, InputError, Notice, read_facts, read_links
 from semory.cli import main
-from semory.files.norms import read_norms
+from semory.files.material.norms import read_norms
 from semory.tables.cells import parse_numbers
 from semory.tables.sources import read_table
 

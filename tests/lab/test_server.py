@@ -152,7 +152,7 @@ def test_the_lab_uses_the_public_api_and_the_notation_and_little_else():
         "semory.core.digest.digest",
         "semory.files.cache.cached_table",
         "semory.files.cache.simulation_code",
-        "semory.files.pictures.read_in_colour",
-        "semory.files.vision_models.RECOMMENDED",
+        "semory.files.pictures.grids.read_in_colour",
+        "semory.files.pictures.vision_models.RECOMMENDED",
         "semory.tasks.battery.administer",
     }

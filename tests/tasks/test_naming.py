@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from semory.core.errors import InputError, QueryError
-from semory.files.model_training import train
-from semory.files.picture_folders import bundled_pictures
-from semory.files.pictures import read_picture
+from semory.files.material.training import train
+from semory.files.pictures.folders import bundled_pictures
+from semory.files.pictures.grids import read_picture
 from semory.tasks.knowledge import ask, bundled_facts, sources
 from semory.tasks.naming import name
 from semory.tasks.observation import observe

@@ -39,14 +39,14 @@ class FactOptions(TableOptions):
 
     def read(self, path: Path) -> "Network":
         """The network in a file of facts, or in a saved one."""
-        from semory.files.facts import read_facts
+        from semory.files.graphs.facts import read_facts
 
         return read_facts(path, **self.for_reader())
 
     @contextmanager
     def shared(self) -> Iterator[Callable[..., "Network"]]:
         """A reader of several files, each of which takes the --column options that fit it."""
-        from semory.files.facts import read_facts
+        from semory.files.graphs.facts import read_facts
         from semory.tables.roles import sharing
 
         options = self.for_reader()

@@ -51,7 +51,7 @@ def name(
         format: How to print the responses.
     """
     from semory.attractor.model import AttractorModel
-    from semory.files.facts import read_facts
+    from semory.files.graphs.facts import read_facts
     from semory.files.saved import load
     from semory.tables.roles import sharing
     from semory.tasks import naming

@@ -143,7 +143,7 @@ def prime(
     _refuse((start or starts) and amount is not None, "--amount", "--each or --items")
     settings, inputs = spreading.settings(), starts or [_input(text) for text in start]
 
-    from semory.files.links import read_links
+    from semory.files.graphs.links import read_links
     from semory.studies.priming import runs
     from semory.studies.priming.experiment import priming_experiment
     from semory.tables.roles import sharing

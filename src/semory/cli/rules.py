@@ -16,7 +16,7 @@ def rules(
         top: How many rules to list for each relation. 0 lists all.
         format: How to print the rules.
     """
-    from semory.files.facts import read_facts
+    from semory.files.graphs.facts import read_facts
     from semory.prediction.rule_table import learned_rules
 
     show(learned_rules(read_facts(network), relation, top).table, format)

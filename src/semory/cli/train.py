@@ -28,14 +28,12 @@ def train(
     """
     import polars as pl
 
-    from semory.files import model_training
+    from semory.files.material import training
     from semory.files.saved import check_place, save
 
     check_place(out)
     with progress("Training"):
-        model = model_training.train(
-            pictures, seed=seed, held_out=not skip_held_out, **options.given()
-        )
+        model = training.train(pictures, seed=seed, held_out=not skip_held_out, **options.given())
     save(model, out)
     show(pl.DataFrame(list(model.accuracy.items()), ["items", "accuracy"], orient="row"), format)
     say(f"Saved {len(model.concepts):,} concepts, from {len(model.items):,} items, to {out}.")

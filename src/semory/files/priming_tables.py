@@ -11,7 +11,7 @@ import polars as pl
 
 from semory.core.arrays import F64, I64
 from semory.core.errors import InputError, listing, notice, suggestion
-from semory.files.categories import spellings
+from semory.files.material.categories import spellings
 from semory.multichannel.spreading.time_course import MOST_AMOUNT, MOST_STEPS, check_amount
 from semory.tables.cells import cell_text
 from semory.tables.headers import folded

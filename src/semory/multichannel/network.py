@@ -38,7 +38,7 @@ class Network(Store):
     @classmethod
     def from_facts(cls, facts: Any) -> "Network":
         """Store facts: rows of (subject, relation, object), a data frame, a graph or notation."""
-        store = above("files.facts_in_memory").as_network(facts)
+        store = above("files.graphs.facts_in_memory").as_network(facts)
         return cls(store.nodes, store.relations, store.graph, rules=store.rules)
 
     def ask(
@@ -145,7 +145,7 @@ class Network(Store):
 
         Labels and learned strengths carry over.
         """
-        more = above("files.edits").to_add(self, facts)
+        more = above("files.graphs.edits").to_add(self, facts)
         return with_rules(editing.added(self, more), more.rules)
 
     def with_rdfs(self) -> "Network":
@@ -163,7 +163,7 @@ class Network(Store):
             columns: The roles of a table's columns, where their headings do not say.
             encoding: That of a text file.
         """
-        given = above("files.labels").labels_for(self, labels, columns, encoding)
+        given = above("files.graphs.labels").labels_for(self, labels, columns, encoding)
         nodes = replace(self.nodes, glossary=self.glossary.merged(given))
         return checked(replace(self, nodes=nodes))
 
@@ -174,7 +174,7 @@ class Network(Store):
         A rule goes if it is given as `rules` has it.
         A name with no fact left stays known to this network, but is not saved.
         """
-        doomed = above("files.edits").to_remove(self, facts)
+        doomed = above("files.graphs.edits").to_remove(self, facts)
         return without_rules(editing.removed(self, doomed), doomed.rules)
 
     def lesion(self, severity: float, seed: int = 0) -> "Network":

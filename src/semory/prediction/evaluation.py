@@ -178,7 +178,7 @@ def _discrimination(
 
 def _two_place(network: Network, source: Any) -> pl.DataFrame:
     """The distinct two-place facts of a file or of rows, in order."""
-    store = above("files.edits").read_in_names_of(network, source)
+    store = above("files.graphs.edits").read_in_names_of(network, source)
     subject, relation, object_, _ = store.graph.triples()
     plain = relation >= store.relations.hidden
     if len(store) > plain.sum():

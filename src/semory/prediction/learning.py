@@ -59,9 +59,9 @@ def learn(
     stream(seed)  # Refuse a bad seed before any work.
     if missing is not None and (missing := proportion(missing, "missing")) == 1:
         raise InputError("missing must be below 1: the facts that are stored are not missing.")
-    valid = None if valid is None else above("files.edits").read_in_names_of(network, valid)
+    valid = None if valid is None else above("files.graphs.edits").read_in_names_of(network, valid)
     if reuse is not None:
-        network = _reusing(network, above("files.facts").read_facts(reuse))
+        network = _reusing(network, above("files.graphs.facts").read_facts(reuse))
         if valid is None and missing is None:
             return network
         return recalibrated(network, valid, missing, seed, workers)

@@ -17,7 +17,7 @@ import polars as pl
 from semory.attractor.model import AttractorModel
 from semory.core.arrays import Array
 from semory.core.errors import InputError, QueryError, listing
-from semory.files.facts import read_facts
+from semory.files.graphs.facts import read_facts
 from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Variable, atom
 from semory.multichannel.query.lookup import look_up

@@ -12,7 +12,7 @@ from semory.attractor.perception import map_of
 from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.result import Result
-from semory.files.pictures import read_picture
+from semory.files.pictures.grids import read_picture
 from semory.tables.roles import Given
 from semory.tasks.knowledge import ask, facts_for, knowledge, sources
 from semory.tasks.naming import responses

@@ -12,9 +12,9 @@ from semory.attractor.validation import numbers
 from semory.core.arrays import Array
 from semory.core.errors import InputError, suggestion
 from semory.core.text import tidy_name
-from semory.files.encoders import read_for
-from semory.files.picture_folders import pictures_in
-from semory.files.vectors import read_vectors, vector_names
+from semory.files.material.vectors import read_vectors, vector_names
+from semory.files.pictures.encoders import read_for
+from semory.files.pictures.folders import pictures_in
 from semory.tables.roles import Given
 
 

@@ -7,7 +7,7 @@ import pytest
 import semory
 from semory import InputError, QueryError
 from semory.cli import main
-from semory.files.edits import read_in_names_of
+from semory.files.graphs.edits import read_in_names_of
 from semory.multichannel.notation.values import DATE, value_of
 
 FACTS = "P1(Q1, Q2) P2(Q3, Q2) P3(Q3, Q1) P3(Q4, Q1) age(Q3, 7) age(Q4, -2.5)"

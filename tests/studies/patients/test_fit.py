@@ -9,7 +9,7 @@ from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.lesions import CutSeries
 from semory.attractor.training import Trainer
 from semory.core.errors import InputError, Notice
-from semory.files.material_source import Source
+from semory.files.material.source import Source
 from semory.files.patients import read_patients
 from semory.files.patients.records import KINDS
 from semory.studies.lesions.run import lesion_study

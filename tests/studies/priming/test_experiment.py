@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from semory.core.errors import InputError, Notice
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.studies.priming.experiment import priming_experiment
 from semory.studies.priming.fan import fan_effect
 from semory.studies.priming.response_times import fit_response_times

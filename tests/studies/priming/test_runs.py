@@ -8,7 +8,7 @@ from scipy import sparse
 
 from semory.core.errors import InputError, LimitError, Notice
 from semory.core.kernels import Kernel
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.multichannel.network import Network
 from semory.multichannel.spreading import workspace
 from semory.multichannel.spreading.time_course import PrimeSettings, open_channels

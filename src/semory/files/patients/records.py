@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from semory.files.categories import spellings
+from semory.files.material.categories import spellings
 from semory.tables.roles import Columns, Role
 
 MOST_ROWS = 100_000

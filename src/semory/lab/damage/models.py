@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import semory
-from semory.files.vision_models import RECOMMENDED
+from semory.files.pictures.vision_models import RECOMMENDED
 
 
 class Offer(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 from PIL import Image
 
 import semory
-from semory.files.pictures import read_in_colour
+from semory.files.pictures.grids import read_in_colour
 from semory.lab.damage.models import paper_model
 
 _LONGEST_SIDE = 448

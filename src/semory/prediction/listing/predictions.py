@@ -99,7 +99,7 @@ def predict(
     chosen, unknown = _relations(network, names), list[pl.DataFrame]()
     runner = Runner(network, worker_count(workers), scheduler, progress)
     if facts is not None:
-        given = above("files.edits").read_in_names_of(network, facts)
+        given = above("files.graphs.edits").read_in_names_of(network, facts)
         numbers, unknown = _given(network, given, chosen, names)
     elif stored:
         numbers = np.array(network.graph.triples()[:3])

@@ -22,8 +22,8 @@ from semory.core.threads import each, serial_products
 from semory.core.upward import above
 from semory.files import folders
 from semory.files.export import csv_text
-from semory.files.material_source import Source
-from semory.files.model_training import split_options
+from semory.files.material.source import Source
+from semory.files.material.training import split_options
 from semory.studies.findings.courses import Clinic
 from semory.studies.findings.sample import Sample
 from semory.studies.findings.ten import FINDINGS, NEEDS, Chart, Finding, Measure

@@ -18,8 +18,8 @@ from semory.core.digest import digest
 from semory.core.errors import InputError, listing
 from semory.core.streams import stream
 from semory.core.user_functions import Function, MissingFunction, name_of, name_or_function
-from semory.files.material_source import Source
-from semory.files.model_training import split_options
+from semory.files.material.source import Source
+from semory.files.material.training import split_options
 from semory.files.saved import load
 from semory.files.saved.schema import as_records
 from semory.files.study_file import functions_in, read_study_file

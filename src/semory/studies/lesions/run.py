@@ -18,7 +18,7 @@ from semory.core.cluster import on_cluster
 from semory.core.forks import refuse_if_forked
 from semory.core.threads import each, serial_products
 from semory.core.upward import above
-from semory.files.vision_models import pinned
+from semory.files.pictures.vision_models import pinned
 from semory.studies.lesions.design import Study
 from semory.studies.lesions.folder import StudyFolder
 from semory.studies.lesions.options import chosen_study

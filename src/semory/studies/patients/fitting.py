@@ -12,8 +12,8 @@ from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing
 from semory.core.result import Result
-from semory.files.material_source import Source
-from semory.files.model_training import split_options
+from semory.files.material.source import Source
+from semory.files.material.training import split_options
 from semory.files.patients import read_patients
 from semory.files.patients.records import Patients
 from semory.studies.patients.grid import Grid

@@ -23,7 +23,7 @@ from semory.core.errors import notice
 from semory.core.streams import stream
 from semory.core.threads import check_stop, each, serial_products
 from semory.files.cache import cached_table, simulation_code
-from semory.files.material_source import Source
+from semory.files.material.source import Source
 from semory.files.patients.records import KINDS
 from semory.studies.patients.simulations import Simulations
 from semory.tasks.association import association

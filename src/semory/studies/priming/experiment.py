@@ -11,7 +11,7 @@ from semory.core.arrays import F64, I32
 from semory.core.errors import InputError, listing, notice
 from semory.core.result import Result
 from semory.core.upward import above
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.files.priming_tables import read_items
 from semory.multichannel.network import Network
 from semory.multichannel.spreading.time_course import Channel, check_amount, open_channels

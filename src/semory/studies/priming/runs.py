@@ -14,7 +14,7 @@ from semory.core.errors import InputError, LimitError, notice
 from semory.core.result import Result
 from semory.core.threads import each
 from semory.core.upward import above
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.files.priming_tables import Starts, read_retention, read_start
 from semory.multichannel.network import Network
 from semory.multichannel.spreading.time_course import (

@@ -9,7 +9,7 @@ from semory.attractor.encoder import EDGES
 from semory.attractor.model import AttractorModel
 from semory.attractor.settings import Settings
 from semory.core.checks import one_of
-from semory.files.material_source import Source
+from semory.files.material.source import Source
 
 _MANY_CONCEPTS = 1_000
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from semory.core.errors import InputError, listing, notice
-from semory.files.fact_tables import LINK
+from semory.files.graphs.fact_tables import LINK
 from semory.multichannel.network import Network
 from semory.multichannel.store.fact_set import FactSet
 from semory.multichannel.store.graph import Graph, Triples

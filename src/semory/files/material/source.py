@@ -16,14 +16,14 @@ from semory.attractor.hierarchy import Hierarchy
 from semory.attractor.material import Material
 from semory.attractor.validation import freeze
 from semory.core.errors import InputError, notice
-from semory.files import categories, familiarity
-from semory.files.encoders import find_encoder
-from semory.files.norms import Norms, features_of, read_norms
-from semory.files.picture_folders import NO_CATEGORY, read_folder
-from semory.files.vectors import is_array, read_vectors, vector_names
+from semory.files.material import categories, familiarity
+from semory.files.material.norms import Norms, features_of, read_norms
+from semory.files.material.vectors import is_array, read_vectors, vector_names
+from semory.files.pictures.encoders import find_encoder
+from semory.files.pictures.folders import NO_CATEGORY, read_folder
 from semory.tables.roles import NUMBERS, Columns, Given, sharing
 
-_BUNDLED_NORMS = Path(__file__).parents[1] / "data" / "norms.csv"
+_BUNDLED_NORMS = Path(__file__).parents[2] / "data" / "norms.csv"
 
 
 @dataclass(frozen=True)

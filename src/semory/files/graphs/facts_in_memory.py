@@ -9,8 +9,8 @@ import polars as pl
 
 from semory.core.errors import InputError
 from semory.core.text import tidy_name
-from semory.files.fact_columns import FactColumns
-from semory.files.fact_tables import LINK, fact_set_of, network_of
+from semory.files.graphs.fact_columns import FactColumns
+from semory.files.graphs.fact_tables import LINK, fact_set_of, network_of
 from semory.files.spelling import mention_lookalikes
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_statements

@@ -17,9 +17,9 @@ from semory.attractor.training import MOST_ROWS
 from semory.core.checks import whole
 from semory.core.errors import InputError, LimitError, listing, notice
 from semory.core.text import tidy_name
-from semory.files.encoders import foils_for, read_for
+from semory.files.pictures.encoders import foils_for, read_for
 
-BUNDLED = Path(__file__).parent.parent / "data" / "pictures"
+BUNDLED = Path(__file__).parents[2] / "data" / "pictures"
 NO_CATEGORY = "all"
 
 _SUFFIXES = {

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from semory.core.errors import InputError, Notice
-from semory.files.material_source import Source
-from semory.files.norms import read_norms
-from semory.files.picture_folders import BUNDLED
+from semory.files.material.norms import read_norms
+from semory.files.material.source import Source
+from semory.files.pictures.folders import BUNDLED
 from semory.files.study_file import study_text
 from semory.tables.roles import ColumnError
 

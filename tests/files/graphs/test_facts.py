@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from semory.core.errors import InputError, LimitError, Notice
-from semory.files.facts import read_facts
+from semory.files.graphs.facts import read_facts
 from semory.files.saved import save
 from semory.multichannel.network import Network
 from semory.tables import numbering

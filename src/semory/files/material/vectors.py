@@ -11,7 +11,7 @@ from semory.attractor.validation import finite
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError
-from semory.files.categories import CONCEPT, LEVELS, measurements, spellings
+from semory.files.material.categories import CONCEPT, LEVELS, measurements, spellings
 from semory.tables.roles import NUMBERS, Columns, Given, Role
 from semory.tables.sources import read_columns
 

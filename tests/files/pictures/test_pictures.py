@@ -11,9 +11,9 @@ from PIL import Image, ImageDraw
 import semory
 from semory.attractor.perception import versions
 from semory.core.errors import InputError, LimitError, Notice
-from semory.files.picture_folders import BUNDLED, bundled_pictures, read_folder
-from semory.files.picture_formats import decode
-from semory.files.pictures import read_in_colour, read_picture
+from semory.files.pictures.folders import BUNDLED, bundled_pictures, read_folder
+from semory.files.pictures.formats import decode
+from semory.files.pictures.grids import read_in_colour, read_picture
 
 
 def drawing(mode="L", ground=255, ink=0, size=(200, 120), at=20):

@@ -13,8 +13,8 @@ from semory.attractor.perception import GRID
 from semory.core.arrays import Array
 from semory.core.errors import InputError
 from semory.core.threads import each
-from semory.files.paper import border, on_white, with_firm_lines
-from semory.files.picture_formats import Picture, called, decode
+from semory.files.pictures.formats import Picture, called, decode
+from semory.files.pictures.paper import border, on_white, with_firm_lines
 
 T = TypeVar("T")
 

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from semory.core.errors import InputError, listing, notice
-from semory.files import link_matrices
-from semory.files.fact_columns import FactColumns, check_order
-from semory.files.fact_tables import fact_set_of
-from semory.files.facts import facts_or_content, is_path, read_facts
+from semory.files.graphs import link_matrices
+from semory.files.graphs.fact_columns import FactColumns, check_order
+from semory.files.graphs.fact_tables import fact_set_of
+from semory.files.graphs.facts import facts_or_content, is_path, read_facts
 from semory.multichannel.network import Network
 from semory.multichannel.store.fact_set import FactSet
 from semory.tables.content import Content

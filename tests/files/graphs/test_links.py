@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from semory.core.errors import InputError, Notice
-from semory.files.links import read_links
+from semory.files.graphs.links import read_links
 from semory.files.saved import save
 
 ROWS = [("doctor", "nurse", 9), ("doctor", "hospital", 1)]

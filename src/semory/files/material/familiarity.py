@@ -11,7 +11,7 @@ import polars as pl
 
 from semory.core.arrays import Array
 from semory.core.errors import InputError, listing, notice
-from semory.files.categories import CONCEPT, name_key
+from semory.files.material.categories import CONCEPT, name_key
 from semory.tables.roles import NUMBERS, Columns, Given, Role
 from semory.tables.sources import read_columns
 

@@ -12,8 +12,8 @@ from semory.attractor.material import Features
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
-from semory.files.categories import CONCEPT, LEVELS, measurements, name_key, spellings
-from semory.files.familiarity import FAMILIARITY
+from semory.files.material.categories import CONCEPT, LEVELS, measurements, name_key, spellings
+from semory.files.material.familiarity import FAMILIARITY
 from semory.tables.cells import NUMBERS_OR_TRUTHS, truths_as_digits
 from semory.tables.roles import Columns, Given, Role, assign
 from semory.tables.sources import read_columns

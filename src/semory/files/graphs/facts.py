@@ -10,11 +10,12 @@ from typing import Any
 
 from semory.core.errors import InputError, notice
 from semory.core.forks import refuse_if_forked
-from semory.files import rdf, saved, spelling
-from semory.files.fact_columns import FactColumns, check_order
-from semory.files.fact_tables import LINK, network_of
-from semory.files.facts_in_memory import facts_in
-from semory.files.rule_listings import rules_in_listing
+from semory.files import saved, spelling
+from semory.files.graphs import rdf
+from semory.files.graphs.fact_columns import FactColumns, check_order
+from semory.files.graphs.fact_tables import LINK, network_of
+from semory.files.graphs.facts_in_memory import facts_in
+from semory.files.graphs.rule_listings import rules_in_listing
 from semory.multichannel.network import Network
 from semory.multichannel.notation.parser import parse_statements
 from semory.multichannel.store.fact_set import FactSet

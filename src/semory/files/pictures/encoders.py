@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from semory.attractor.encoder import BUILT_IN, Encoder
 from semory.attractor.validation import read_only
 from semory.core.arrays import Array
-from semory.files.foils import framed_pages, noise_pictures
-from semory.files.picture_formats import Picture
-from semory.files.pictures import read_pictures
-from semory.files.vision_models import embed, find_model
+from semory.files.pictures.foils import framed_pages, noise_pictures
+from semory.files.pictures.formats import Picture
+from semory.files.pictures.grids import read_pictures
+from semory.files.pictures.vision_models import embed, find_model
 
 
 def find_encoder(given: str | os.PathLike[str]) -> Encoder:

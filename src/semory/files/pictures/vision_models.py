@@ -18,9 +18,9 @@ from semory.attractor.encoder import BUILT_IN, Encoder
 from semory.core.arrays import Array
 from semory.core.errors import InputError, listing, require, suggestion
 from semory.core.progress import progress
-from semory.files.embedding_cache import EmbeddingCache, key_of
-from semory.files.picture_formats import Picture
-from semory.files.pictures import read_each, read_in_colour
+from semory.files.pictures.embedding_cache import EmbeddingCache, key_of
+from semory.files.pictures.formats import Picture
+from semory.files.pictures.grids import read_each, read_in_colour
 
 RECOMMENDED = "facebook/dinov2-small"
 

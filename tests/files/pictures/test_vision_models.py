@@ -13,10 +13,10 @@ from PIL import Image
 import semory
 from semory.attractor.encoder import Encoder
 from semory.core.errors import InputError, Notice, SemoryError
-from semory.files import vision_models
-from semory.files.picture_folders import BUNDLED
-from semory.files.pictures import read_in_colour
-from semory.files.vision_models import RECOMMENDED, embed, find_model
+from semory.files.pictures import vision_models
+from semory.files.pictures.folders import BUNDLED
+from semory.files.pictures.grids import read_in_colour
+from semory.files.pictures.vision_models import RECOMMENDED, embed, find_model
 
 PICTURES = list(semory.bundled_pictures().values())
 

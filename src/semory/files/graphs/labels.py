@@ -8,8 +8,8 @@ import polars as pl
 
 from semory.core.errors import InputError, listing
 from semory.core.text import composed
-from semory.files import rdf
-from semory.files.facts import facts_or_content
+from semory.files.graphs import rdf
+from semory.files.graphs.facts import facts_or_content
 from semory.multichannel.store.fact_set import FactSet
 from semory.multichannel.store.glossary import Glossary, short_names
 from semory.multichannel.store.long_term import Store

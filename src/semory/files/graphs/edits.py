@@ -10,9 +10,9 @@ import polars as pl
 from semory.core.errors import QueryError, notice
 from semory.core.forks import refuse_if_forked
 from semory.files import spelling
-from semory.files.fact_tables import fact_set_of
-from semory.files.facts import read_facts
-from semory.files.facts_in_memory import facts_in
+from semory.files.graphs.fact_tables import fact_set_of
+from semory.files.graphs.facts import read_facts
+from semory.files.graphs.facts_in_memory import facts_in
 from semory.multichannel.notation.parser import parse_query
 from semory.multichannel.notation.syntax import (
     And,

@@ -1,0 +1,1 @@
+"""Readers of what an attractor model learns: concepts, norms, vectors and familiarity."""

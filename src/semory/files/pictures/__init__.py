@@ -1,0 +1,1 @@
+"""Readers of pictures, and the encoders that turn them into numbers."""
