@@ -20,6 +20,7 @@ from semory.prediction.listing.discrimination import accuracy, auc
 from semory.prediction.listing.running import Runner
 from semory.prediction.predictor import predictor_of
 from semory.prediction.probabilities.atoms import AtomScorer
+from semory.prediction.probabilities.derived import derived_predicate, under_rules
 from semory.prediction.probabilities.scorer import Candidates, groups_of
 
 _HITS = (1, 3, 10)
@@ -125,6 +126,9 @@ class _Evaluator:
         def job(columns: I64) -> None:
             kind, queries = int(asked[1, columns[0]]), dict(groups_of(asked[0, columns]))
             found = AtomScorer(self.scorer, self.network, kind).answers(list(queries), SHORTLIST)
+            if predicate := derived_predicate(self.network, kind >> 1):
+                pairs = zip(queries, found, strict=True)
+                found = [under_rules(self.network, predicate, s, kind, each) for s, each in pairs]
             for (subject, places), candidates in zip(queries.items(), found, strict=True):
                 own = columns[places]
                 outcomes[:, own] = self._outcome(subject, kind, asked[2, own], candidates)

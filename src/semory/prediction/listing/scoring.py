@@ -5,6 +5,7 @@ hidden along with the rest of its fold: alone in a small graph, and with at most
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,12 @@ from semory.core.arrays import F64, I32, I64, Mask
 from semory.multichannel.network import Network
 from semory.multichannel.notation.syntax import Atom
 from semory.multichannel.query.inferred import Reason
-from semory.multichannel.query.solver import plans_of
 from semory.multichannel.store.graph import Triples
 from semory.multichannel.store.propositions import term_named
 from semory.prediction.explaining.justification import reasons_for
 from semory.prediction.predictor import predictor_of
 from semory.prediction.probabilities.beam_search import MissingLink
+from semory.prediction.probabilities.derived import derived_predicate, proved
 from semory.prediction.probabilities.scorer import Scorer, groups_of
 
 _FEWEST_FOLDS = 100
@@ -60,7 +61,12 @@ def probabilities(network: Network, batch: Batch) -> F64:
         scores[places] = scorer.vocabulary.confidence_of(kind)  # If stored under another name.
         new = scorer.graph.locate(subjects, np.full(len(places), kind, np.int32), objects) < 0
         scores[places[new]] = scorer.probabilities(subjects[new], kind, objects[new])
-        if not batch.hidden.size and _is_derived(network, relation):
+        predicate = derived_predicate(network, relation)
+        if predicate and batch.hidden.size:
+            hidden = Triples(*batch.facts.take(places, 1))
+            rest = replace(network, graph=network.graph.without_triples(hidden))
+            scores[places[proved(rest, predicate, subjects, objects)]] = 1
+        elif predicate:
             scores[places] = _asked(network, relation, subjects, objects)
     return scores
 
@@ -72,12 +78,6 @@ def reasons(network: Network, batch: Batch) -> list[tuple[Reason, ...]]:
         tuple(reasons_for(scorer, network, MissingLink(subject, 2 * relation, object_)))
         for subject, relation, object_ in batch.facts.T.tolist()
     ]
-
-
-def _is_derived(network: Network, relation: int) -> bool:
-    """Whether one of the user's rules may give facts of a relation, or make exceptions to it."""
-    derived = plans_of(network).program.derived if network.rules else ()
-    return any(each.name == network.forms[relation].predicate for each in derived)
 
 
 def _asked(network: Network, relation: int, subjects: I32, objects: I32) -> F64:
