@@ -71,5 +71,5 @@ def process(script, *arguments, **environment):
 
 def command(*words, runs=1, **environment):
     """The least seconds and peak megabytes of a `semory` command, as a whole process."""
-    script = "import sys, semory.cli; assert semory.cli.main(sys.argv[1:]) == 0"
+    script = "import sys, semory.cli; assert semory.cli.main() == 0"
     return min(process(script, *words, **environment) for _ in range(runs))
