@@ -1,6 +1,5 @@
 """Simulated patients, as a task meets them."""
 
-import functools
 import math
 from collections.abc import Iterable
 
@@ -37,6 +36,7 @@ class Cohort:
         self._repeats, self._seed = repeats, seed
         self._patients = model.patients(lesion, repeats, seed)
         self._own: dict[str, Trials] = {}
+        self._trials: Trials | None = None
 
     def __len__(self) -> int:
         return len(self._repeats)
@@ -66,12 +66,13 @@ class Cohort:
         """Whether the model has the clinical preset, which `hear` and `think_of` need."""
         return self._model.settings.clinical
 
-    @functools.cached_property
+    @property  # Before Python 3.12, a cached property would make all threads take turns.
     def trials(self) -> Trials:
         """The trials of picture naming, which any task may read."""
-        trials = self._patients.see("order", self.inputs)
-        freeze(*trials)
-        return trials
+        if self._trials is None:
+            self._trials = self._patients.see("order", self.inputs)
+            freeze(*self._trials)
+        return self._trials
 
     def own_trials(self, task: str) -> Trials:
         """A task's trials of the items. Under the paper's preset they are those of naming."""
