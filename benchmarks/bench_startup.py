@@ -29,4 +29,4 @@ def rows(data):
         ]:
             cache = tempfile.mkdtemp(dir=folder)
             first, later = (command(*words, NUMBA_CACHE_DIR=cache)[0] for _ in range(2))
-            yield Row("Extra time of the first run", size, max(first - later, 0), must="15 s")
+            yield Row("Extra time of the first run", size, max(first - later, 0), must="4 s")
