@@ -77,7 +77,7 @@ def test_attributes_and_foils_of_uneven_norms():
     features = Features(("fur", "purrs", "barks", "sly", "flies"), has)
     model = train(Material.words(tree, features), Settings())
     cohort = Cohort(model, Lesion("memory", 0))
-    cohort.trials = cohort.show(
+    cohort._trials = cohort.show(
         "mistaken", cohort.inputs[[1, 1, 2, 3]]
     )  # The cat looks like a dog.
     scores = {task: TASKS[task](cohort) for task in ("listing", "verification", "matching")}
