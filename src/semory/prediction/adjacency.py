@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.core.arrays import I32, I64, Array
+from semory.core.ranges import ranges
 from semory.multichannel.store.graph import Graph
 
 PAGE = 32
@@ -64,8 +65,9 @@ class Adjacency(NamedTuple):
 
     def all_members(self, groups: I32) -> tuple[I64, I32]:
         """The members of some groups: which of the groups each is in, and its node."""
-        sizes = self.sizes(groups)
-        return np.arange(len(groups)).repeat(sizes), self.other[ranges(self.start[groups], sizes)]
+        low = self.start[groups]
+        which, places = ranges(low, low + self.sizes(groups))
+        return which, self.other[places]
 
 
 def _ways_back(graph: Graph) -> I64:
@@ -88,9 +90,3 @@ def _directory(first: I32, kind: I32) -> Array:
     places = page[opens[listed]], owner[opens[listed]]
     directory["kinds"][places], directory["first"][places] = kinds[listed], opens[listed]
     return directory
-
-
-def ranges(starts: I32 | I64, sizes: I32 | I64) -> I64:
-    """The whole numbers of some ranges, one range after another."""
-    places: I64 = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes).repeat(sizes)
-    return places

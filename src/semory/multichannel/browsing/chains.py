@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.core.arrays import F64, I64, Mask
-from semory.multichannel.browsing.ranges import places_in, weights_at
+from semory.core.ranges import ranges
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
 
@@ -86,13 +86,13 @@ class _Side:
 
     def links_from(self, nodes: I64) -> tuple[I64, I64]:
         """For each link of some nodes, its node and its place."""
-        which, places = places_in(self.graph.start[nodes], self.graph.start[nodes + 1])
+        which, places = ranges(self.graph.start[nodes], self.graph.start[nodes + 1])
         return nodes[which], places
 
     def costs_beyond(self, near: I64, places: I64) -> F64:
         """The cost of reaching the far end of each of some links by that link."""
         fans = self.fans[near] * self.fans[self.graph.other[places]]
-        costs: F64 = self.costs[near] + np.log(np.sqrt(fans) / weights_at(self.graph, places))
+        costs: F64 = self.costs[near] + np.log(np.sqrt(fans) / self.graph.weights_at(places))
         return costs
 
     def way_back(self, node: int) -> tuple[list[int], list[int]]:

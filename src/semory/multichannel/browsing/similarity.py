@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.core.arrays import F64, I32, I64, Mask
-from semory.multichannel.browsing.ranges import places_in, weights_at
+from semory.core.ranges import ranges
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
 
@@ -31,11 +31,11 @@ def most_similar(store: Store, node: int, top: int) -> list[Similar]:
     direct = np.repeat([form.use == "direct" for form in store.forms], 2).astype(bool)
     _, own, values = _features(graph, direct, np.array([node], np.int32))
     low, high = graph.spans(graph.other[own], graph.kind[own] ^ 1)
-    feature, places = places_in(low, high)
+    feature, places = ranges(low, high)
     rivals = (graph.other[places] != node) & (graph.other[places] >= store.nodes.hidden)
     feature, places = feature[rivals], places[rivals]
     holders = graph.other[places]
-    products = (values * _rarity(graph, high - low))[feature] * weights_at(graph, places)
+    products = (values * _rarity(graph, high - low))[feature] * graph.weights_at(places)
     shared_squares = np.bincount(holders, values[feature] ** 2)
     candidates = np.flatnonzero(shared_squares).astype(np.int32)
     length = np.linalg.norm(values)
@@ -71,11 +71,11 @@ def _best(
 
 def _features(graph: Graph, direct: Mask, nodes: I32) -> tuple[I64, I64, F64]:
     """For each feature of some nodes: which of them has it, its link's place, and its value."""
-    owner, places = places_in(graph.start[nodes], graph.start[nodes + 1])
+    owner, places = ranges(graph.start[nodes], graph.start[nodes + 1])
     kept = direct[graph.kind[places]]
     owner, places = owner[kept], places[kept]
     low, high = graph.spans(graph.other[places], graph.kind[places] ^ 1)
-    return owner, places, weights_at(graph, places) * _rarity(graph, high - low)
+    return owner, places, graph.weights_at(places) * _rarity(graph, high - low)
 
 
 def _rarity(graph: Graph, holders: I64) -> F64:

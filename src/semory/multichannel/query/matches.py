@@ -30,10 +30,3 @@ def in_graph(graph: Graph, terms: I32, kinds: I32) -> tuple[I32, I32]:
     """Nodes and kinds that kernels may follow. A term that is no node has no link of any kind."""
     outside = terms >= graph.nodes
     return np.where(outside, 0, terms), np.where(outside, -2, kinds)
-
-
-def runs(low: I64, high: I64) -> tuple[I64, I64]:
-    """Every place of some ranges, with the range that it is in."""
-    sizes = high - low
-    parents = np.arange(len(low)).repeat(sizes)
-    return parents, np.arange(len(parents)) + (high - sizes.cumsum())[parents]

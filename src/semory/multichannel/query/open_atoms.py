@@ -6,8 +6,9 @@ The arguments are the relation's term, the subject and, unless it has one place,
 import numpy as np
 
 from semory.core.arrays import I32, I64
+from semory.core.ranges import ranges
 from semory.multichannel.query.budget import Budget
-from semory.multichannel.query.matches import Columns, Matches, in_graph, runs, searchable
+from semory.multichannel.query.matches import Columns, Matches, in_graph, searchable
 from semory.multichannel.query.terms import Terms
 
 RELATION, SUBJECT, OBJECT = range(3)
@@ -66,7 +67,7 @@ class OpenAtoms:
         else:
             low, high = graph.spans(nodes, kinds)
         self.budget.spend(int((high - low).sum()))
-        parents, places = runs(low, high)
+        parents, places = ranges(low, high)
         return rows[parents], near[parents], places, end
 
     def _degrees(self, terms: I32) -> int:

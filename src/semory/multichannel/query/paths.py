@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.core.arrays import I32, I64
+from semory.core.ranges import ranges
 from semory.multichannel.query import _paths
 from semory.multichannel.query.bindings import QUERY, distinct
 from semory.multichannel.query.budget import Budget
-from semory.multichannel.query.matches import Columns, Matches, in_graph, runs
+from semory.multichannel.query.matches import Columns, Matches, in_graph
 from semory.multichannel.store.graph import Graph
 
 _FIRST_ROOM, _ROOM_FOR_A_NODE, _GROWTH = 1_024, 12, 4
@@ -93,7 +94,7 @@ class Paths:
             row_of[which] = np.arange(len(which))
             return Matches(row_of.repeat(np.diff(bounds)), {1 - end: found}, steps)
         self.budget.spend(int(np.diff(bounds)[which].sum()))
-        parents, places = runs(bounds[which], bounds[which + 1])
+        parents, places = ranges(bounds[which], bounds[which + 1])
         return Matches(parents, {1 - end: found[places]}, steps[places])
 
     def chain(self, relation: int, first: int, last: int, reflexive: bool) -> I64:

@@ -161,6 +161,10 @@ class Graph:
         """Each link's weight."""
         return self.weight if len(self.weight) else np.ones(len(self.other))
 
+    def weights_at(self, places: I64) -> F64:
+        """The weights of some links."""
+        return self.weight[places] if len(self.weight) else np.ones(len(places))
+
     def verify(self) -> None:
         start, kind, other, weight = arrays = self.start, self.kind, self.other, self.weight
         sound = (

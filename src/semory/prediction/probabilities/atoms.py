@@ -6,9 +6,9 @@ import numpy as np
 
 from semory.core.arrays import F64, I32, I64, Mask
 from semory.core.errors import notice
+from semory.core.ranges import ranges
 from semory.multichannel.store.graph import Graph
 from semory.multichannel.store.long_term import Store
-from semory.prediction.adjacency import ranges
 from semory.prediction.evidence.top import greatest
 from semory.prediction.probabilities.proofs import numbered
 from semory.prediction.probabilities.scorer import Candidates, Scorer
@@ -76,7 +76,8 @@ class AtomScorer:
         np.maximum.at(best, near, priority)
         links = np.argsort(-probabilities * best[subjects], kind="stable")
         sizes = _within_limit((high - low)[links])
-        yield by_node[ranges(low[links], sizes)], nodes[links].repeat(sizes)
+        which, places = ranges(low[links], low[links] + sizes)
+        yield by_node[places], nodes[links][which]
         # Every row goes on, if only to the commonest answer, so that near misses are listed.
         yield order, self.scorer.degrees(self.kind ^ 1).likeliest[:1].repeat(len(order))
 
@@ -170,4 +171,5 @@ def _stored_ends(graph: Graph, kind: int, near: I32, order: I64) -> tuple[I64, I
     """The stored links of some rows, taken in order until there are enough."""
     low, high = graph.spans(near[order], np.full(len(near), kind, np.int32))
     sizes = _within_limit(high - low)
-    return order.repeat(sizes), graph.other[ranges(low, sizes)]
+    which, places = ranges(low, low + sizes)
+    return order[which], graph.other[places]

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from semory.core.arrays import F64, I32, I64
+from semory.core.ranges import ranges
 from semory.multichannel.query.bindings import QUERY, Bindings, distinct, size, take
 from semory.multichannel.query.joins import Joins
-from semory.multichannel.query.matches import runs
 from semory.multichannel.query.pattern import ANY, Goal, Link, Predicate, Test
 from semory.multichannel.query.queries import Queries
 from semory.multichannel.query.solver import reasoner_of
@@ -87,7 +87,7 @@ class GoalScorer:
         found = self.joins.solve(cases, (part,), [_CASE, channel])
         low, high = (found[_CASE].searchsorted(which[order], side) for side in ("left", "right"))
         sizes = np.diff(np.minimum(np.cumsum(high - low), MOST_ROWS), prepend=0)
-        parents, places = runs(low, low + sizes)
+        parents, places = ranges(low, low + sizes)
         yield order[parents], found[channel][places]
         if isinstance(part, Goal) and _is_open(part) and channel == part.arguments[0]:
             best, terms = order[:_ROWS_FOR_ANY_RELATION], np.array([*self._relations], np.int32)
