@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from semory.core.progress import progress as progress
-
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from semory.cli._model import DEFAULTS, ModelOptions, chosen
-from semory.cli._terminal import Format, progress, say, show
+from semory.cli._terminal import Format, say, show
+from semory.core.progress import progress
 
 _VERDICTS = {True: "holds", False: "fails", None: "passed over"}
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from semory.cli._model import DEFAULTS, ModelOptions
-from semory.cli._terminal import Format, draw, plain, progress, say, show
+from semory.cli._terminal import Format, draw, plain, say, show
+from semory.core.progress import progress
 
 if TYPE_CHECKING:
     import polars as pl

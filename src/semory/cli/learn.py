@@ -4,7 +4,8 @@ from pathlib import Path
 
 from semory.cli._added_options import NOTHING, AddedOptions
 from semory.cli._fact_options import PLAIN, FactOptions
-from semory.cli._terminal import progress, say
+from semory.cli._terminal import say
+from semory.core.progress import progress
 
 _BASES = {
     "estimated": "An estimated {} of the true facts are missing.",

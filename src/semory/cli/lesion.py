@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from semory.cli._model import DEFAULTS, ModelOptions, Words, chosen, listed, share
-from semory.cli._terminal import Format, progress, say, show
+from semory.cli._terminal import Format, say, show
+from semory.core.progress import progress
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,7 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from semory.cli._fact_options import PLAIN, FactOptions
-from semory.cli._terminal import Format, aligned, plain, progress, show
+from semory.cli._terminal import Format, aligned, plain, show
+from semory.core.progress import progress
 
 
 def predict(

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from semory.cli._terminal import Format, progress, say, show
+from semory.cli._terminal import Format, say, show
+from semory.core.progress import progress
 
 
 def replicate(

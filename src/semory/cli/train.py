@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from semory.cli._model import DEFAULTS, ModelOptions
-from semory.cli._terminal import Format, progress, say, show
+from semory.cli._terminal import Format, say, show
+from semory.core.progress import progress
 
 
 def train(

@@ -8,14 +8,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.console import Console
 
+Progress = Callable[[int, int], None]
+"""Takes the steps done and the steps in all."""
+
 
 @contextmanager
-def progress(task: str) -> Iterator[Callable[[int, int], None]]:
-    """A progress bar, and the function that takes the steps done and the steps in all."""
-    from rich.progress import Progress
+def progress(task: str) -> Iterator[Progress]:
+    """A progress bar, and the function that moves it."""
+    import rich.progress
 
     console = _console()
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    with rich.progress.Progress(
+        console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         line = bar.add_task(task, total=None)
         yield lambda done, total: bar.update(line, completed=done, total=total)
 

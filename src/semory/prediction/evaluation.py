@@ -1,6 +1,6 @@
 """Evaluate link prediction on facts that the network has not seen: filtered MRR and hits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from semory.core.arrays import F64, I32, I64
 from semory.core.errors import InputError, listing, notice
+from semory.core.progress import Progress
 from semory.core.result import Result
 from semory.core.threads import each, serial_products, worker_count
 from semory.core.upward import above
@@ -50,7 +51,7 @@ def evaluate(
     test: Any,
     known: Sequence[Any] = (),
     workers: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     *,
     false: Any = None,
 ) -> Evaluation:
@@ -110,9 +111,7 @@ class _Evaluator:
         self.network, self.scorer = network, predictor_of(network).scorer(network)
         self.true = network.graph.with_triples(Triples(*true))
 
-    def outcomes(
-        self, asked: I32, workers: int | None, progress: Callable[[int, int], None] | None
-    ) -> F64:
+    def outcomes(self, asked: I32, workers: int | None, progress: Progress | None) -> F64:
         """For each column of subject, kind and answer, the last five columns of `ranks`."""
         order = np.lexsort(asked[:2])
         order = order[(asked[:, order] >= 0).all(0)]

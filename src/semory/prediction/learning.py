@@ -9,6 +9,7 @@ import numpy as np
 
 from semory.core.checks import proportion
 from semory.core.errors import InputError, listing, notice
+from semory.core.progress import Progress
 from semory.core.streams import stream
 from semory.core.threads import each, serial_products, worker_count
 from semory.core.upward import above
@@ -22,7 +23,7 @@ from semory.prediction.evidence.path_rules import PathRules
 from semory.prediction.folds import FOLDS, Splitter
 from semory.prediction.predictor import LinkPredictor, predictor_of
 from semory.prediction.probabilities.calibration import Calibration
-from semory.prediction.training import Progress, Training
+from semory.prediction.training import Training
 from semory.prediction.validation import validation_graph
 
 _FEWEST_VALID = 20

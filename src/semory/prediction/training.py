@@ -8,6 +8,7 @@ import numpy as np
 
 from semory.core.arrays import F32, I32, I64
 from semory.core.errors import LimitError
+from semory.core.progress import Progress
 from semory.core.streams import stream
 from semory.core.threads import each
 from semory.multichannel.store.graph import Graph
@@ -28,7 +29,6 @@ from semory.prediction.vocabulary import Vocabulary
 
 T = TypeVar("T")
 R = TypeVar("R")
-Progress = Callable[[int, int], None]
 
 MOST_RELATIONS = 5_000
 _COUNTING_BUDGET = 8e8

@@ -1,7 +1,7 @@
 """`predict`: what a network is missing, and which of its facts look wrong."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ import polars as pl
 from semory.core.arrays import I32
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing, notice
+from semory.core.progress import Progress
 from semory.core.result import Result
 from semory.core.threads import worker_count
 from semory.core.upward import above
@@ -74,7 +75,7 @@ def predict(
     stored: bool = False,
     workers: int | None = None,
     scheduler: Any = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Predictions:
     """List the likeliest facts that a network is missing, likeliest first.
 

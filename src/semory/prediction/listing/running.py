@@ -9,6 +9,7 @@ import numpy as np
 
 from semory.core.arrays import F64, I32
 from semory.core.cluster import on_cluster
+from semory.core.progress import Progress
 from semory.core.threads import each, serial_products
 from semory.multichannel.network import Network
 from semory.prediction.listing import scoring
@@ -24,7 +25,7 @@ class Runner:
     network: Network
     workers: int
     scheduler: Any = None
-    progress: Callable[[int, int], None] | None = None
+    progress: Progress | None = None
     done: float = 0.0
 
     def run(self, job: Callable[[Network, P], R], parts: Sequence[P], until: float) -> Iterator[R]:

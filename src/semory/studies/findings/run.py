@@ -16,6 +16,7 @@ from semory.attractor.settings import Settings
 from semory.attractor.training import Trainer
 from semory.core.checks import whole
 from semory.core.errors import InputError
+from semory.core.progress import Progress
 from semory.core.result import Result
 from semory.core.streams import stream
 from semory.core.threads import each, serial_products
@@ -27,7 +28,6 @@ from semory.files.material.training import split_options
 from semory.studies.findings.courses import Clinic
 from semory.studies.findings.sample import Sample
 from semory.studies.findings.ten import FINDINGS, NEEDS, Chart, Finding, Measure
-from semory.studies.lesions.run import Progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from semory.attractor.training import Trainer
 from semory.core.arrays import Array
 from semory.core.cluster import on_cluster
 from semory.core.forks import refuse_if_forked
+from semory.core.progress import Progress
 from semory.core.threads import each, serial_products
 from semory.core.upward import above
 from semory.files.pictures.vision_models import pinned
@@ -25,8 +26,6 @@ from semory.studies.lesions.options import chosen_study
 from semory.studies.lesions.results import LesionResults
 from semory.studies.lesions.summary import network_means, summary, totals
 from semory.studies.lesions.trials import Examiner, Part
-
-Progress = Callable[[int, int], None]
 
 
 def lesion_study(

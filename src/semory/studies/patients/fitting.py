@@ -11,6 +11,7 @@ from semory.attractor.settings import Settings
 from semory.core.arrays import Array
 from semory.core.checks import whole
 from semory.core.errors import InputError, listing
+from semory.core.progress import Progress
 from semory.core.result import Result
 from semory.files.material.source import Source
 from semory.files.material.training import split_options
@@ -22,7 +23,7 @@ from semory.studies.patients.likelihood import concept_odds, which_failed
 from semory.studies.patients.measures import HEALTHY_FLUENCY, TASKS
 from semory.studies.patients.observations import Observations, default_levels
 from semory.studies.patients.results import PatientFits
-from semory.studies.patients.simulating import Progress, settings_for, simulations
+from semory.studies.patients.simulating import settings_for, simulations
 from semory.studies.patients.simulations import Simulations
 from semory.studies.patients.study_trials import StudySource, from_study
 from semory.studies.patients.tables import Tables

@@ -2,7 +2,6 @@
 
 import itertools
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from semory.core.arrays import Array
 from semory.core.checks import one_of
 from semory.core.digest import digest
 from semory.core.errors import notice
+from semory.core.progress import Progress
 from semory.core.streams import stream
 from semory.core.threads import check_stop, each, serial_products
 from semory.files.cache import cached_table, simulation_code
@@ -34,7 +34,6 @@ from semory.tasks.matching import matching
 from semory.tasks.sorting import sorting
 from semory.tasks.verification import verification
 
-Progress = Callable[[int, int], None]
 Cut = tuple[str, float, str | None, float | None]
 _CUT = pl.Schema(
     {

@@ -19,6 +19,7 @@ from semory.attractor.patterns import Semantics
 from semory.attractor.scoring import KINDS, Criteria
 from semory.attractor.training import Trainer
 from semory.core.arrays import Array
+from semory.core.progress import Progress
 from semory.core.result import Result
 from semory.core.streams import stream
 from semory.core.threads import each, serial_products
@@ -26,7 +27,6 @@ from semory.core.upward import above
 from semory.files import folders
 from semory.files.export import csv_text
 from semory.studies.lesions.design import Study
-from semory.studies.lesions.run import Progress
 from semory.studies.lesions.summary import across_networks
 from semory.studies.replication import examples
 from semory.studies.replication.conclusions import DEFAULT, PAPER_SITES, conclusions
