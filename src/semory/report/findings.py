@@ -15,15 +15,12 @@ from semory.attractor.settings import Dynamics
 from semory.core.errors import InputError
 from semory.files import folders
 from semory.report.page import render
-from semory.report.style import COLOURS, figure, styled, write_figure
+from semory.report.style import COLOURS, DASHES, MARKERS, figure, styled, write_figure
 from semory.studies.findings.sample import Sample
 from semory.studies.findings.ten import Chart, Measure
 
 if TYPE_CHECKING:
     from semory.studies.findings.run import Findings
-
-_MARKERS = "os^Dv<>P"
-_DASHES = ("-", "--", "-.", ":")
 
 
 def write(result: "Findings", folder: Path) -> None:
@@ -111,8 +108,8 @@ def _draw(axes: Axes, chart: Chart, users: Axes | None) -> Figure:
         axes.set_xticks(range(len(chart.x)), chart.x)
     else:
         for place, (name, values) in enumerate(chart.series.items()):
-            style: Any = {"color": COLOURS[place], "marker": _MARKERS[place], "ms": 3.5}
-            axes.plot(chart.x, values, _DASHES[place % 4], label=name, **style)
+            style: Any = {"color": COLOURS[place], "marker": MARKERS[place], "ms": 3.5}
+            axes.plot(chart.x, values, DASHES[place % 4], label=name, **style)
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if chart.patients:
         axes.plot(*chart.patients, "o", color=COLOURS[1], mfc="white", label="patients")

@@ -16,7 +16,7 @@ from semory.core.errors import InputError
 from semory.core.user_functions import Function, name_of
 from semory.report.lesion_wording import findings
 from semory.report.page import render
-from semory.report.style import COLOURS, figure, styled
+from semory.report.style import COLOURS, DASHES, MARKERS, figure, percent, styled
 from semory.studies.lesions.summary import splits
 from semory.tasks.battery import QUANTITIES
 
@@ -38,8 +38,6 @@ _LABELS = {
     "priming": "Sweeps",
     "consistency": "Errors that recur",
 }
-_DASHES = ("-", "--", "-.", ":")
-_MARKERS = "os^Dv<>P"
 _PANELS_ACROSS = 4
 _NAMES_ACROSS = 5
 
@@ -118,7 +116,7 @@ def curves_figure(
             for place, measure in enumerate(measures if published is not None else ()):
                 assert published is not None
                 points = published.filter(site=panel["site"][0], measure=measure)
-                style: Any = {"marker": _MARKERS[place], "ls": "", "mfc": "white", "ms": 7}
+                style: Any = {"marker": MARKERS[place], "ls": "", "mfc": "white", "ms": 7}
                 x, y, name = points["severity"], points["published"], f"{measure}, published"
                 axes.plot(x, y, color=COLOURS[place], label=name, clip_on=False, **style)
     return drawn
@@ -215,15 +213,15 @@ def _scales(axes: Axes, panel: pl.DataFrame, proportions: bool) -> None:
     axes.set_title(title, fontsize=min(10, 340 / max(len(title), 1)), y=1.01)
     for axis in (axes.xaxis, axes.yaxis) if proportions else [axes.xaxis]:
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
+        axis.set_major_formatter(FuncFormatter(lambda share, _: percent(share)))
     if panel["severity"].n_unique() == 1:
         axes.set_xticks(panel["severity"][:1])
 
 
 def _curve(axes: Axes, cells: pl.DataFrame, name: str, place: int) -> None:
     x, mean, low, high = (cells[c].to_numpy() for c in ("severity", "mean", "low", "high"))
-    colour, marker = COLOURS[place % len(COLOURS)], _MARKERS[place % len(_MARKERS)]
-    axes.plot(x, mean, _DASHES[place % 4], color=colour, marker=marker, ms=3, label=name)
+    colour, marker = COLOURS[place % len(COLOURS)], MARKERS[place % len(MARKERS)]
+    axes.plot(x, mean, DASHES[place % 4], color=colour, marker=marker, ms=3, label=name)
     if len(x) > 1:
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
     else:

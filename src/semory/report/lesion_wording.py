@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from semory.report.style import percent
+
 _ERRORS = {
     "semantic": "another member of the category",
     "superordinate": "the name of the category",
@@ -28,9 +30,9 @@ def _course(cells: pl.DataFrame) -> str:
     steps = list(naming.select("severity", "mean").iter_rows())
     severity, named = next((step for step in steps if step[1] < 0.5), steps[-1])
     if named < 0.5 and severity > steps[0][0]:
-        opening = f"Naming first falls below half at {_percent(severity)} damage, to {named:.0%}."
+        opening = f"Naming first falls below half at {percent(severity)} damage, to {named:.0%}."
     else:
-        opening = f"At {_percent(severity)} damage, {named:.0%} are named correctly."
+        opening = f"At {percent(severity)} damage, {named:.0%} are named correctly."
     there = cells.filter(severity=severity).drop_nulls("mean")
     means = {
         (task, measure): mean for task, measure, mean in there["task", "measure", "mean"].rows()
@@ -43,7 +45,3 @@ def _course(cells: pl.DataFrame) -> str:
     if others:
         sentences.append(f"Other tasks at that severity: {', '.join(others)}.")
     return " ".join(sentences)
-
-
-def _percent(severity: float) -> str:
-    return f"{round(100 * severity, 6):g}%"

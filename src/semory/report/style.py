@@ -18,6 +18,8 @@ from semory.files.export import replacing
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#F0E442")
+MARKERS = "os^Dv<>P"
+DASHES = ("-", "--", "-.", ":")
 
 _LACKING = r"Glyph \d+ .*missing from|Matplotlib currently does not support"
 
@@ -97,6 +99,11 @@ def _lacking_glyphs() -> Iterator[list[object]]:
             else show(message, *more, **named)
         )
         yield lacking
+
+
+def percent(share: float) -> str:
+    """A share in per cent, with no needless digits."""
+    return f"{round(100 * share, 6):g}%"
 
 
 def short(name: str, lines: int) -> str:
